@@ -1,0 +1,49 @@
+"""Coreference resolution as question answering.
+
+The names in ``__all__`` are the public interface. Every submodule is private.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from coref_qa.document import Document, Mention
+from coref_qa.errors import CorefError, CorefWarning
+
+if TYPE_CHECKING:
+    from coref_qa.formats import read, write
+    from coref_qa.metrics import score
+    from coref_qa.prediction import Prediction
+    from coref_qa.resolver import Resolver, load
+
+__all__ = [
+    "CorefError",
+    "CorefWarning",
+    "Document",
+    "Mention",
+    "Prediction",
+    "Resolver",
+    "load",
+    "read",
+    "score",
+    "write",
+]
+
+# Imported on first use, so that the file tools never pay for torch.
+_HOMES = {
+    "Prediction": "prediction",
+    "Resolver": "resolver",
+    "load": "resolver",
+    "read": "formats",
+    "score": "metrics",
+    "write": "formats",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,3 @@
+from coref_qa.cli import main
+
+raise SystemExit(main())
