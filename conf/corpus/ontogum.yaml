@@ -1,0 +1,4 @@
+# GUM in the conventions of OntoNotes. Fetch with: coref-qa data ontogum
+_target_: coref_qa.corpora.ontogum
+name: ontogum
+singletons: drop

@@ -1,0 +1,85 @@
+"""The cache folder: fetched files, and tables parsed from them."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+import warnings
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from platformdirs import user_cache_path
+
+from coref_qa.corpora.table import to_table
+from coref_qa.document import Document
+from coref_qa.errors import CorefError, CorefWarning
+from coref_qa.files import atomic
+
+if TYPE_CHECKING:
+    import pyarrow
+
+_PACKAGE = Path(__file__).parents[1]
+
+
+def home() -> Path:
+    chosen = os.environ.get("COREF_QA_HOME")
+    return Path(chosen).expanduser().absolute() if chosen else user_cache_path("coref-qa")
+
+
+def folder(name: str) -> Path:
+    """Where ``coref-qa data NAME`` puts its files."""
+    return home() / "corpora" / name
+
+
+def fetched(name: str) -> Path:
+    """The folder of a corpus that must already be there."""
+    if not folder(name).is_dir():
+        raise CorefError(f"{name} is not in {folder(name).parent}; fetch it with: coref-qa data {name}")
+    return folder(name)
+
+
+def parsed(name: str, parse: Callable[[Path], Iterable[Document]]) -> pyarrow.Table:
+    """Every document of a fetched corpus. Parsing is slow, so its table and its warnings are kept."""
+    import pyarrow as pa
+
+    root = fetched(name)
+    path = home() / "tables" / f"{name}-{_fingerprint(root)}.arrow"
+    try:
+        table = pa.ipc.open_file(path.read_bytes()).read_all()
+    except (OSError, pa.ArrowInvalid):
+        table = _parse(root, parse)
+        # A read-only cache, as on a cluster, only costs the parsing each time.
+        with suppress(OSError):
+            with atomic(path) as draft, pa.ipc.new_file(str(draft), table.schema) as writer:
+                writer.write_table(table)
+            for stale in set(path.parent.glob(f"{name}-*.arrow")) - {path}:
+                stale.unlink()
+    notices = json.loads(table.schema.metadata[b"warnings"])
+    for notice in notices[:3]:
+        warnings.warn(notice, CorefWarning, stacklevel=3)
+    if len(notices) > 3:
+        warnings.warn(f"{name}: {len(notices) - 3} more warnings", CorefWarning, stacklevel=3)
+    return table.replace_schema_metadata()
+
+
+def _parse(root: Path, parse: Callable[[Path], Iterable[Document]]) -> pyarrow.Table:
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", CorefWarning)
+        table = to_table(parse(root))
+    notices = [str(warning.message) for warning in caught if issubclass(warning.category, CorefWarning)]
+    return table.replace_schema_metadata({"warnings": json.dumps(notices)})
+
+
+def _fingerprint(root: Path) -> str:
+    """Changes with the files and with the code that reads them, so that no table is ever stale."""
+    digest = hashlib.sha256()
+    for path in sorted(root.rglob("*")):
+        status = path.stat()
+        digest.update(f"{path.relative_to(root)} {status.st_size} {status.st_mtime_ns}\n".encode())
+    for pattern in ("document.py", "formats/*.py", "corpora/*.py"):
+        for path in sorted(_PACKAGE.glob(pattern)):
+            digest.update(path.read_bytes())
+    return digest.hexdigest()[:16]

@@ -1,0 +1,77 @@
+"""The coreference corpora that ``coref-qa data`` fetches, with their splits."""
+
+from __future__ import annotations
+
+import re
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from coref_qa import formats
+from coref_qa.corpora.cache import fetched, parsed
+from coref_qa.corpora.table import to_dataset
+from coref_qa.document import Document
+from coref_qa.errors import CorefError, CorefWarning
+
+if TYPE_CHECKING:
+    import pyarrow
+    from datasets import DatasetDict
+
+SPLITS = ("train", "dev", "test")
+
+
+def litbank(fold: int = 0) -> DatasetDict:
+    """LitBank (Bamman, Lewke and Mansoor 2020), in one of its ten published 80/10/10 folds."""
+    if type(fold) is not int or not 0 <= fold <= 9:
+        raise CorefError(f"LitBank has no fold {fold!r}; give a number from 0 to 9")
+    lists = fetched("litbank") / f"lrec2020-coref/data/litbank_tenfold_splits/{fold}"
+    # The lists name the files of another layer of annotation, `*_brat.tsv`.
+    ids = {
+        split: [name.removesuffix(".tsv") for name in (lists / f"{split}.ids").read_text("utf-8").split()]
+        for split in SPLITS
+    }
+    table = parsed("litbank", lambda root: _by_file_name(root / "litbank/coref/conll", "conll"))
+    return _split("litbank", table, ids)
+
+
+def ontogum() -> DatasetDict:
+    """GUM in the conventions of OntoNotes (Zhu, Pradhan and Zeldes 2021)."""
+    return _gum("ontogum", "gum/coref/ontogum/conllu")
+
+
+def gum() -> DatasetDict:
+    """GUM with every mention, singletons included (Zeldes 2017)."""
+    return _gum("gum", "gum/dep")
+
+
+def _gum(name: str, layer: str) -> DatasetDict:
+    ids: dict[str, list[str]] = {}
+    for section in (fetched(name) / "gum/splits.md").read_text("utf-8").split("\n## ")[1:]:
+        ids[section.split()[0]] = re.findall(r"\* (GUM_(?!reddit_)\w+)", section)
+
+    def parse(root: Path) -> Iterator[Document]:
+        if skipped := len(list((root / layer).glob("GUM_reddit_*"))):
+            notice = f"{name}: skipped {skipped} Reddit documents, which are published without their words"
+            warnings.warn(notice, CorefWarning, stacklevel=1)
+        return _by_file_name(root / layer, "conllu", skip="GUM_reddit_")
+
+    return _split(name, parsed(name, parse), ids)
+
+
+def _by_file_name(folder: Path, format: str, skip: str = ".") -> Iterator[Document]:
+    """Split lists name files, so a document takes its file's name."""
+    for path in sorted(folder.glob(f"*.{format}")):
+        if not path.name.startswith(skip):
+            for document in formats.iter_documents(path, format):
+                yield replace(document, id=path.stem)
+
+
+def _split(name: str, table: pyarrow.Table, ids: Mapping[str, Sequence[str]]) -> DatasetDict:
+    from datasets import DatasetDict
+
+    rows = {id: row for row, id in enumerate(table["id"].to_pylist())}
+    if missing := [id for split in SPLITS for id in ids[split] if id not in rows]:
+        raise CorefError(f"{fetched(name)} lacks {missing[0]}; repair it with: coref-qa data {name}")
+    return DatasetDict({split: to_dataset(table.take([rows[id] for id in ids[split]])) for split in SPLITS})
