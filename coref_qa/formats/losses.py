@@ -1,0 +1,22 @@
+"""Counting what a target format cannot hold."""
+
+import warnings
+from collections import Counter
+
+from coref_qa.errors import CorefWarning
+
+
+class Losses:
+    """Totals over everything that one call writes, so that a corpus warns once for each kind of loss."""
+
+    def __init__(self, format: str) -> None:
+        self.format = format
+        self.counts: Counter[str] = Counter()
+
+    def add(self, what: str, count: int = 1) -> None:
+        if count:
+            self.counts[what] += count
+
+    def warn(self) -> None:
+        for what, count in self.counts.items():
+            warnings.warn(f"{self.format} cannot hold {what}: {count}", CorefWarning, stacklevel=3)
