@@ -23,15 +23,29 @@ if TYPE_CHECKING:
 
 _PACKAGE = Path(__file__).parents[1]
 
+ALIASES = {
+    "ontogum": "gum",
+    "gap": "probes",
+    "winobias": "probes",
+    "wsc": "probes",
+    "quoref": "qa",
+    "squad": "qa",
+}
+"""Corpora that are fetched as part of a bundle with another name."""
+
 
 def home() -> Path:
     chosen = os.environ.get("COREF_QA_HOME")
     return Path(chosen).expanduser().absolute() if chosen else user_cache_path("coref-qa")
 
 
+def bundle(name: str) -> str:
+    return ALIASES.get(name, name)
+
+
 def folder(name: str) -> Path:
     """Where ``coref-qa data NAME`` puts its files."""
-    return home() / "corpora" / name
+    return home() / "corpora" / bundle(name)
 
 
 def fetched(name: str) -> Path:

@@ -1,0 +1,88 @@
+"""The files of a folder, an archive or a download, as streams. Nothing here extracts by name."""
+
+import http.client
+import lzma
+import stat
+import tarfile
+import urllib.error
+import urllib.request
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path, PurePosixPath, PureWindowsPath
+from typing import IO
+
+from tqdm import tqdm
+
+from coref_qa.errors import CorefError
+
+DAMAGE = (tarfile.TarError, zipfile.BadZipFile, lzma.LZMAError, zlib.error, EOFError)
+"""What reading a truncated or corrupt archive raises."""
+
+Member = tuple[PurePosixPath, Callable[[], IO[bytes]]]
+
+
+def members(source: Path) -> Iterator[Member]:
+    """Each regular file's name, and a way to open it. Links in archives are never followed."""
+    if source.is_dir():
+        for path in sorted(source.rglob("*")):
+            if path.is_file():
+                yield PurePosixPath(path.relative_to(source).as_posix()), partial(_open, path)
+    elif tarfile.is_tarfile(source):
+        with tarfile.open(source) as tar:
+            for entry in tar:
+                name = _safe(entry.name)
+                if entry.isreg():
+                    yield name, partial(_extract, tar, entry)
+    elif zipfile.is_zipfile(source):
+        with zipfile.ZipFile(source) as archive:
+            for info in archive.infolist():
+                name = _safe(info.filename)
+                if not info.is_dir() and not stat.S_ISLNK(info.external_attr >> 16):
+                    yield name, partial(archive.open, info)
+    else:
+        yield PurePosixPath(source.name), partial(_open, source)
+
+
+def _open(path: Path) -> IO[bytes]:
+    return path.open("rb")
+
+
+def _extract(tar: tarfile.TarFile, entry: tarfile.TarInfo) -> IO[bytes]:
+    stream = tar.extractfile(entry)
+    assert stream is not None
+    return stream
+
+
+def _safe(name: str) -> PurePosixPath:
+    # Windows rules are the stricter: they know both kinds of slash, and drives.
+    path = PureWindowsPath(name)
+    if path.anchor or ".." in path.parts:
+        raise CorefError(f"its entry {name!r} points outside the archive")
+    return PurePosixPath(*path.parts)
+
+
+def download(url: str, target: Path) -> None:
+    """Save a file, with a progress bar on a terminal."""
+    with target.open("wb") as file:
+        for block in _blocks(url):
+            file.write(block)
+
+
+def _blocks(url: str) -> Iterator[bytes]:
+    try:
+        with urllib.request.urlopen(url, timeout=30) as response:
+            size = response.length
+            with tqdm(total=size, unit="B", unit_scale=True, leave=False, disable=None) as bar:
+                while block := response.read(1 << 16):
+                    bar.update(len(block))
+                    yield block
+            if response.length:
+                raise ConnectionError(f"the connection closed with {response.length} of {size} bytes to go")
+    except (OSError, http.client.HTTPException) as error:
+        cause = error.reason if type(error) is urllib.error.URLError else error
+        raise CorefError(
+            f"cannot download {url} ({cause}); check the network, "
+            "or get the file another way and give it with --source"
+        ) from error
