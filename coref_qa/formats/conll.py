@@ -92,6 +92,12 @@ def _document(lines: list[Line], source: Source, annotation: bool) -> Document:
     )
     if not annotation:
         return document
+    if not any(table.cells) and any(
+        row.split()[-1] not in (word, "-", "_", "*")
+        for row, word in zip(table.stubs, table.words, strict=True)
+        if row.strip()
+    ):
+        source.warn("the last column is not coreference, so this document has no mentions", rows[0][0])
     brackets = BracketReader(source)
     for position, cell in enumerate(table.cells):
         if cell in BLANKS:
@@ -137,8 +143,7 @@ def write(documents: Iterable[Document], stream: TextIO, losses: Losses) -> None
 
 def _framed(between: list[list[Any]], document: Document, *, first: bool) -> list[list[Any]]:
     """The lines around the rows, with a header and an end wherever the document needs them."""
-    name = " ".join(document.id.split())
-    header = f"#begin document ({name}); part 000"
+    header = _header(document)
     unnamed = "unnamed" in document.meta
     if not any(BEGIN.match(line) for _, line in between):
         if unnamed and first:
@@ -149,6 +154,10 @@ def _framed(between: list[list[Any]], document: Document, *, first: bool) -> lis
     if not any(_END.match(line) for _, line in between):
         between = [*between, [len(document.offsets), "#end document"]]
     return between
+
+
+def _header(document: Document) -> str:
+    return f"#begin document ({' '.join(document.id.split())}); part 000"
 
 
 def _layout(document: Document, losses: Losses) -> dict[str, Any]:
@@ -165,4 +174,5 @@ def _layout(document: Document, losses: Losses) -> dict[str, Any]:
         for start, end in document.sentences
         for position in range(start, end)
     ]
-    return {"rows": rows, "between": [[end, ""] for _, end in document.sentences], "blank": "-"}
+    between = [[0, _header(document)], *([end, ""] for _, end in document.sentences)]
+    return {"rows": rows, "between": between, "blank": "-"}

@@ -2,7 +2,9 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import chain, repeat
 
 from coref_qa.document import Span
 from coref_qa.formats.source import Line, Source
@@ -34,48 +36,55 @@ def read_table(rows: list[Line], sentences: list[Span], source: Source, *, heade
     word = _word_column(columns[:_SAMPLE])
     widths = _widths(rows, columns, sentences, word)
     if not headed:
-        _check_unheaded(rows, columns, widths, word, source)
-    table = Table()
+        _check_unheaded(rows, columns, word, source)
+    ends = (
+        row[-1] for row, width in zip(columns, _by_word(widths, sentences), strict=True) if len(row) == width
+    )
+    table = Table(blank=next((cell for cell in ends if cell in BLANKS), ""))
     words, speakers, stubs, cells = table.words, table.speakers, table.stubs, table.cells
-    for (start, end), width in zip(sentences, widths, strict=True):
-        spoken = word == 3 and width > _SPEAKER + 1
-        least = max(width - 1, word + 1)
-        for line, row, (number, _) in zip(lines[start:end], columns[start:end], rows[start:end], strict=True):
-            count = len(row)
-            # A short row that ends in brackets has lost some other column.
-            short = (
-                count < width and count > word + 1 and row[-1] not in BLANKS and BRACKETS.fullmatch(row[-1])
-            )
-            if short or not least <= count <= width:
-                raise source.error(f"expected {width} columns as in the lines around, found {count}", number)
-            if not row[word]:
-                raise source.error(f"the word in column {word + 1} is missing", number)
-            words.append(row[word])
-            speakers.append(row[_SPEAKER] if spoken and row[_SPEAKER] not in BLANKS else None)
-            if count == width:
-                cells.append(row[-1])
-                stubs.append(line[: -len(row[-1])])
-            else:
-                cells.append("")
-                stubs.append(line + ("\t" if "\t" in line or count == 1 else " "))
-    table.blank = next((cell for cell in cells if cell in BLANKS), "-")
+    for line, row, width, (number, _) in zip(lines, columns, _by_word(widths, sentences), rows, strict=True):
+        count, last = len(row), row[-1]
+        if count == width:
+            cells.append(last)
+            stubs.append(line[: -len(last)])
+        # A short row that still ends like a full one has lost some other column.
+        elif word < count == width - 1 and (
+            count == word + 1 or not (last == table.blank or last[-1] in "()" and BRACKETS.fullmatch(last))
+        ):
+            cells.append("")
+            stubs.append(line + ("\t" if "\t" in line or count == 1 else " "))
+        else:
+            raise source.error(f"expected {width} columns as in the lines around, found {count}", number)
+        if not row[word]:
+            source.warn(f"the word in column {word + 1} is empty and is read as '_'", number)
+        words.append(row[word] or "_")
+        spoken = word == 3 and width > _SPEAKER + 1 and row[_SPEAKER] not in BLANKS
+        speakers.append(row[_SPEAKER] if spoken else None)
+    if not table.blank and "" not in cells:
+        table.blank = "-"
     return table
 
 
-def _split(lines: list[str]) -> list[list[str]]:
-    # Between tabs a word may hold a space and a cell may be empty, unless spaces separate columns too.
-    spaced = sum(" " in line for line in lines)
-    if not spaced and not any(line[0] == "\t" for line in lines):
-        return [line.split("\t") for line in lines]
-    tabbed = (
-        spaced * 2 <= len(lines) or len({line.count("\t") for line in lines}) == 1 < lines[0].count("\t") - 1
+def _by_word(widths: list[int], sentences: list[Span]) -> Iterator[int]:
+    return chain.from_iterable(
+        repeat(width, end - start) for width, (start, end) in zip(widths, sentences, strict=True)
     )
-    return [
-        [cell.strip(" ") for cell in line.lstrip(" \t").split("\t")]
-        if tabbed and "\t" in line
-        else re.findall(r"[^ \t]+", line)
-        for line in lines
+
+
+def _split(lines: list[str]) -> list[list[str]]:
+    """Between single tabs a word may hold a space or be empty. Otherwise any run of blanks separates."""
+    block = "\n" + "\n".join(lines)
+    if " " not in block and "\t\t" not in block and "\n\t" not in block:
+        return [line.split("\t") for line in lines]
+    loose = [re.findall(r"[^ \t]+", line) for line in lines]
+    tabbed = [
+        [cell.strip(" ") for cell in line.lstrip(" \t").split("\t")] if "\t" in line else row
+        for line, row in zip(lines, loose, strict=True)
     ]
+    # Tabs are the separator if most rows agree with that, and it does not make the table more ragged.
+    spaced = sum(any(" " in cell for cell in row) for row in tabbed)
+    ragged = len(set(map(len, tabbed))) > len(set(map(len, loose)))
+    return loose if spaced * 2 > len(lines) or ragged else tabbed
 
 
 def _word_column(rows: list[list[str]]) -> int:
@@ -126,9 +135,7 @@ def _sentence_width(rows: list[list[str]], word: int) -> int:
     return max(map(len, rows)) + 1
 
 
-def _check_unheaded(
-    rows: list[Line], columns: list[list[str]], widths: list[int], word: int, source: Source
-) -> None:
+def _check_unheaded(rows: list[Line], columns: list[list[str]], word: int, source: Source) -> None:
     """Without a header, only the shape tells CoNLL from prose and from CoNLL-U."""
     first = columns[0]
     if len(first) == 10 and re.fullmatch(r"1(-\d+)?", first[0]) and word == 1:

@@ -10,6 +10,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
+from urllib.parse import unquote
 
 from conllu.exceptions import ParseException
 from conllu.parser import parse_comment_line, parse_id_value
@@ -114,15 +115,13 @@ def _document(lines: list[Line], fields: str, source: Source, annotation: bool) 
                     gap = after if node == last else "" if surface else " "
                 text.add(row[1], gap)
                 own = _value(misc, "Speaker=") if "Speaker=" in row[9] else None
-                speakers.append(speaker if own is None else _unescape(own) or None)
+                speakers.append(speaker if own is None else unquote(own) or None)
             elif node[1] == "-":
                 surface, last, after = row[1], node[2], gap
-            if not annotation:
-                row[9] = without_annotation(row[9])
-            elif "Entity=" in row[9] and (value := _value(misc, "Entity=")) is not None:
+            if annotation and "Entity=" in row[9] and (value := _value(misc, "Entity=")) is not None:
                 marks.append((value, (position, len(text.offsets)), number))
             line = "\t".join(row)
-        kept.append(line)
+        kept.append(line if annotation else without_annotation(line))
     text.end_sentence()
     meta: dict[str, Any] = {"lines": kept, "fields": fields}
     document = Document(name, "".join(text.pieces), text.offsets, text.sentences, meta={"conllu": meta})
@@ -155,10 +154,6 @@ def _row(line: str, number: int, source: Source) -> tuple[list[str], Any]:
 
 def _value(misc: list[str], key: str) -> str | None:
     return next((item[len(key) :] for item in misc if item.startswith(key)), None)
-
-
-def _unescape(name: str) -> str:
-    return name.replace("%7C", "|").replace("%20", " ").replace("%25", "%")
 
 
 def _mentions(marks: list[tuple[str, Span, int]], fields: str, source: Source) -> list[Tagged]:
@@ -221,8 +216,15 @@ def id_slot(fields: str) -> int:
     return next((slot for slot, name in enumerate(fields.split("-")) if name in ("eid", "GRP")), 0)
 
 
-def without_annotation(misc: str) -> str:
-    return "|".join(item for item in misc.split("|") if not item.startswith(_ANNOTATION)) or "_"
+def without_annotation(line: str) -> str:
+    columns, tab, misc = line.rpartition("\t")
+    if not tab or line[0] == "#" or not any(key in misc for key in _ANNOTATION):
+        return line
+    return (
+        columns
+        + tab
+        + ("|".join(item for item in misc.split("|") if not item.startswith(_ANNOTATION)) or "_")
+    )
 
 
 def listed_spans(document: Document) -> list[list[list[int]]]:

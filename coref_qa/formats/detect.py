@@ -1,0 +1,106 @@
+"""Telling formats apart by content.
+
+Each test asks for a shape that prose does not have, yet little enough of it that a damaged file
+still reaches its own reader and gets that reader's error.
+"""
+
+import re
+from collections import Counter
+from itertools import islice
+from typing import Any
+
+from coref_qa.formats.conll_columns import BLANKS, BRACKETS
+from coref_qa.formats.source import Source, split_suffix
+
+JSON = "json"
+"""Any of the three JSON formats. Each record says which."""
+
+_SAMPLE = 200
+# The signs of a format are looked for in this many lines, so a damaged first one does not hide it.
+_OPENING = 3
+_JSON = re.compile(r'\s*(?:\[\s*)?\{\s*(?:"(?:[^"\\]|\\.)*"\s*:|\}\s*\]?\s*$)|\s*\[\s*\]\s*$')
+_OUR_KEYS = re.compile(r"""\s*\[?\s*\{\s*["'](?:id|text|doc_key|sentences|clusters)["']""")
+_XML = re.compile(r"\s*<(?:\?xml\b|Document\b|!DOCTYPE Document\b)")
+_CONLL = re.compile(
+    r"\s*#\s*(?:begin document(?:\s*$|\s*\(|.*;|.* part \d|\s+\S*[\d_/]\S*\s*$)|end document\s*$)"
+)
+_CONLLU_COMMENT = re.compile(r"#\s*(?:newdoc\s*$|(?:newdoc id|sent_id|global\.(?:Entity|columns))\s*=)")
+_CONLLU_ROW = re.compile(r"\d+(?:[-.]\d+)?(?:[ \t]+\S+){5}[ \t]+(?:\d+|_)(?:[ \t]+\S+){2}[ \t]+(?:_|\S+=.*)$")
+_BRAT = re.compile(r"T\d+\t\S+ \d+ \d+|R\d+\t\S+ Arg1:|\*\t\S+ T\d")
+
+
+def format_of_suffix(name: str) -> str | None:
+    """What a file's name suggests."""
+    suffix = split_suffix(name)[1]
+    if suffix.endswith("conll"):
+        return "conll"
+    by_suffix = {".conllu": "conllu", ".ann": "brat", ".xml": "ecb", ".txt": "text", ".md": "text"}
+    return JSON if suffix in (".json", ".jsonl", ".jsonlines", ".ndjson") else by_suffix.get(suffix)
+
+
+def detect(source: Source) -> str:
+    """The content decides. The suffix only keeps a file that shows no format from passing as prose."""
+    lines = list(islice((line[:2000].strip() for _, line in source.lines() if line.strip()), _SAMPLE))
+    rows = [line for line in lines if not line.startswith("#")]
+    opening = lines[: lines.index(rows[_OPENING])] if len(set(rows[: _OPENING + 1])) > _OPENING else lines
+    start = "\n".join(opening[:20])
+    if _JSON.match(start) or any(_OUR_KEYS.match(line) for line in rows[:2]):
+        return JSON
+    if _XML.match(start):
+        return "ecb"
+    if any(_CONLL.match(line) for line in opening):
+        return "conll"
+    if any(_CONLLU_COMMENT.match(line) for line in opening) or any(map(_is_conllu, rows[:_OPENING])):
+        return "conllu"
+    if any(_BRAT.match(line) for line in rows[:_OPENING]):
+        return "brat"
+    if _is_conll_table([row.split() for row in rows]):
+        return "conll"
+    return (format_of_suffix(source.path.name) if source.path else None) or "text"
+
+
+def _is_conllu(row: str) -> bool:
+    cells = row.split("\t")
+    tabbed = len(cells) >= 8 and cells[0].isdecimal() and ("_" in cells or "Entity=" in row)
+    return (tabbed or bool(_CONLLU_ROW.match(row))) and not BRACKETS.fullmatch(cells[-1]) and cells[-1] != "-"
+
+
+def _is_conll_table(rows: list[list[str]]) -> bool:
+    """Rows with no header: a name and two counters, or even columns that end in brackets and blanks."""
+    if len(rows) < 2:
+        return False
+    most = 0.8 * len(rows)
+    counted = [row for row in rows if len(row) > 3 and row[1].isdigit() and row[2].isdigit()]
+    if sum(row[0] == counted[0][0] for row in counted) > most and [r[2] for r in counted[:2]] == ["0", "1"]:
+        return True
+    even = Counter(map(len, rows)).most_common(1)[0][1] > most
+    blanks = sum(len(row) > 1 and row[-1] in BLANKS for row in rows)
+    brackets = sum(len(row) > 1 and bool(BRACKETS.fullmatch(row[-1])) for row in rows)
+    numbered = sum(row[0].isdigit() for row in rows) > most
+    if even and blanks + brackets > most:
+        return bool(blanks and (brackets or numbered))
+    # "0 Orla (1)" and "1 left": nothing at all stands for "no mention".
+    return (
+        brackets > 0
+        and rows[0][0] == "0"
+        and numbered
+        and all(len(row) == 2 + _ends_in_brackets(row) for row in rows)
+    )
+
+
+def _ends_in_brackets(row: list[str]) -> bool:
+    return len(row) > 2 and bool(BRACKETS.fullmatch(row[-1]))
+
+
+def json_format(fields: dict[str, Any], annotation: bool) -> str:
+    """Which JSON format a record is. Without annotation, fastcoref is a subset of jsonl."""
+    if "format_version" in fields or "offsets" in fields:
+        return "jsonl"
+    sentences = fields.get("sentences")
+    if "text" not in fields:
+        return "e2e" if "sentences" in fields else "jsonl"
+    if isinstance(sentences, list) and sentences and all(isinstance(item, list) for item in sentences):
+        return "e2e"
+    clusters = fields.get("clusters") if annotation else None
+    firsts = [c[0] for c in clusters if isinstance(c, list) and c] if isinstance(clusters, list) else []
+    return "fastcoref" if firsts and not isinstance(firsts[0], dict) else "jsonl"

@@ -1,0 +1,56 @@
+"""The keys of ``Document.meta`` that formats use.
+
+``conll``, ``conllu`` and ``ecb`` are described in those modules. ``extra`` holds a JSON record's own
+keys. ``unnamed`` says that the file gave the document no id, and holds the file name used instead.
+``links`` holds a prediction's confidences.
+"""
+
+from typing import Any
+
+from coref_qa.errors import CorefError
+from coref_qa.formats.conllu import without_annotation
+
+
+def checked_meta(meta: Any) -> dict[str, Any]:
+    """Meta from a file, once the parts that writers rely on are known to have their shape."""
+    if not isinstance(meta, dict):
+        raise CorefError('"meta" must be a JSON object')
+    for key, fits in {"conll": _fits_conll, "conllu": _fits_conllu, "ecb": bool, "extra": bool}.items():
+        if key in meta and not (isinstance(meta[key], dict) and (not meta[key] or fits(meta[key]))):
+            raise CorefError(f'"{key}" in "meta" is not as coref-qa writes it; remove or rename it')
+    return meta
+
+
+def _strings(value: Any) -> bool:
+    return isinstance(value, list) and all(isinstance(item, str) for item in value)
+
+
+def _fits_conll(kept: dict[str, Any]) -> bool:
+    between = kept.get("between")
+    return (
+        _strings(kept.get("rows"))
+        and isinstance(kept.get("blank"), str)
+        and isinstance(between, list)
+        and all(isinstance(entry, list) and list(map(type, entry)) == [int, str] for entry in between)
+    )
+
+
+def _fits_conllu(kept: dict[str, Any]) -> bool:
+    return (
+        _strings(kept.get("lines"))
+        and isinstance(kept.get("fields"), str)
+        and all(line[:1] in ("", "#") or line.count("\t") == 9 for line in kept["lines"])
+    )
+
+
+def unannotated_meta(meta: dict[str, Any]) -> dict[str, Any]:
+    """Meta without anything that describes the clusters."""
+    meta = {key: value for key, value in meta.items() if key != "links"}
+    if meta.get("ecb"):
+        meta["ecb"] = {"sentences": meta["ecb"].get("sentences")}
+    if kept := meta.get("conllu"):
+        meta["conllu"] = {
+            "lines": [without_annotation(line) for line in kept["lines"]],
+            "fields": kept["fields"],
+        }
+    return meta

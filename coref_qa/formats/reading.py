@@ -1,0 +1,149 @@
+"""From paths to documents: expanding folders, choosing a reader, and refusing an empty result."""
+
+import os
+import warnings
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from importlib import import_module
+from pathlib import Path
+from typing import NamedTuple
+
+from coref_qa.document import Document
+from coref_qa.errors import CorefError, CorefWarning, locate
+from coref_qa.formats import e2e, fastcoref, jsonl, records
+from coref_qa.formats.detect import JSON, detect, format_of_suffix, json_format
+from coref_qa.formats.source import STDIN, open_source, split_suffix
+
+READABLE = ("text", "jsonl", "conll", "conllu", "e2e", "fastcoref", "brat", "ecb")
+_RECORDS = {"jsonl": jsonl.parse, "e2e": e2e.parse, "fastcoref": fastcoref.parse}
+_BRAT_SETTINGS = ("annotation.conf", "visual.conf", "tools.conf", "kb_shortcuts.conf")
+
+PathName = str | os.PathLike[str]
+
+
+class Input(NamedTuple):
+    """A file, or "-". ``name`` is unique among the inputs: it names unnamed documents and output files."""
+
+    path: str
+    name: str
+
+
+def read(path: PathName, format: str | None = None) -> list[Document]:
+    """The documents in a file, or in every file under a folder.
+
+    Args:
+        format: ``text``, ``jsonl``, ``conll``, ``conllu``, ``e2e``, ``fastcoref``, ``brat`` or ``ecb``.
+            By default each file's content decides.
+    """
+    return list(iter_documents(path, format))
+
+
+def iter_documents(
+    path: PathName, format: str | None = None, *, annotation: bool = True
+) -> Iterator[Document]:
+    """Read a document at a time. "-" is standard input.
+
+    Args:
+        annotation: When false, the file's coreference annotation is not looked at, so it may be broken.
+    """
+    for file in find_inputs([path], format):
+        yield from read_input(file, format, annotation=annotation)
+
+
+def read_input(file: Input, format: str | None = None, *, annotation: bool = True) -> Iterator[Document]:
+    with open_source(file.path, file.name) as source:
+        format = format or detect(source)
+        if format == JSON or format in _RECORDS:
+            documents = records.read(source, annotation, _RECORDS.get(format, _parse_any))
+        else:
+            documents = import_module(f"coref_qa.formats.{format}").read(source, annotation)
+        first = next(documents, None)
+        if first is None:
+            raise source.error(f"holds no {'JSON' if format == JSON else format} document")
+        yield first
+        yield from documents
+
+
+def _parse_any(record: records.Record, annotation: bool) -> Document:
+    return _RECORDS[json_format(record.fields, annotation)](record, annotation)
+
+
+def find_inputs(paths: Iterable[PathName], format: str | None = None) -> list[Input]:
+    """The files that these paths stand for, in order."""
+    if format is not None and format not in READABLE:
+        raise CorefError(f"unknown format {format!r}; choose from {', '.join(READABLE)}")
+    found: list[Input] = []
+    for path in map(os.fspath, paths):
+        if path == STDIN:
+            found.append(Input(path, "stdin"))
+        elif os.path.isdir(path):
+            found += [Input(str(file), _stem(file.relative_to(path))) for file in _folder(Path(path), format)]
+        else:
+            found.append(Input(path, split_suffix(os.path.basename(path))[0]))
+    kept = set(_without_brat_texts([Path(file.path) for file in found], format))
+    return _renamed([file for file in found if Path(file.path) in kept])
+
+
+def _stem(path: Path) -> str:
+    return path.with_name(split_suffix(path.name)[0]).as_posix()
+
+
+def _folder(folder: Path, format: str | None) -> list[Path]:
+    def fail(error: OSError) -> None:
+        raise CorefError(locate(error.strerror or str(error), error.filename))
+
+    files, visited = [], set()
+    for parent, folders, names in os.walk(folder, onerror=fail, followlinks=True):
+        visited.add(os.path.realpath(parent))
+        folders[:] = [
+            name
+            for name in folders
+            if not _hidden(name) and os.path.realpath(Path(parent, name)) not in visited
+        ]
+        files += [Path(parent, name) for name in names if not _hidden(name) and name not in _BRAT_SETTINGS]
+    files = _without_brat_texts(sorted(files), format)
+    if not files:
+        raise CorefError(locate("the folder holds no files", folder))
+    family = JSON if format in _RECORDS else format
+    fitting = [file for file in files if format and format_of_suffix(file.name) == family]
+    if 0 < len(fitting) < len(files):
+        cause = f"files whose suffix is not one for {format} are skipped: {len(files) - len(fitting)}"
+        warnings.warn(locate(cause, folder), CorefWarning, stacklevel=2)
+    return fitting or files
+
+
+def _hidden(name: str) -> bool:
+    return name.startswith(".") or name in ("__MACOSX", "Thumbs.db", "desktop.ini")
+
+
+def _without_brat_texts(files: list[Path], format: str | None) -> list[Path]:
+    """A text with an ``.ann`` file beside it is read through that file."""
+    if format not in (None, "brat"):
+        return files
+    keys = [(file.parent, *split_suffix(file.name)) for file in files]
+    annotated = {key[:2] for key in keys if key[2] == ".ann"}
+    return [
+        file for file, key in zip(files, keys, strict=True) if key[2] != ".txt" or key[:2] not in annotated
+    ]
+
+
+def _renamed(files: list[Input]) -> list[Input]:
+    """Tell apart files of one name by their folders and, failing that, their suffixes."""
+    for keep_suffix in (False, True):
+        # Case is ignored because the disk that the outputs go to may ignore it.
+        counts = Counter(file.name.casefold() for file in files)
+        clashing = {
+            file: Path(os.path.abspath(file.path))
+            for file in files
+            if counts[file.name.casefold()] > 1 and file.path != STDIN
+        }
+        if len(set(clashing.values())) > 1:
+            root = os.path.commonpath([path.parent for path in clashing.values()])
+            names = {
+                file: file.name + Path(file.path).name.removeprefix(split_suffix(path.name)[0])
+                if keep_suffix
+                else _stem(path.relative_to(root))
+                for file, path in clashing.items()
+            }
+            files = [file._replace(name=names.get(file, file.name)) for file in files]
+    return files

@@ -1,0 +1,142 @@
+"""What the JSON formats share: a record a document, as lines, an array or indented objects."""
+
+import json
+import re
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Any, TextIO
+
+from coref_qa.document import Document, Span
+from coref_qa.errors import CorefError
+from coref_qa.formats.mentions import Tagged, with_mentions
+from coref_qa.formats.source import Source
+
+_SPACE = re.compile(r"[ \t\r\n]*")
+# JSON allows these raw, but many readers of JSON lines would break the line at them.
+_LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
+_ID_KEYS = ("id", "doc_key")
+_RESPONSE_KEYS = ("predicted_clusters", "clusters_token_offsets")
+
+
+@dataclass(frozen=True)
+class Record:
+    """One JSON object. Its methods raise bare errors, which ``read`` locates."""
+
+    fields: dict[str, Any]
+    source: Source
+    line: int
+
+    def id(self) -> str:
+        name = next((self.fields[key] for key in _ID_KEYS if self.fields.get(key) is not None), "")
+        if not isinstance(name, str | int | float):
+            raise CorefError(f"a document's id must be a string or a number, not {shown(name)}")
+        return str(name)
+
+    def text(self) -> str:
+        if "text" not in self.fields:
+            raise CorefError(f'no "text" among the keys {shown(list(self.fields))}')
+        if not isinstance(text := self.fields["text"], str):
+            raise CorefError(f'"text" must be a string, not {shown(text)}')
+        return text
+
+    def mentions(self) -> list[tuple[int, Any]]:
+        """Each mention as the file has it, with its cluster's index."""
+        keys = [key for key in ("clusters", *_RESPONSE_KEYS) if self.fields.get(key) is not None]
+        if not keys:
+            return []
+        if len(keys) > 1:
+            self.source.warn(f'"{keys[0]}" is read and "{keys[1]}" is not', self.line)
+        clusters = self.fields[keys[0]]
+        if not isinstance(clusters, list) or not all(isinstance(cluster, list) for cluster in clusters):
+            raise CorefError(f'"{keys[0]}" must be a list of lists of mentions, not {shown(clusters)}')
+        return [(index, mention) for index, cluster in enumerate(clusters) for mention in cluster]
+
+    def cluster(self, document: Document, mentions: list[tuple[int, Span]]) -> Document:
+        return with_mentions(document, (Tagged(*mention, self.line) for mention in mentions), self.source)
+
+    def with_extras(self, document: Document, known: Collection[str]) -> Document:
+        """Keep the user's own keys in ``meta["extra"]``. Other views of the clusters would go stale."""
+        extra = {
+            key: value
+            for key, value in self.fields.items()
+            if key not in known and key not in _ID_KEYS and not re.match("(predicted_)?clusters", key)
+        }
+        return replace(document, meta={**document.meta, "extra": extra}) if extra else document
+
+
+def read(source: Source, annotation: bool, parse: Callable[[Record, bool], Document]) -> Iterator[Document]:
+    for index, (line, fields) in enumerate(_values(source)):
+        if not isinstance(fields, dict):
+            raise source.error(f"a document must be a JSON object, not {shown(fields)}", line)
+        try:
+            document = parse(Record(fields, source, line), annotation)
+        except CorefError as error:
+            raise source.error(str(error), line) from None
+        yield source.named(document, index)
+
+
+def _values(source: Source) -> Iterator[tuple[int, Any]]:
+    first = list(islice((line for _, line in source.lines() if line.strip()), 2))
+    opens, closes = first and first[0].lstrip().startswith("{"), first and first[0].rstrip().endswith("}")
+    if opens and (closes or first[-1].startswith("{")):
+        for number, line in source.lines():
+            if line.strip():
+                yield from _scan(line, number, source)
+    else:
+        yield from _scan(source.text(), 1, source)
+
+
+def _scan(text: str, first_line: int, source: Source) -> Iterator[tuple[int, Any]]:
+    """The values in a text, or in its arrays, one at a time so that each has its line."""
+    decoder = json.JSONDecoder()
+    line, counted = first_line, 0
+    in_array = False
+
+    def skip(position: int) -> int:
+        space = _SPACE.match(text, position)
+        return space.end() if space else position
+
+    position = skip(0)
+    try:
+        while position < len(text) or in_array:
+            if text.startswith("]" if in_array else "[", position):
+                in_array, position = not in_array, skip(position + 1)
+                continue
+            line, counted = line + text.count("\n", counted, position), position
+            value, end = decoder.raw_decode(text, position)
+            position = skip(end)
+            if in_array and text.startswith(",", position):
+                position = skip(position + 1)
+            elif in_array and not text.startswith("]", position):
+                raise json.JSONDecodeError("Expecting ',' or ']'", text, position)
+            yield line, value
+    except json.JSONDecodeError as error:
+        cause = f"not valid JSON: {error.msg.removesuffix(' at')} at column {error.colno}"
+        raise source.error(cause, first_line + error.lineno - 1) from None
+    except (RecursionError, ValueError):
+        raise source.error("the JSON nests too deeply or holds too long a number", line) from None
+
+
+def pair(value: Any, what: str) -> Span:
+    """Two whole numbers. Data frames write them as 3.0."""
+    if isinstance(value, list) and len(value) == 2:
+        if type(value[0]) is type(value[1]) is int:
+            return value[0], value[1]
+        if all(type(edge) is int or (type(edge) is float and edge.is_integer()) for edge in value):
+            return int(value[0]), int(value[1])
+    raise CorefError(f"{what} must be two whole numbers, not {shown(value)}")
+
+
+def shown(value: Any) -> str:
+    text = json.dumps(value, ensure_ascii=False)
+    return text if len(text) <= 80 else f"{text[:77]}..."
+
+
+def write(fields: dict[str, Any], stream: TextIO, extra: dict[str, Any] | None = None) -> None:
+    fields = fields | {key: value for key, value in (extra or {}).items() if key not in fields}
+    try:
+        line = json.dumps(fields, ensure_ascii=False)
+    except TypeError as error:
+        raise CorefError(f"a document's meta may hold only JSON values: {error}") from None
+    stream.write((line if line.isascii() else line.translate(_LINE_BREAKS)) + "\n")
