@@ -1,7 +1,29 @@
 """Corpora as ``datasets.DatasetDict``. Importing this package does not import ``datasets``."""
 
-from coref_qa.corpora.own import from_files
-from coref_qa.corpora.public import gum, litbank, ontogum
+from coref_qa.corpora.own import corefud, from_files, ontonotes
+from coref_qa.corpora.probe_files import read_gap, read_winobias, read_winogender, read_wsc
+from coref_qa.corpora.probes import gap, winobias, wsc
+from coref_qa.corpora.public import gum, litbank, ontogum, openboek
+from coref_qa.corpora.questions import quoref, read_questions, squad
 from coref_qa.corpora.table import documents
 
-__all__ = ["documents", "from_files", "gum", "litbank", "ontogum"]
+__all__ = [
+    "corefud",
+    "documents",
+    "from_files",
+    "gap",
+    "gum",
+    "litbank",
+    "ontogum",
+    "ontonotes",
+    "openboek",
+    "quoref",
+    "read_gap",
+    "read_questions",
+    "read_winobias",
+    "read_winogender",
+    "read_wsc",
+    "squad",
+    "winobias",
+    "wsc",
+]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import json
 import os
 import warnings
 from collections.abc import Callable, Iterable
@@ -61,30 +60,28 @@ def parsed(name: str, parse: Callable[[Path], Iterable[Document]]) -> pyarrow.Ta
 
     root = fetched(name)
     path = home() / "tables" / f"{name}-{_fingerprint(root)}.arrow"
+    log = path.with_suffix(".txt")
     try:
+        notices = log.read_text("utf-8").splitlines()
         table = pa.ipc.open_file(path.read_bytes()).read_all()
     except (OSError, pa.ArrowInvalid):
-        table = _parse(root, parse)
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", CorefWarning)
+            table = to_table(parse(root))
+        notices = [str(warning.message) for warning in caught if warning.category is CorefWarning]
         # A read-only cache, as on a cluster, only costs the parsing each time.
         with suppress(OSError):
+            with atomic(log) as draft:
+                draft.write_text("".join(f"{notice}\n" for notice in notices), "utf-8")
             with atomic(path) as draft, pa.ipc.new_file(str(draft), table.schema) as writer:
                 writer.write_table(table)
-            for stale in set(path.parent.glob(f"{name}-*.arrow")) - {path}:
+            for stale in set(path.parent.glob(f"{name}-*")) - {path, log}:
                 stale.unlink()
-    notices = json.loads(table.schema.metadata[b"warnings"])
-    for notice in notices[:3]:
+    if len(notices) > 1 and log.exists():
+        notices = [f"{notices[0]} (and {len(notices) - 1} more warnings, listed in {log})"]
+    for notice in notices:
         warnings.warn(notice, CorefWarning, stacklevel=3)
-    if len(notices) > 3:
-        warnings.warn(f"{name}: {len(notices) - 3} more warnings", CorefWarning, stacklevel=3)
-    return table.replace_schema_metadata()
-
-
-def _parse(root: Path, parse: Callable[[Path], Iterable[Document]]) -> pyarrow.Table:
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", CorefWarning)
-        table = to_table(parse(root))
-    notices = [str(warning.message) for warning in caught if issubclass(warning.category, CorefWarning)]
-    return table.replace_schema_metadata({"warnings": json.dumps(notices)})
+    return table
 
 
 def _fingerprint(root: Path) -> str:

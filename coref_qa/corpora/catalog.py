@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from coref_qa.corpora.probes import read_wsc
+from coref_qa.corpora.probe_files import read_wsc
 from coref_qa.corpora.questions import read_questions
 
 

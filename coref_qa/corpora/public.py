@@ -46,6 +46,18 @@ def gum() -> DatasetDict:
     return _gum("gum", "gum/dep")
 
 
+def openboek() -> DatasetDict:
+    """Dutch novels (van Cranenburgh and van Noord 2022). The split is ours."""
+    table = parsed("openboek", lambda root: _by_file_name(root / "openboek/coref", "conll"))
+    # No author is in two splits, and dev and test each have one Dutch original and one translation.
+    ids = {
+        "dev": ["Couperus_ElineVere", "Tolstoy_AnnaKarenina"],
+        "test": ["Multatuli_MaxHavelaar", "Verne_ReisOmDeWereld"],
+    }
+    ids["train"] = [id for id in table["id"].to_pylist() if id not in ids["dev"] + ids["test"]]
+    return _split("openboek", table, ids)
+
+
 def _gum(name: str, layer: str) -> DatasetDict:
     ids: dict[str, list[str]] = {}
     for section in (fetched(name) / "gum/splits.md").read_text("utf-8").split("\n## ")[1:]:

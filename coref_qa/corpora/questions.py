@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict
 
 from coref_qa.corpora.cache import fetched
-from coref_qa.corpora.table import read_text, to_dataset
+from coref_qa.corpora.table import to_dataset
 from coref_qa.errors import CorefError, CorefWarning, locate
+from coref_qa.formats.source import open_source
 
 if TYPE_CHECKING:
     from datasets import DatasetDict
@@ -25,7 +26,7 @@ class Answer(TypedDict):
 
 
 class Question(TypedDict):
-    """No ``answers`` means unanswerable. They are parts of one answer if ``multi_span``, else alternatives."""
+    """``answers`` are alternatives, or the parts of one answer if ``multi_span``. Empty: unanswerable."""
 
     id: str
     title: str
@@ -66,7 +67,8 @@ def read_questions(path: str | Path) -> list[Question]:
     """A file in SQuAD's JSON layout. Every answer that it returns is exactly at its offsets."""
     faults: Counter[str] = Counter()
     try:
-        questions = list(_questions(json.loads(read_text(path)), faults))
+        with open_source(path) as source:
+            questions = list(_questions(json.loads(source.text()), faults))
     except json.JSONDecodeError as error:
         raise CorefError(locate(f"not JSON: {error.msg}", path, error.lineno)) from error
     except (KeyError, TypeError, AttributeError) as error:

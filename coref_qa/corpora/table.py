@@ -63,7 +63,3 @@ def documents(split: Iterable[Mapping[str, Any]]) -> list[Document]:
         ).with_clusters([(start, end) for start, end in cluster] for cluster in row["clusters"])
         for row in split
     ]
-
-
-def read_text(path):
-    return open(path, encoding="utf-8-sig").read()

@@ -1,7 +1,6 @@
 """Coreference metrics, equal to those of the CoNLL reference scorer."""
 
+from coref_qa.metrics.module import load_module, score_with_module
 from coref_qa.metrics.scoring import score
 
-score_with_module = score
-
-__all__ = ["score", "score_with_module"]
+__all__ = ["load_module", "score", "score_with_module"]

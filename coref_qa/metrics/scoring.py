@@ -29,7 +29,11 @@ def score(key: Side, response: Side, *, singletons: str = "keep") -> dict[str, A
 def count_documents(key: Side, response: Side, *, singletons: str = "keep") -> list[tuple[str, Counts]]:
     """Each document's id and counts, in the key's order."""
     check_singletons(singletons)
-    return [(p.id, count(p.key, p.response, singletons=singletons)) for p in pairs(key, response)]
+    counted = {
+        pair.position: (pair.id, count(pair.key, pair.response, singletons=singletons))
+        for pair in pairs(key, response)
+    }
+    return [counted[position] for position in sorted(counted)]
 
 
 def summarize(counts: Iterable[Counts], *, singletons: str) -> dict[str, Any]:
