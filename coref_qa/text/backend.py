@@ -19,6 +19,7 @@ MAX_STRINGS = 50_000
 _LONGEST_SUFFIX = 8
 # spaCy reads these as contractions that lost their apostrophe.
 _WHOLE_WORDS = {"id", "wed", "cant", "wont", "lets"}
+_FUSED = [("wan", "na"), ("Wan", "na")]
 
 _lock = threading.RLock()
 _hide_torch = ContextVar("hide_torch", default=False)
@@ -98,16 +99,17 @@ def _tokenizer() -> Any:
     spacy = _spacy()
     english = spacy.lang.en.English.Defaults
     foreign_stops = "".join(sorted(stop for stop in stops() if not stop.isascii()))
-    always = rf'[—–…"()\[\]{{}};!?，、{foreign_stops}]'
+    always = rf'[—–…"()\[\]{{}};!?<>，、{foreign_stops}]'
     unbound = "".join(rf"(?<!\b(?i:{prefix}))" for prefix in sorted(BOUND_PREFIXES))
     letter = r"[^\W\d_]"
+    clitic = r"(?i:n't|'(?:s|ll|re|ve|d|m))"
     prefixes = [always, r"-(?=\D)", r"~", *english.prefixes]
     suffixes = [
         always,
         r"(?<=\bI)\.",
         r"(?<=[^\w.])\.",
         r"(?<=\w\w)\.",
-        r"(?<=\w)(?i:n't|'(?:ll|re|ve|d|m))",
+        rf"(?<=\w){clitic}",
         *english.suffixes,
     ]
     infixes = [
@@ -115,7 +117,7 @@ def _tokenizer() -> Any:
         rf"(?<=\w)(?=-){unbound}-(?=\w)",
         r"(?<=[^\w-])-(?=\w)",
         rf"[.,:](?={always})",
-        rf"(?<={letter})(?='s[-—,])",
+        rf"(?<={letter}){clitic}\b",
         rf"(?<={always})'|(?<=[.,])'|'(?={always})",
         rf",(?={letter}|')|(?<={letter}),",
         # Our hyphen rule stands in for spaCy's, which also splits "non-stop" and "e-mail".
@@ -130,6 +132,8 @@ def _tokenizer() -> Any:
     for abbreviation in ABBREVIATIONS:
         for string in (abbreviation, abbreviation.upper()):
             rules[string] = [{spacy.attrs.ORTH: string}]
+    for first, second in _FUSED:
+        rules[first + second] = [{spacy.attrs.ORTH: first}, {spacy.attrs.ORTH: second}]
     suffix = spacy.util.compile_suffix_regex(suffixes)
     return spacy.tokenizer.Tokenizer(
         spacy.vocab.Vocab(),
@@ -138,5 +142,7 @@ def _tokenizer() -> Any:
         suffix_search=lambda string: suffix.search(string, max(0, len(string) - _LONGEST_SUFFIX)),
         infix_finditer=spacy.util.compile_infix_regex(infixes).finditer,
         # Without the guard, "left.She" and "home.[3]" can pass for addresses.
-        url_match=lambda string: re.search(r"://|@|^www\.", string) and english.url_match(string),
+        url_match=lambda string: (
+            re.search(r"://|@|^www\.|\.[a-z]{2,3}/", string) and english.url_match(string)
+        ),
     )

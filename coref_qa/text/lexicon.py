@@ -36,8 +36,9 @@ OPENERS = (DETERMINERS | PREPOSITIONS | CONJUNCTIONS | QUESTION_WORDS) | words(
 )
 
 SPEECH_VERBS = words(
-    "said says asked asks cried cries replied replies answered shouted whispered exclaimed called muttered "
-    "murmured demanded inquired enquired yelled screamed added repeated snapped thought wondered continued"
+    "said say says asked ask asks cried cries replied replies answered shouted whispered exclaimed called "
+    "muttered murmured demanded inquired enquired yelled screamed added repeated snapped thought wondered "
+    "began continued"
 )
 
 # Abbreviations that lead into the next word, so they never end a sentence.
@@ -57,3 +58,44 @@ BOUND_PREFIXES = words(
     "anti co counter cross de e ex inter intra macro micro mid mini multi neo non pan post pre pro pseudo "
     "re semi sub super trans ultra un vice"
 )
+
+NUMBERS = words("two three four five six seven eight nine ten eleven twelve twenty thirty forty fifty")
+ADVERBS = words(
+    "not n't never ever always often sometimes just also already still even only now then there here again "
+    "too soon once twice today tonight tomorrow yesterday away aside ahead apart together alone anyway "
+    "instead almost quite rather perhaps well enough forward upstairs downstairs abroad afterwards later"
+)
+IRREGULAR_PLURALS = words("people men women children police folk cattle feet teeth mice geese media")
+# Irregular verbs: forms that are only a past tense, only a participle, both, and also the plain form.
+PASTS = words(
+    "ate became began blew broke came chose drank drew drove fell flew forgot froze gave grew hid knew ran "
+    "rang rode rose sang sank saw shook spoke stole swam threw took tore went woke wore wrote"
+)
+PARTICIPLES = words(
+    "been begun blown born broken chosen done drawn driven drunk eaten fallen flown forgotten frozen given "
+    "gone gotten grown hidden known ridden risen seen shaken shown spoken stolen sung sunk sworn taken "
+    "thrown torn woken worn written"
+)
+PASTS_AND_PARTICIPLES = words(
+    "bought brought built caught dealt dug fed felt fled fought found got had heard held hung kept laid led "
+    "left lent lost made meant met paid said sat sent shot slept sold sought spent stood struck taught "
+    "thought told understood wept won"
+)
+UNCHANGING_VERBS = words("become burst come cost cut hit hurt let put quit read run set shut split spread")
+
+
+def is_participle(word: str) -> bool:
+    regular = len(word) > 3 and word.endswith("ed") and not word.endswith("eed")
+    if regular:
+        return word not in ("shed", "sled", "hundred", "hatred", "beloved")
+    return word in PARTICIPLES or word in PASTS_AND_PARTICIPLES or word in ("agreed", "freed")
+
+
+def is_past(word: str) -> bool:
+    """Whether a word looks like a past tense or a past participle."""
+    return word in PASTS or is_participle(word)
+
+
+def is_adverb(word: str) -> bool:
+    nouns = ("family", "reply", "ally", "belly", "supply", "assembly", "folly", "lily", "july", "italy")
+    return word in ADVERBS or (len(word) > 3 and word.endswith("ly") and word not in nouns)

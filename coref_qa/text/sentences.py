@@ -17,6 +17,7 @@ _CLOSERS = frozenset([*")]}*_」』）", "-RRB-", "-RSB-"])
 _LINE_BREAK = re.compile(r"\r\n|[\n\r\v\f\x85\u2028\u2029]")
 # A bullet, an item number, a Markdown heading or a speaker's label.
 _ITEM = re.compile(r"[-*+•‣◦▪]\s|#+\s|\(?\d{1,2}[.)]\s|[A-Z][\w.]*(?: [A-Z\d][\w.]*){0,2}:\s")
+_ITEM_NUMBER = re.compile(r"\d{1,2}(?:\.\d{1,2})*")
 _FOOTNOTE = re.compile(r"\[\d[\d,–-]*\]")
 # Nobody wraps lines at more characters than this.
 _WIDEST_WRAP = 160
@@ -29,7 +30,7 @@ def split_sentences(text: str, offsets: Sequence[Span]) -> list[int]:
     splitter = _Splitter(text, offsets)
     starts = {0, *splitter.after_stops(), *splitter.after_abbreviations()}
     starts.update(list(splitter.after_lines(starts)))
-    return sorted(starts)
+    return [0, *(b for a, b in pairwise(sorted(starts)) if not splitter.is_item_number(a, b))]
 
 
 class _Splitter:
@@ -72,12 +73,20 @@ class _Splitter:
         """A blank line always ends a sentence, and one line break does unless the line looks wrapped."""
         for lines in self._paragraphs():
             yield lines[0][0]
-            widths = [self.offsets[end - 1][1] - self.offsets[start][0] for start, end in lines]
-            widest, fresh = max(widths), True
-            for (start, end), width in zip(lines[:-1], widths, strict=False):
-                fresh = end in starts or self._ends_line(start, end, width, widest, fresh)
+            widest, fresh = max(self._width(*line) for line in lines), True
+            items = {start for start, _ in lines if _ITEM.match(self.text, self.offsets[start][0])}
+            # Wrapping can put a dash or a number at the start of a line, but not of many.
+            listed = len(items) > max(1, len(lines) // 4)
+            for start, end in lines[:-1]:
+                item = end in items and (listed or self.words[end - 1] == ":")
+                fresh = item or end in starts or self._ends_line(start, end, widest, fresh)
                 if fresh:
                     yield end
+
+    def is_item_number(self, start: int, end: int) -> bool:
+        """Whether these words are only the "2." that leads into a list item or a heading."""
+        number = end - start == 2 and self.words[start + 1] == "." and self.words[start]
+        return bool(number and _ITEM_NUMBER.fullmatch(number)) and not _LINE_BREAK.search(self._gap(end))
 
     def _continues(self, previous: int, stop: int, start: int) -> bool:
         """Whether the sentence from ``previous`` runs on past ``stop`` into ``start``."""
@@ -86,9 +95,6 @@ class _Splitter:
         if words[start] in (",", ";", ":"):
             return True
         if words[stop] == "." and start == stop + 1:
-            numbered = before.replace(".", "").isdigit() and len(before) < 4
-            if numbered and (stop - 1 == previous or self._starts_line(stop - 1)):
-                return True
             if before == "I" and len(after) == 2 and after[1] == ".":
                 return True
             return before.lower() in lexicon.NUMBER_LABELS and after[:1].isdigit()
@@ -107,24 +113,33 @@ class _Splitter:
                 break
         return False
 
-    def _ends_line(self, start: int, end: int, width: int, widest: int, fresh: bool) -> bool:
+    def _ends_line(self, start: int, end: int, widest: int, fresh: bool) -> bool:
         """Whether the line of these words is complete. A ``fresh`` line began with a sentence."""
-        last, following = self.words[end - 1], self.words[self._first_word(end)]
-        first_char, next_char = self.offsets[start][0], self.offsets[end][0]
-        if not any(shape == "a" for shape in self.shapes[start:end]):
+        line, width = self.words[start:end], self._width(start, end)
+        first = self._first_word(end)
+        last, following = line[-1], self.words[first]
+        if "a" not in self.shapes[start:end]:
             return fresh and width > 2  # A rule across the page.
-        if self.text[first_char] == "#" and not self._touches(start + 1):
+        if line[0] == "#" and not (line[1].isalnum() and self._touches(start + 1)):
             return True
-        roomy = width + len(following) < 0.7 * widest
-        if _ITEM.match(self.text, next_char) and (
-            roomy or last == ":" or (fresh and _ITEM.match(self.text, first_char))
-        ):
+        # A wrapped line is full: the next word would not have fitted on it.
+        titled = all(word[0].isupper() or word.isdigit() or word in lexicon.UNFINISHED for word in line)
+        next_char = self.offsets[end][0]
+        unbroken = self.text[next_char : next_char + _WIDEST_WRAP].split()[0]
+        roomy = width + len(unbroken) < (1 if titled else 0.7) * widest
+        if roomy and _ITEM.match(self.text, next_char):
             return True
         if last in lexicon.UNFINISHED or last in lexicon.LEADING_ABBREVIATIONS or following.islower():
             return False
-        if self._opens(end) and end not in self.opening and last not in (",", ":", ";", "—", "--"):
-            return True
-        return (fresh and roomy and last not in (",", ";", "—", "--")) or width > _WIDEST_WRAP
+        if last in (",", ";", "—", "--") or not following[:1].isalnum():
+            return width > _WIDEST_WRAP
+        if self._opens(end) and end not in self.opening and last != ":":
+            # The capital may be that of a name: "The Harbour Times".
+            return roomy or (fresh and not self.words[first + 1].istitle())
+        return (fresh and roomy) or width > _WIDEST_WRAP
+
+    def _width(self, start: int, end: int) -> int:
+        return self.offsets[end - 1][1] - self.offsets[start][0]
 
     def _paragraphs(self) -> Iterator[list[Span]]:
         """The words of each line, grouped between blank lines."""
@@ -168,7 +183,7 @@ class _Splitter:
         while i < self.count and i not in self.opening:
             word = self.words[i]
             if word == "[" and (note := _FOOTNOTE.match(self.text, self.offsets[i][0])):
-                if self._starts_line(i):
+                if len(_LINE_BREAK.findall(self._gap(i))) > 1:
                     break
                 i = bisect_left(self.offsets, (note.end(), 0))
             elif word in _QUOTES or (word in _CLOSERS and (word not in "*_" or self._touches(i))):
@@ -179,7 +194,8 @@ class _Splitter:
 
     def _opens(self, start: int) -> bool:
         word = self.words[self._first_word(start)]
-        return word.istitle() and word.lower() in lexicon.OPENERS and self.words[start] not in (",", ";", ":")
+        attached = self.shapes[start] == "." or self.words[start] in (",", ";", ":")
+        return word.istitle() and word.lower() in lexicon.OPENERS and not attached
 
     def _first_word(self, start: int) -> int:
         """Look past a little leading punctuation."""
@@ -188,9 +204,6 @@ class _Splitter:
     def _touches(self, i: int) -> bool:
         """Whether no space parts this word from the one before."""
         return 0 < i < self.count and not any(map(str.isspace, self._gap(i)))
-
-    def _starts_line(self, i: int) -> bool:
-        return i > 0 and _LINE_BREAK.search(self._gap(i)) is not None
 
     def _gap(self, i: int) -> str:
         return self.text[self.offsets[i - 1][1] : self.offsets[i][0]]

@@ -15,6 +15,7 @@ from coref_qa.document import Span
 from coref_qa.text.backend import token_starts
 
 _CHUNK = re.compile(r"[^\s\x00-\x1f\x7f-\x9f]+")
+_PIECE = re.compile(r"[—…]|[^—…]+")
 _VISIBLE = regex.compile(r"[^\s\p{Cc}\p{Cf}\p{Default_Ignorable_Code_Point}]")
 # Variation selectors and flag tags are invisible, but belong to the character before them.
 _LAST_VISIBLE = regex.compile(rf"(?r){_VISIBLE.pattern}[\p{{Variation_Selector}}\U000e0020-\U000e007f]*")
@@ -59,7 +60,10 @@ def _split(chunk: str) -> tuple[Span, ...]:
     if len(characters) > 2 * _REACH:
         middle = (characters[_REACH][0], characters[-_REACH - 1][1])
         characters[_REACH:-_REACH] = [middle]
-    starts = token_starts("".join(_plain(chunk[start:end]) for start, end in characters))
+    plain = "".join(_plain(chunk[start:end]) for start, end in characters)
+    # spaCy looks for contractions and abbreviations only beside a space, so a dash must act as one.
+    pieces = (_CHUNK if "://" in plain else _PIECE).finditer(plain)
+    starts = [piece.start() + start for piece in pieces for start in token_starts(piece[0])]
     ends = [*starts[1:], len(characters)]
     return tuple((characters[a][0], characters[b - 1][1]) for a, b in zip(starts, ends, strict=True))
 
