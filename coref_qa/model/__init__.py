@@ -1,0 +1,1 @@
+"""The network: encoder, proposer, reader and linker, and how it is stored."""

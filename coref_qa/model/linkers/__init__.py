@@ -1,0 +1,1 @@
+"""Linkers choose each mention's antecedent."""

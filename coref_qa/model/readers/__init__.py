@@ -1,0 +1,62 @@
+"""Readers score spans of a passage as answers to a mention's query."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+
+from coref_qa.model.encoder import Encoded
+from coref_qa.model.spans import SpanVectors
+
+START, END = 0, 1
+
+
+@dataclass(frozen=True)
+class Queries:
+    """Spans that can ask and be answers."""
+
+    spans: Tensor  # [k, 2]
+    states: Tensor  # [k, size] the reader's summary of each
+    spelling: Tensor  # [k, hidden]
+
+    def __getitem__(self, rows: Tensor) -> "Queries":
+        return Queries(self.spans[rows], self.states[rows], self.spelling[rows])
+
+    def __add__(self, other: "Queries") -> "Queries":
+        return Queries(*map(torch.cat, zip(vars(self).values(), vars(other).values(), strict=True)))
+
+
+class Reading(ABC):
+    """One passage, open for questions.
+
+    ``wanted`` marks the scores that the caller will use. A reader may skip the work for the
+    others, and return any finite number there.
+    """
+
+    @abstractmethod
+    def ask(self, spans: SpanVectors) -> Queries:
+        """Turn spans into queries."""
+
+    @abstractmethod
+    def boundary(self, side: int, queries: Queries, words: Tensor, wanted: Tensor) -> Tensor:
+        """[q, w]: how well each of ``words`` [w] does as the ``START`` or ``END`` of each query's answer."""
+
+    def score(self, queries: Queries, answers: Queries, wanted: Tensor) -> Tensor:
+        """[q, a]: how well each span answers each query."""
+        start, end = answers.spans.unbind(1)
+        return self.boundary(START, queries, start, wanted) + self.boundary(END, queries, end - 1, wanted)
+
+
+class Reader(nn.Module, ABC):
+    """Opens a passage for questions. ``size`` is the width of a query's state."""
+
+    def __init__(self, *, hidden: int, size: int, dropout: float) -> None:
+        super().__init__()
+        self.size = size
+        self.summary = nn.Sequential(
+            nn.LayerNorm(hidden), nn.Flatten(), nn.Linear(3 * hidden, size), nn.GELU(), nn.Dropout(dropout)
+        )
+
+    @abstractmethod
+    def forward(self, passage: Encoded) -> Reading: ...

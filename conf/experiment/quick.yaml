@@ -1,0 +1,9 @@
+# @package _global_
+# MiniLM on LitBank, in about five minutes on two cores.
+defaults:
+  - override /corpus: litbank
+  - override /encoder: minilm-l6
+
+trainer:
+  steps: 800
+  eval_every: null

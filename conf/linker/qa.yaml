@@ -1,0 +1,10 @@
+_target_: coref_qa.model.linkers.qa.QALinker
+mention_weight: 0.5 # the mention scores' share of a link's score
+max_answers: 50 # answers that a query keeps and asks back
+backward: true
+direction: earlier # or both, as in the paper
+recover: 0.03 # at most this many unproposed spans a word become answers
+neighbourhood: 2048 # subwords within which every span can be an answer
+memory: 256 # mentions of earlier entities that can be answers from any distance
+boundary_weight: 0.1 # the loss on answers' first and last words
+train_queries: null # sample this many queries from each excerpt in training

@@ -1,0 +1,1 @@
+_target_: coref_qa.training.tracking.nowhere

@@ -1,0 +1,14 @@
+defaults:
+  - _self_
+  - output
+  - corpus: litbank
+  - encoder: minilm-l6
+  - proposer: span
+  - reader: shared
+  - linker: qa
+  - trainer: default
+  - tracker: wandb
+  - experiment: null
+
+seed: 1
+init: null # a model to take weights from: a shipped name, a folder or a hub id

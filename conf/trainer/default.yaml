@@ -1,0 +1,17 @@
+steps: 2000
+batch_size: null # excerpts a step, over all processes; null is one for each process
+min_words: 300 # each epoch cuts a document into excerpts of at most a length drawn between these
+max_words: 900
+speaker_dropout: 0.2 # the share of excerpts read without speakers, as raw text is
+encoder_rate: 2.0e-4 # for pretrained weights, or their adapters
+head_rate: 1.0e-3 # for new weights
+warmup: 0.06 # the share of steps before the rates start to fall
+weight_decay: 0.01
+clip: 1.0 # the largest gradient norm
+adapter_rank: null # train low-rank adapters (LoRA) and freeze the pretrained weights
+precision: auto # bf16 where the device has it; or fp32, bf16, fp16
+gradient_checkpointing: false
+eval_every: 500 # steps; null scores dev at the end only
+save_every: 250
+log_every: 50
+patience: null # stop after this many dev scores with no gain

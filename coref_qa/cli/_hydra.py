@@ -1,0 +1,104 @@
+"""Running an experiment command under Hydra."""
+
+import json
+import os
+import sys
+from collections.abc import Callable, Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import hydra
+from hydra.core.hydra_config import HydraConfig
+from hydra.errors import HydraException
+from hydra.utils import get_method
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
+
+from coref_qa.corpora import documents
+from coref_qa.document import Document
+from coref_qa.errors import CorefError
+from coref_qa.files import atomic
+
+Config = dict[str, Any]
+
+
+class _Mistake(BaseException):
+    """Carries a user's mistake past Hydra, which adds its own report to any ``Exception``."""
+
+
+def run(command: str, task: Callable[[Config, Path], float], argv: Sequence[str]) -> int:
+    """Call ``task`` with each job's resolved config and output folder."""
+
+    def job(config: DictConfig) -> float:
+        try:
+            resolved: Any = OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
+            return task(resolved, Path(HydraConfig.get().runtime.output_dir))
+        except MissingMandatoryValue as error:
+            key = error.full_key
+            raise _Mistake(CorefError(f"{key} has no value; add {key}=... to the command")) from error
+        except (CorefError, OSError) as error:
+            raise _Mistake(error) from error
+
+    stamp = _start_time()
+    OmegaConf.register_new_resolver("started", lambda: stamp, replace=True)
+    # Hydra reads its arguments from sys.argv, and wants its flags before or after all overrides.
+    arguments = sorted(argv, key=lambda argument: argument not in ("-m", "--multirun"))
+    if not is_main_process():
+        arguments.insert(sum(a in ("-m", "--multirun") for a in arguments), "hydra.output_subdir=null")
+    saved, sys.argv = sys.argv, [f"coref-qa {command}", *arguments]
+    os.environ["HYDRA_FULL_ERROR"] = "1"  # or Hydra prints errors its own way and exits with 1
+    try:
+        hydra.main(config_path="pkg://coref_qa.conf", config_name=command, version_base="1.3")(job)()
+    except _Mistake as mistake:
+        raise mistake.args[0] from None
+    except (HydraException, OmegaConfBaseException) as error:
+        raise CorefError(str(error).split("\n\nConfig search path")[0].strip()) from error
+    finally:
+        sys.argv = saved
+    return 0
+
+
+def is_main_process() -> bool:
+    return os.environ.get("RANK", "0") == "0"
+
+
+def _start_time() -> str:
+    """The time that names the output folder, which all processes of one launch must agree on."""
+    stamp = [datetime.now().strftime("%Y-%m-%d/%H-%M-%S")]
+    if int(os.environ.get("WORLD_SIZE", "1")) > 1:
+        import torch
+        from accelerate import PartialState
+        from accelerate.utils import broadcast_object_list
+
+        PartialState(cpu=not torch.cuda.is_available())
+        broadcast_object_list(stamp)
+    return stamp[0]
+
+
+def call(group: Config, /, **more: Any) -> Any:
+    """Call the function in a config group's ``_target_`` with the group's other keys."""
+    arguments = {key: value for key, value in group.items() if key != "_target_"}
+    return get_method(group["_target_"])(**arguments, **more)
+
+
+def corpus_splits(corpus: Config, *names: str) -> list[list[Document]]:
+    if corpus["singletons"] not in ("keep", "drop"):
+        raise CorefError(f"corpus.singletons={corpus['singletons']!r} must be keep or drop")
+    dataset = call({key: value for key, value in corpus.items() if key not in ("name", "singletons")})
+    splits = [documents(dataset[name]) if name in dataset else [] for name in names]
+    for name, split in zip(names, splits, strict=True):
+        if not any(document.offsets for document in split):
+            raise CorefError(f"the corpus {corpus['name']} has no text in a split called {name!r}")
+    return splits
+
+
+def write_results(folder: Path, config: Config, metrics: dict[str, Any] | None = None) -> None:
+    """Write the resolved config and, once there are some, the metrics."""
+    if not is_main_process():
+        return
+    with atomic(folder / "config.yaml") as draft:
+        OmegaConf.save(config, draft)
+    if metrics is not None:
+        with atomic(folder / "metrics.json") as draft:
+            draft.write_text(json.dumps(metrics, indent=2) + "\n")

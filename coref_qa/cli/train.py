@@ -1,0 +1,67 @@
+"""``coref-qa train``: train a model, with Hydra overrides."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from hydra.core.hydra_config import HydraConfig
+from hydra.types import RunMode
+
+from coref_qa.cli._hydra import Config, call, corpus_splits, is_main_process, run, write_results
+from coref_qa.errors import CorefError
+from coref_qa.training.settings import TrainerSettings
+from coref_qa.training.tracking import nowhere
+
+
+def main(argv: Sequence[str]) -> int:
+    return run("train", train, argv)
+
+
+def train(config: Config, folder: Path) -> float:
+    """Returns the dev CoNLL F1 of the best checkpoint."""
+    settings = TrainerSettings(**config["trainer"])
+    if not isinstance(config["seed"], int) or not 0 <= config["seed"] < 2**32:
+        raise CorefError(f"seed={config['seed']!r} must be a whole number of at least 0")
+    training, dev = corpus_splits(config["corpus"], "train", "dev")
+
+    # Imported late, so that a mistake above is reported at once.
+    from functools import partial
+
+    from coref_qa.metrics import score_with_module
+    from coref_qa.model import checkpoint
+    from coref_qa.model.build import Blueprint
+    from coref_qa.training.evaluation import clusters_of, sharded
+    from coref_qa.training.loop import Trainer, make_accelerator
+    from coref_qa.training.start import starting_model
+
+    accelerator = make_accelerator(settings.precision)
+    singletons = config["corpus"]["singletons"]
+    parts = {group: config[group] for group in ("encoder", "proposer", "reader", "linker")}
+    blueprint = Blueprint(**parts, singletons=singletons == "keep", adapter_rank=settings.adapter_rank)
+    with accelerator.main_process_first():
+        model, stored = starting_model(blueprint, init=config["init"], seed=config["seed"])
+
+    hydra = HydraConfig.get()
+    where = {"folder": folder, "config": config, "group": hydra.sweep.dir if hydra.mode == RunMode.MULTIRUN else None}
+    with call(config["tracker"], **where) if is_main_process() else nowhere(**where) as log:
+        trainer = Trainer(
+            model=model,
+            config=stored,
+            settings=settings,
+            accelerator=accelerator,
+            folder=folder,
+            run={key: value for key, value in config.items() if key != "tracker"},
+            seed=config["seed"],
+            log=log,
+        )
+        write_results(folder, config)
+        progress = trainer.fit(training, dev)
+
+    best = checkpoint.load(folder / "best").to(accelerator.device)
+    with accelerator.autocast():
+        response = sharded(dev, partial(clusters_of, best))
+    scores = score_with_module(dev, response, singletons=singletons)
+    figures = {key: getattr(progress, key) for key in ("step", "best_step", "words", "seconds")}
+    write_results(folder, config, {"dev": scores, "processes": accelerator.num_processes, **figures})
+    accelerator.print(f"dev CoNLL F1 {scores['conll']:.1f} at step {progress.best_step}: {folder / 'best'}")
+    accelerator.free_memory()
+    return scores["conll"]

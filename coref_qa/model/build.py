@@ -1,0 +1,83 @@
+"""Making a model from its description: the config groups of a run, or a checkpoint's config."""
+
+from dataclasses import dataclass
+from importlib import import_module
+from inspect import signature
+from typing import Any
+
+from peft import LoraConfig, inject_adapter_in_model
+from peft.tuners.lora import LoraLayer
+from torch import nn
+
+from coref_qa.errors import CorefError
+from coref_qa.model.network import CorefModel
+from coref_qa.model.readers.query_layer import QueryLayer
+
+_PACKAGE = "coref_qa.model."
+
+
+@dataclass(frozen=True)
+class Blueprint:
+    """Each part is a class in ``_target_`` and its arguments.
+
+    With an ``adapter_rank``, pretrained weights are frozen and low-rank updates to them are trained.
+    """
+
+    encoder: dict[str, Any]
+    proposer: dict[str, Any]
+    reader: dict[str, Any]
+    linker: dict[str, Any]
+    singletons: bool
+    adapter_rank: int | None = None
+
+
+def build(blueprint: Blueprint) -> CorefModel:
+    """A model whose trainable weights are the ones that ``blueprint`` says to train."""
+    encoder = _part(blueprint.encoder)
+    proposer = _part(blueprint.proposer, encoder=encoder)
+    reader = _part(blueprint.reader, encoder=encoder)
+    linker = _part(blueprint.linker, encoder=encoder, reader=reader)
+    if encoder.pretrained:
+        # Most rows would never see a gradient, and updating the table dominates a CPU step.
+        encoder.embeddings.requires_grad_(False)
+    model = CorefModel(encoder=encoder, proposer=proposer, linker=linker, singletons=blueprint.singletons)
+    if rank := blueprint.adapter_rank:
+        for module in pretrained_parts(model):
+            linears = [name for name, part in module.named_modules() if isinstance(part, nn.Linear)]
+            inject_adapter_in_model(LoraConfig(r=rank, lora_alpha=2 * rank, target_modules=linears), module)
+        for layer in model.modules():
+            if isinstance(layer, LoraLayer):
+                layer.cast_input_dtype_enabled = False  # autocast would only cast it back
+    return model
+
+
+def pretrained_parts(model: CorefModel) -> list[nn.Module]:
+    """The encoder's transformer and the copies of its layers."""
+    copies = [module for module in model.modules() if isinstance(module, QueryLayer) and module.copied]
+    return [model.encoder.backbone, *copies]
+
+
+def merge_adapters(model: CorefModel) -> None:
+    """Fold each low-rank update into its weight, so that it costs nothing at inference."""
+    for name, layer in list(model.named_modules()):
+        if isinstance(layer, LoraLayer):
+            layer.merge()
+            model.set_submodule(name, layer.get_base_layer())
+
+
+def _part(description: dict[str, Any], **parts: nn.Module) -> Any:
+    """Like Hydra's ``instantiate``, but a downloaded config can name nothing but our own modules."""
+    arguments = dict(description)
+    target = str(arguments.pop("_target_", None))
+    home, _, name = target.rpartition(".")
+    try:
+        kind = getattr(import_module(home), name, None) if target.startswith(_PACKAGE) else None
+    except ImportError:
+        kind = None
+    if not (isinstance(kind, type) and issubclass(kind, nn.Module) and kind.__module__.startswith(_PACKAGE)):
+        raise CorefError(f"_target_ is {target!r}, which is not a part of a coref-qa model")
+    try:
+        signature(kind).bind(**parts, **arguments)
+    except TypeError as error:
+        raise CorefError(f"{name}: {error}") from error
+    return kind(**parts, **arguments)

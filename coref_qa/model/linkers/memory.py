@@ -1,0 +1,49 @@
+"""A bounded memory of entities, so that someone who returns after fifty pages is found again."""
+
+import torch
+from torch import Tensor
+
+_PER_ENTITY = 3
+_NAME_BONUS = 3.0
+
+
+class EntityMemory:
+    """Keeps at most ``size`` of a document's m spans, which arrive in text order.
+
+    An entity keeps a few differently worded mentions, names first. When room runs out, entities
+    that are unnamed, rarely mentioned and long unseen go first.
+
+    Args:
+        wording: [m] equal for spans with the same words.
+        named: [m] whether the span ends in a name.
+    """
+
+    def __init__(self, size: int, *, wording: Tensor, named: Tensor) -> None:
+        self.size, self.wording, self.named = size, wording, named
+        self.entity = torch.arange(len(wording), device=wording.device)  # each span's first mention
+        self.count = torch.zeros_like(self.entity)  # by first mention
+        self.rows = self.entity[:0]
+
+    def update(self, rows: Tensor, antecedents: Tensor, real: Tensor) -> None:
+        """Take in ``rows`` [q], linked to ``antecedents`` [q] (themselves for none), if they are ``real`` [q]."""
+        if not self.size:
+            return
+        self.entity[rows] = torch.minimum(rows, antecedents)
+        for _ in range(len(rows).bit_length() + 1):
+            self.entity[rows] = self.entity[self.entity[rows]]
+        self.count.index_add_(0, self.entity[rows], real.long())
+
+        kept = torch.cat([self.rows, rows[real]]).sort(descending=True).values  # latest first
+        kept = kept[_rank_within((self.entity[kept] << 40) ^ self.wording[kept]) == 0]
+        kept = kept[self.named[kept].long().argsort(descending=True, stable=True)]
+        kept = kept[_rank_within(self.entity[kept]) < _PER_ENTITY]
+        age = rows[-1] - kept + 1
+        worth = self.count[self.entity[kept]].log() + _NAME_BONUS * self.named[kept] - age.log()
+        self.rows = kept[worth.argsort(descending=True, stable=True)[: self.size]]
+
+
+def _rank_within(groups: Tensor) -> Tensor:
+    """[k] -> [k]: how many equal values come before each."""
+    ordered, order = groups.sort(stable=True)
+    rank = torch.arange(len(groups), device=groups.device) - torch.searchsorted(ordered, ordered)
+    return rank[order.argsort()]

@@ -1,0 +1,165 @@
+"""Linking by question answering (Wu, Wang, Yuan, Wu and Li 2020)."""
+
+from dataclasses import dataclass
+from math import ceil, inf, log
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from coref_qa.errors import CorefError
+from coref_qa.model.encoder import Encoded, Encoder
+from coref_qa.model.features import PairFeatures, cues
+from coref_qa.model.linkers.memory import EntityMemory
+from coref_qa.model.linkers.recovery import boundary_loss, recover
+from coref_qa.model.links import Gold, Links
+from coref_qa.model.proposer import BLOCK, Mentions, span_keys
+from coref_qa.model.readers import Queries, Reader, Reading
+from coref_qa.model.spans import SpanEmbedder
+
+
+@dataclass(frozen=True)
+class _Pool:
+    """The m spans that ask and answer, in text order."""
+
+    queries: Queries
+    scores: Tensor  # [m] log-probability of being a mention
+    cues: Tensor  # [m, 9]
+    weights: Tensor  # [m, features]
+
+
+class QALinker(nn.Module):
+    """Each mention asks the reader for its antecedents, and each answer asks back.
+
+    Args:
+        mention_weight: λ in ``λ (s_m(i) + s_m(j)) + (1 - λ) (s_a(j|i) + s_a(i|j)) / 2``.
+        max_answers: Answers that a query keeps and asks back.
+        backward: Whether answers ask back.
+        direction: Answers come ``earlier`` than their query, or on ``both`` sides as in the paper.
+        recover: At most this many unproposed spans a word join the answers.
+        neighbourhood: Subwords within which every span can be an answer.
+        memory: Mentions of earlier entities that can be answers from any distance.
+        boundary_weight: The weight of the loss on answers' first and last words.
+        train_queries: In training, sample this many queries, and ask only each one's best answer back.
+    """
+
+    def __init__(
+        self,
+        *,
+        encoder: Encoder,
+        reader: Reader,
+        mention_weight: float = 0.5,
+        max_answers: int = 50,
+        backward: bool = True,
+        direction: str = "earlier",
+        recover: float = 0.03,
+        neighbourhood: int = 2048,
+        memory: int = 256,
+        boundary_weight: float = 0.1,
+        train_queries: int | None = None,
+    ) -> None:
+        super().__init__()
+        if direction not in ("earlier", "both"):
+            raise CorefError(f"linker.direction is {direction!r}; choose earlier or both")
+        if not 0 < mention_weight < 1 or min(max_answers, neighbourhood) < 1 or min(recover, memory) < 0:
+            raise CorefError(
+                "the linker needs 0 < mention_weight < 1, max_answers and neighbourhood of at least 1, "
+                "and recover and memory of at least 0"
+            )
+        self.reader = reader
+        self.embedder = SpanEmbedder(encoder.hidden)
+        self.features = PairFeatures(reader.size)
+        self.mention_weight, self.max_answers, self.backward = mention_weight, max_answers, backward
+        self.direction, self.recover = direction, recover
+        self.neighbourhood, self.memory = neighbourhood, memory
+        self.boundary_weight, self.train_queries = boundary_weight, train_queries
+
+    def forward(self, passage: Encoded, mentions: Mentions, gold: Gold | None = None) -> tuple[Links, Tensor]:
+        """The links, and their loss against ``gold`` (0 without it)."""
+        reading = self.reader(passage)
+        queries = reading.ask(self.embedder(passage, mentions.spans))
+        proposed = len(mentions.spans)
+        sampled = self.train_queries if self.training else None
+        asking = torch.ones_like(mentions.scores, dtype=torch.bool)
+        if sampled:
+            asking[torch.randperm(proposed)[sampled:]] = False
+
+        sure = queries[asking & (mentions.scores > log(0.5))]
+        limit = ceil(self.recover * min(len(passage), BLOCK)) if mentions.open else 0
+        reach = min(self.neighbourhood, BLOCK)
+        missed = recover(reading, sure, mentions, self.mention_weight, limit, reach, self.direction == "both")
+        if len(missed):
+            queries += reading.ask(self.embedder(passage, missed))
+        order = span_keys(queries.spans).argsort()
+        queries = queries[order]
+        scores = torch.cat([mentions.scores, mentions.log_probability(missed)])[order]
+        asking = F.pad(asking, (0, len(missed)), value=not sampled)[order].nonzero()[:, 0]
+
+        weights = self.features.weights(queries.states).float()
+        pool = _Pool(queries, scores, cues(passage, mentions, queries.spans), weights)
+        links = Links(queries.spans, order < proposed, scores, asking, *self._link(passage, reading, pool, asking))
+        if gold is None:
+            return links, scores.new_zeros(())
+        loss = links.loss(gold)
+        if self.boundary_weight:
+            loss = loss + self.boundary_weight * boundary_loss(reading, queries[asking], gold, len(passage), reach)
+        return links, loss
+
+    def _link(self, passage: Encoded, reading: Reading, pool: _Pool, asking: Tensor) -> list[Tensor]:
+        """Answers, and their mention, forward and backward scores: each [q, max_answers]."""
+        start, end = pool.queries.spans.unbind(1)
+        position = passage.position[start]
+        memory = EntityMemory(self.memory, wording=pool.cues[:, -1], named=passage.named[end - 1])
+        none = pool.scores.new_zeros(0, self.max_answers)
+        blocks: list[tuple[Tensor, ...]] = [(none.long(), none, none, none)]
+        sizes = (start[asking] // BLOCK).unique_consecutive(return_counts=True)[1].tolist()
+        for rows in asking.split(sizes):
+            low = int(torch.searchsorted(position, position[rows[0]] - self.neighbourhood))
+            high = int(rows[-1]) + 1
+            if self.direction == "both":
+                high = int(torch.searchsorted(position, position[rows[-1]] + self.neighbourhood, right=True))
+            columns = torch.cat([memory.rows[memory.rows < low], torch.arange(low, high, device=rows.device)])
+            near = (position[rows, None] - position[columns]).abs() <= self.neighbourhood
+            side = columns != rows[:, None] if self.direction == "both" else columns < rows[:, None]
+            block = self._answer(reading, pool, rows, columns, side & (near | torch.isin(columns, memory.rows)))
+            blocks.append(block)
+            linked = sum(part[:, 0] for part in block[1:]) > 0
+            memory.update(rows, block[0][:, 0].where(linked, rows), linked | (pool.scores[rows] > log(0.5)))
+        return [torch.cat(parts) for parts in zip(*blocks, strict=True)]
+
+    def _answer(
+        self, reading: Reading, pool: _Pool, rows: Tensor, columns: Tensor, allowed: Tensor
+    ) -> tuple[Tensor, ...]:
+        """Rank the spans ``columns`` [a] for the queries ``rows`` [q], where ``allowed`` [q, a]."""
+        queries, candidates = pool.queries[rows], pool.queries[columns]
+        own = pool.cues[rows, None]
+        similarity = (queries.spelling @ candidates.spelling.T).float()  # [q, a]
+        mention = self.mention_weight * (pool.scores[rows, None] + pool.scores[columns])
+        mention = mention.masked_fill(~allowed, -inf)
+        forward = reading.score(queries, candidates, allowed)
+        forward = forward + self.features(pool.weights, rows[:, None], own, pool.cues[columns], similarity)
+        forward = (1 - self.mention_weight) * forward
+
+        first_pass, kept = (mention + forward).detach().topk(min(self.max_answers, len(columns)))  # [q, c]
+        answers, mention, forward = columns[kept], mention.gather(1, kept), forward.gather(1, kept)
+        backward = torch.zeros_like(forward)
+        if self.backward:
+            asked = self._asked_back(first_pass)
+            wanted = torch.zeros_like(allowed).scatter(1, kept, asked)
+            backward = reading.score(candidates, queries, wanted.T).T.gather(1, kept)
+            backward = backward + self.features(pool.weights, answers, pool.cues[answers], own, similarity.gather(1, kept))
+            # An answer that was not asked back, to save time in training, is taken to agree.
+            backward = torch.where(asked, (1 - self.mention_weight) * backward, forward) / 2
+            forward = forward / 2
+
+        ranked = (mention + forward + backward).argsort(dim=1, descending=True, stable=True)
+        spare = (0, self.max_answers - ranked.shape[1])
+        parts = zip((answers, mention, forward, backward), (0, -inf, 0, 0), strict=True)
+        return tuple(F.pad(part.gather(1, ranked), spare, value=padding) for part, padding in parts)
+
+    def _asked_back(self, first_pass: Tensor) -> Tensor:
+        """[q, c] scores, best first -> [q, c]: which answers ask back."""
+        asked = first_pass > -inf
+        if self.training and self.train_queries:
+            asked[:, 1:] = False
+        return asked

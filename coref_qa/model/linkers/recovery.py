@@ -1,0 +1,84 @@
+"""Answers among all spans: finding mentions that the proposer missed."""
+
+from collections.abc import Iterator
+from math import inf
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from coref_qa.model.links import Gold
+from coref_qa.model.proposer import BLOCK, Mentions
+from coref_qa.model.readers import END, START, Queries, Reading
+
+_STARTS = 4
+"""First words that each query tries, as in the n-best decoding of extractive question answering."""
+
+
+@torch.no_grad()
+def _unproposed(mentions: Mentions) -> Tensor:
+    """[n, max_width] log-probabilities, with -inf for the spans that are already proposed."""
+    scores = F.logsigmoid(mentions.logits)
+    start, end = mentions.spans[mentions.holds(mentions.spans)].unbind(1)
+    scores[start, end - start - 1] = -inf
+    return scores
+
+
+def _surroundings(queries: Queries, n: int, reach: int, later: bool) -> Iterator[tuple[Queries, Tensor, Tensor]]:
+    """Each block's queries, the words [w] around them, and which lie within each one's ``reach`` [q, w]."""
+    start = queries.spans[:, 0]
+    order = start.argsort(stable=True)
+    for rows in order.split((start[order] // BLOCK).unique_consecutive(return_counts=True)[1].tolist()):
+        ahead = reach if later else 0
+        low, high = max(0, int(start[rows[0]]) - reach), min(n, int(start[rows[-1]]) + ahead + 1)
+        words = torch.arange(low, high, device=start.device)
+        distance = words - start[rows, None]
+        yield queries[rows], words, (-reach <= distance) & (distance <= ahead) & (distance != 0)
+
+
+def recover(
+    reading: Reading, queries: Queries, mentions: Mentions, weight: float, limit: int, reach: int, later: bool
+) -> Tensor:
+    """[k, 2]: the unproposed spans that answer a query best, at most ``limit`` for each block of queries.
+
+    A span scores ``weight`` times its mention score plus the rest times the reader's start and end
+    scores. It lies at most ``reach`` words before the query, or after it as well if ``later``.
+    """
+    n, width = mentions.logits.shape
+    found = [mentions.spans[:0, 0]]
+    table = weight * _unproposed(mentions)
+    best_from = table.amax(1)
+    for asking, words, near in _surroundings(queries, n, reach, later) if limit else ():
+        starts, ends = (
+            (1 - weight) * reading.boundary(side, asking, words, near).detach().masked_fill(~near, -inf)
+            for side in (START, END)
+        )  # [q, w]
+        first = (starts + best_from[words]).topk(min(_STARTS, len(words))).indices  # [q, starts]
+        last = first[..., None] + torch.arange(width, device=first.device)  # [q, starts, width]
+        ends = F.pad(ends, (0, width), value=-inf).gather(1, last.flatten(1)).view_as(last)
+        scores, choice = (starts.gather(1, first)[..., None] + ends + table[words[first]]).flatten(1).max(1)
+        flat = words[first.gather(1, choice[:, None] // width)[:, 0]] * width + choice % width  # [q]
+        flat, slot = flat.unique(return_inverse=True)
+        best = scores.new_full(flat.shape, -inf).scatter_reduce(0, slot, scores, "amax")
+        best, which = best.topk(min(limit, len(flat)))
+        found.append(flat[which[best > -inf]])
+    flat = torch.cat(found).unique()
+    return torch.stack([flat // width, flat // width + flat % width + 1], dim=1)
+
+
+def boundary_loss(reading: Reading, queries: Queries, gold: Gold, n: int, reach: int) -> Tensor:
+    """The loss of extractive question answering: pick an antecedent's first and last word among all words.
+
+    The link loss only ever compares shortlisted spans, which would not teach the reader to search.
+    """
+    loss = queries.states.new_zeros((), dtype=torch.float)
+    for asking, words, near in _surroundings(queries, n, reach, later=False):
+        same = (gold.entities(asking.spans)[:, None] == gold.entity).float()  # [q, gold]
+        for side in (START, END):
+            edges = (gold.spans[:, side, None] - side == words).float()  # [gold, w]
+            correct = (same @ edges > 0) & near
+            answerable = correct.any(1)
+            logits = reading.boundary(side, asking, words, near).masked_fill(~near, -inf)[answerable]
+            right = logits.masked_fill(~correct[answerable], -inf)
+            loss = loss + (logits.logsumexp(1) - right.logsumexp(1)).sum()
+    return loss

@@ -1,0 +1,61 @@
+"""The whole model: documents in, links out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import torch
+from torch import Tensor, nn
+
+from coref_qa.document import Document, Span
+from coref_qa.model.encoder import Encoded, Encoder
+from coref_qa.model.links import Gold, Links
+from coref_qa.model.proposer import Mentions
+
+
+@dataclass(frozen=True)
+class Known:
+    """Spans that are certainly mentions. If ``complete``, there are no others."""
+
+    spans: Sequence[Span] = ()
+    complete: bool = False
+
+
+class CorefModel(nn.Module):
+    """Encoder, proposer and linker. ``singletons`` says whether lone mentions are predicted."""
+
+    def __init__(self, *, encoder: Encoder, proposer: nn.Module, linker: nn.Module, singletons: bool) -> None:
+        super().__init__()
+        self.encoder, self.proposer, self.linker, self.singletons = encoder, proposer, linker, singletons
+
+    def link(self, documents: Sequence[Document], known: Sequence[Known] | None = None) -> list[Links]:
+        """Every query's ranked answers, for documents that each hold at least one word."""
+        results = []
+        for passage, given in zip(self.encoder(documents), known or [Known()] * len(documents), strict=True):
+            mentions = self.proposer(passage)  # every span's score, and the proposed spans
+            links, _ = self.linker(passage, _with_known(mentions, given))
+            results.append(links)
+        return results
+
+    def forward(self, document: Document) -> dict[str, Tensor]:
+        """The ``mention`` and ``link`` losses against the document's clusters, for a hundred words."""
+        (passage,) = self.encoder([document])
+        mentions = self.proposer(passage)
+        gold = self._gold(document, passage, mentions)
+        # The linker can learn from the first step, before the proposer finds anything.
+        taught = mentions.including(gold.spans, mentions.log_probability(gold.spans))
+        _, link_loss = self.linker(passage, taught, gold)
+        return {"mention": mentions.loss(gold.spans) * 100 / len(passage), "link": link_loss * 100 / len(passage)}
+
+    def _gold(self, document: Document, passage: Encoded, mentions: Mentions) -> Gold:
+        rows = [(*span, entity) for entity, cluster in enumerate(document.spans) for span in cluster]
+        table = torch.tensor(rows, dtype=torch.long, device=passage.vectors.device).view(-1, 3)
+        table = table[mentions.holds(table[:, :2])]
+        return Gold(table[:, :2], table[:, 2])
+
+
+def _with_known(mentions: Mentions, known: Known) -> Mentions:
+    spans = mentions.spans.new_tensor(sorted(set(known.spans))).view(-1, 2)
+    certain = mentions.scores.new_zeros(len(spans))
+    if known.complete:
+        return replace(mentions, spans=spans, scores=certain, open=False)
+    return mentions.including(spans, certain) if len(spans) else mentions

@@ -1,0 +1,124 @@
+"""The paper's reader: the encoder reads ``[query; window]`` afresh for every query and window."""
+
+from bisect import bisect_right
+from itertools import chain
+from pathlib import Path
+
+import torch
+from safetensors import safe_open
+from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
+from transformers.utils import cached_file
+
+from coref_qa.document import Span
+from coref_qa.errors import CorefError
+from coref_qa.model.encoder import Encoded, Encoder, pool
+from coref_qa.model.readers import Queries, Reader, Reading
+from coref_qa.model.spans import SpanVectors
+
+# Ids that no vocabulary has, so that no text can spell <mention> or </mention>.
+_OPEN, _CLOSE = -1, -2
+_CONTROL_TOKENS = 5
+
+
+class JointReader(Reader):
+    """A query is the mention's sentence, with markers around the mention.
+
+    Args:
+        window: Subwords of the passage read at a time.
+        overlap: Subwords that neighbouring windows share.
+        query_length: Subwords of the sentence kept, around the mention.
+    """
+
+    def __init__(
+        self,
+        *,
+        encoder: Encoder,
+        window: int = 384,
+        overlap: int = 0,
+        query_length: int = 96,
+        size: int = 512,
+        dropout: float = 0.1,
+    ) -> None:
+        super().__init__(hidden=encoder.hidden, size=size, dropout=dropout)
+        if query_length < 2:
+            raise CorefError("the joint reader needs query_length >= 2")
+        encoder.check_window("reader", window, overlap, beside=query_length + _CONTROL_TOKENS)
+        self.window, self.overlap, self.query_length = window, overlap, query_length
+        self._shared = (encoder,)  # in a tuple, so that its weights are not ours as well
+        brackets = [pieces[0] for pieces in encoder.subwords("[]")]
+        self.markers = nn.Parameter(encoder.embeddings.weight[brackets].detach().clone())  # [2, hidden]
+        self.head = nn.Linear(encoder.hidden, 2)
+        if encoder.pretrained and any("QuestionAnswering" in name for name in encoder.config.architectures or ()):
+            self._adopt_head(encoder)
+
+    def _adopt_head(self, encoder: Encoder) -> None:
+        file = cached_file(encoder.name, "model.safetensors", revision=encoder.revision, local_files_only=True)
+        with safe_open(Path(file), "pt") as weights:
+            self.head.load_state_dict({key: weights.get_tensor(f"qa_outputs.{key}") for key in ("weight", "bias")})
+
+    def forward(self, passage: Encoded) -> Reading:
+        return _JointReading(self, self._shared[0], passage)
+
+
+class _JointReading(Reading):
+    def __init__(self, reader: JointReader, encoder: Encoder, passage: Encoded) -> None:
+        self.reader, self.encoder, self.text = reader, encoder, passage.tokenized
+        self.windows = self.text.windows(reader.window, reader.overlap)
+        firsts = [min(word for word in window.words if word >= 0) for window in self.windows]
+        self.first_words = torch.tensor(firsts, device=passage.vectors.device)
+        self.logits: dict[tuple[Span, int], Tensor] = {}  # by query and window: [its words, 2]
+
+    def ask(self, spans: SpanVectors) -> Queries:
+        # Reading waits until somebody wants a score. The summary only weighs the pair features.
+        return Queries(spans.spans, self.reader.summary(spans.tokens), spans.spelling)
+
+    def boundary(self, side: int, queries: Queries, words: Tensor, wanted: Tensor) -> Tensor:
+        window = torch.bucketize(words.contiguous(), self.first_words, right=True) - 1  # [w]
+        rows, columns = wanted.nonzero().unbind(1)
+        scores = torch.zeros(wanted.shape, device=words.device)
+        if not len(rows):
+            return scores
+        pairs, slot = (rows * len(self.windows) + window[columns]).unique(return_inverse=True)
+        spans = queries.spans[pairs // len(self.windows)].tolist()
+        keys = [((start, end), w) for (start, end), w in zip(spans, (pairs % len(self.windows)).tolist(), strict=True)]
+        self._read([key for key in keys if key not in self.logits])
+        table = pad_sequence([self.logits[key] for key in keys], batch_first=True)  # [pairs, words, 2]
+        inside = (words - self.first_words[window])[columns]
+        return scores.index_put((rows, columns), table[slot, inside, side])
+
+    def _read(self, keys: list[tuple[Span, int]]) -> None:
+        separator = self.encoder.subwords.separator
+        questions = {span: self.question(*span) for span, _ in keys}
+        rows = [[*questions[span], *self.windows[window].ids, separator] for span, window in keys]
+        for row, states in self.encoder.read(rows, self._inputs):
+            span, window = keys[row]
+            logits = self.reader.head(states).float()  # [length, 2]
+            # Measuring against "no answer here", the first token, makes windows comparable.
+            self.logits[span, window] = pool(logits[len(questions[span]) :], self.windows[window].words) - logits[0]
+
+    def question(self, start: int, end: int) -> list[int]:
+        """The ids that go before a window: the speaker and the marked sentence, trimmed to fit."""
+        text, subwords, room = self.text, self.encoder.subwords, self.reader.query_length
+        sentence = bisect_right(text.sentence_ends, start)
+        first = max(text.sentence_ends[sentence - 1] if sentence else 0, start - room)
+        last = min(text.sentence_ends[sentence], end + room)
+        before, mention, after = (
+            list(chain.from_iterable(text.pieces[a:b])) for a, b in ((first, start), (start, end), (end, last))
+        )
+        speaker = text.speakers[start][: room // 2]
+        mention = mention[: room - len(speaker)]
+        spare = room - len(speaker) - len(mention)
+        left = min(len(before), max(spare // 2, spare - len(after)))
+        marked = [*before[len(before) - left :], _OPEN, *mention, _CLOSE, *after[: spare - left]]
+        return [subwords.first, *speaker, *marked, subwords.separator]
+
+    def _inputs(self, ids: Tensor) -> dict[str, Tensor]:
+        """[batch, length] -> the transformer's arguments, with learned vectors for the markers."""
+        words = self.encoder.embeddings(ids.clamp(min=0))
+        markers = self.reader.markers[(ids == _CLOSE).long()].to(words.dtype)
+        inputs = {"inputs_embeds": torch.where((ids < 0)[..., None], markers, words)}
+        if getattr(self.encoder.config, "type_vocab_size", 1) > 1:
+            separators = ids == self.encoder.subwords.separator
+            inputs["token_type_ids"] = (separators.cumsum(1) > separators.long()).long()
+        return inputs

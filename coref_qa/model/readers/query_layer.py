@@ -1,0 +1,70 @@
+"""A transformer layer in which query tokens attend to a passage that stays as it is."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from coref_qa.model.encoder import Encoder
+
+_PARTS = ("query", "key", "value", "mix", "attention_norm", "expand", "contract", "output_norm")
+# Where each family keeps its layers, and each layer's parts in the order above.
+_LAYOUTS = {
+    "encoder.layer": (
+        *(f"attention.self.{part}" for part in ("query", "key", "value")),
+        *("attention.output.dense", "attention.output.LayerNorm"),
+        *("intermediate.dense", "output.dense", "output.LayerNorm"),
+    ),
+    "transformer.layer": (
+        *(f"attention.{part}_lin" for part in ("q", "k", "v", "out")),
+        *("sa_layer_norm", "ffn.lin1", "ffn.lin2", "output_layer_norm"),
+    ),
+}
+
+
+class QueryLayer(nn.Module):
+    """BERT's layer, with keys and values that are computed once for all queries."""
+
+    def __init__(self, *, hidden: int, heads: int, inner: int) -> None:
+        super().__init__()
+        self.heads = heads
+        self.query, self.key, self.value, self.mix = (nn.Linear(hidden, hidden) for _ in range(4))
+        self.expand, self.contract = nn.Linear(hidden, inner), nn.Linear(inner, hidden)
+        self.attention_norm, self.output_norm = nn.LayerNorm(hidden), nn.LayerNorm(hidden)
+        self.copied = False
+
+    def _by_head(self, states: Tensor) -> Tensor:
+        """[..., k, hidden] -> [..., heads, k, hidden / heads]."""
+        return states.unflatten(-1, (self.heads, -1)).transpose(-2, -3)
+
+    def remember(self, words: Tensor) -> tuple[Tensor, Tensor]:
+        """[n, hidden] -> keys and values, each [heads, n, hidden / heads]."""
+        return self._by_head(self.key(words)), self._by_head(self.value(words))
+
+    def forward(self, tokens: Tensor, keys: Tensor, values: Tensor, bias: Tensor) -> Tensor:
+        """``tokens`` [t, q, hidden] attend to n words, steered by ``bias`` [heads, q, n]."""
+        asked = self._by_head(self.query(tokens))  # [t, heads, q, hidden / heads]
+        keys, values = (part.expand(len(tokens), -1, -1, -1) for part in (keys, values))
+        read = F.scaled_dot_product_attention(asked, keys, values, bias[None].to(asked.dtype))
+        tokens = self.attention_norm(tokens + self.mix(read.transpose(1, 2).flatten(2)))
+        return self.output_norm(tokens + self.contract(F.gelu(self.expand(tokens))))
+
+
+def top_layer_copies(encoder: Encoder, count: int) -> nn.ModuleList:
+    """``count`` query layers that start as the encoder's top layers, where it is laid out like BERT."""
+    config, modules = encoder.config, dict(encoder.backbone.named_modules())
+    inner = getattr(config, "intermediate_size", 4 * encoder.hidden)
+    layers = [QueryLayer(hidden=encoder.hidden, heads=config.num_attention_heads, inner=inner) for _ in range(count)]
+    for index, layer in enumerate(layers, config.num_hidden_layers - count):
+        for stack, parts in _LAYOUTS.items():
+            if all(f"{stack}.{index}.{part}" in modules for part in parts):
+                _copy(layer, [modules[f"{stack}.{index}.{part}"] for part in parts])
+    return nn.ModuleList(layers)
+
+
+@torch.no_grad()
+def _copy(layer: QueryLayer, sources: Sequence[nn.Module]) -> None:
+    for part, source in zip(_PARTS, sources, strict=True):
+        layer.get_submodule(part).load_state_dict(source.state_dict())
+    layer.copied = True

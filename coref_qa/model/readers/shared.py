@@ -1,0 +1,102 @@
+"""The reader that encodes a passage once and lets every query attend to it.
+
+The idea is that of DeFormer (Cao et al. 2020) and of PURE's batched markers (Zhong and Chen 2021).
+"""
+
+from math import inf
+
+import torch
+from torch import Tensor, nn
+
+from coref_qa.errors import CorefError
+from coref_qa.model.encoder import Encoded, Encoder
+from coref_qa.model.proposer import BLOCK
+from coref_qa.model.readers import Queries, Reader, Reading
+from coref_qa.model.readers.query_layer import top_layer_copies
+from coref_qa.model.spans import SpanVectors, distance_buckets
+
+_WIDTHS = 12
+# Adam moves a weight by about its learning rate a step, too slowly for a lone bias on a logit.
+_BIAS_GAIN = 8.0
+
+
+class SharedReader(Reader):
+    """A query is three tokens: its mention's first word, last word and head.
+
+    Args:
+        query_layers: Layers in which those tokens attend to the passage.
+        context: Words on each side of the mention that they attend to.
+    """
+
+    buckets: Tensor
+
+    def __init__(
+        self, *, encoder: Encoder, query_layers: int = 2, context: int = 256, size: int = 512, dropout: float = 0.1
+    ) -> None:
+        super().__init__(hidden=encoder.hidden, size=size, dropout=dropout)
+        if query_layers < 0 or context < 1:
+            raise CorefError("the shared reader needs query_layers >= 0 and context >= 1")
+        hidden, heads = encoder.hidden, encoder.config.num_attention_heads
+        self.context = context
+        self.markers = nn.Parameter(torch.zeros(_WIDTHS, 3, hidden))
+        self.layers = top_layer_copies(encoder, query_layers)
+        self.word_keys = nn.Sequential(nn.LayerNorm(hidden), nn.Linear(hidden, size // 4))
+        self.boundary_query = nn.Linear(size, size // 4)
+        self.span_query, self.span_key = nn.Linear(size, size // 2), nn.Linear(size, size // 2)
+        if query_layers:
+            self.blend = nn.Parameter(torch.eye(3)[:, :, None].repeat(1, 1, hidden))
+            self.register_buffer("buckets", distance_buckets(context), persistent=False)
+            # Heads start out differently: from near-sighted to far-sighted, and every other one
+            # looking back for the mention's own words.
+            steps = torch.arange(int(self.buckets.max()) + 1) - self.buckets[context]
+            looks_back = (torch.arange(heads) % 2).float()[:, None]
+            by_distance = -torch.linspace(0.8, 0.1, heads)[:, None] * steps.abs() - 4 * looks_back * (steps >= 0)
+            self.by_distance = nn.Parameter(by_distance / _BIAS_GAIN)  # [heads, buckets]
+            self.by_spelling = nn.Parameter(6 * looks_back[:, :, None] / _BIAS_GAIN)  # [heads, 1, 1]
+
+    def forward(self, passage: Encoded) -> Reading:
+        return _SharedReading(self, passage)
+
+
+class _SharedReading(Reading):
+    def __init__(self, reader: SharedReader, passage: Encoded) -> None:
+        self.reader, self.passage = reader, passage
+        self.word_keys = reader.word_keys(passage.vectors).chunk(2, dim=1)  # by side: [n, size / 8]
+        self.memories = [layer.remember(passage.vectors) for layer in reader.layers]  # type: ignore[operator]
+
+    def ask(self, spans: SpanVectors) -> Queries:
+        start, end = spans.spans.unbind(1)
+        tokens = spans.tokens + self.reader.markers[(end - start).clamp(max=_WIDTHS) - 1]  # [k, 3, hidden]
+        if self.memories and len(start):
+            order = start.argsort(stable=True)
+            sizes = (start[order] // BLOCK).unique_consecutive(return_counts=True)[1]
+            read = [self._attend(tokens[rows], start[rows], spans.spelling[rows]) for rows in order.split(sizes.tolist())]
+            tokens = torch.cat(read)[order.argsort()]
+        return Queries(spans.spans, self.reader.summary(tokens), spans.spelling)
+
+    def _attend(self, tokens: Tensor, start: Tensor, spelling: Tensor) -> Tensor:
+        """Pass the ``tokens`` [q, 3, hidden] of neighbouring queries, in text order, through the layers."""
+        reader, context = self.reader, self.reader.context
+        low, high = max(0, int(start[0]) - context), min(len(self.passage), int(start[-1]) + context + 1)
+        distance = torch.arange(low, high, device=start.device) - start[:, None]  # [q, n]
+        # One column of -inf at each end shuts out whatever lies beyond the context.
+        by_distance = nn.functional.pad(reader.by_distance[:, reader.buckets] * _BIAS_GAIN, (1, 1), value=-inf)
+        columns = distance.clamp(-context - 1, context + 1) + context + 1
+        bias = by_distance.index_select(1, columns.flatten()).unflatten(1, columns.shape)  # [heads, q, n]
+        bias = torch.addcmul(bias, reader.by_spelling * _BIAS_GAIN, spelling @ self.passage.spelling[low:high].T)
+        tokens = (reader.blend[:, None] * tokens).sum(2)  # [3, q, hidden]: each token hears the other two
+        for layer, (keys, values) in zip(reader.layers, self.memories, strict=True):
+            tokens = layer(tokens, keys[:, low:high], values[:, low:high], bias)
+        return tokens.transpose(0, 1)
+
+    def boundary(self, side: int, queries: Queries, words: Tensor, wanted: Tensor) -> Tensor:
+        return _match(self.reader.boundary_query(queries.states).chunk(2, dim=1)[side], self.word_keys[side][words])
+
+    def score(self, queries: Queries, answers: Queries, wanted: Tensor) -> Tensor:
+        whole = _match(self.reader.span_query(queries.states), self.reader.span_key(answers.states))
+        return super().score(queries, answers, wanted) + whole
+
+
+def _match(queries: Tensor, keys: Tensor) -> Tensor:
+    """[q, d] and [k, d] -> [q, k]."""
+    return (queries @ keys.T).float() * keys.shape[1] ** -0.25

@@ -1,0 +1,53 @@
+"""Words to subword ids, one word at a time, so that spacing and typography change nothing."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+from tokenizers import Tokenizer
+from transformers import PreTrainedTokenizerFast
+
+MAX_PIECES = 12
+"""A word is read from at most this many subwords, so any word fits a window."""
+
+_PLAIN = str.maketrans(
+    {"‘": "'", "’": "'", "“": '"', "”": '"', "„": '"', "—": "--", "―": "--", "–": "-", "…": "..."}
+)
+_TREEBANK = {"``": '"', "''": '"', "-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "/.": ".", "/?": "?"}
+_CLINGS = re.compile(r"[.,;:!?)\]%]+|'(s|m|d|re|ve|ll)|n't", re.IGNORECASE)
+
+
+def plain(word: str) -> str:
+    """The spelling that the model reads: composed, straight-quoted, without invisible characters."""
+    word = word[:100]
+    if not (word.isascii() and word.isprintable()):
+        visible = "".join(c for c in word if unicodedata.category(c) not in ("Cc", "Cf", "Cs"))
+        word = unicodedata.normalize("NFC", visible).translate(_PLAIN)
+    return _TREEBANK.get(word, word)
+
+
+class Subwords:
+    """Splits words for one encoder. Text that looks like a control token stays text."""
+
+    def __init__(self, tokenizer: PreTrainedTokenizerFast) -> None:
+        self._splitter = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
+        self._splitter.no_padding()
+        self._splitter.no_truncation()
+        self._splitter.encode_special_tokens = True
+        self._control = set(tokenizer.all_special_ids)
+        self.first: int = tokenizer.cls_token_id
+        self.separator: int = tokenizer.sep_token_id
+        self.padding: int = tokenizer.pad_token_id
+        self.unknown: int = tokenizer.unk_token_id
+
+    def __call__(self, words: Iterable[str]) -> list[list[int]]:
+        """One to ``MAX_PIECES`` ids for each word, which is already ``plain``."""
+        words = list(words)
+        pieces = {word: self._split(word) for word in set(words)}
+        return [pieces[word] for word in words]
+
+    def _split(self, word: str) -> list[int]:
+        # Byte-level vocabularies mark the space before a word; punctuation has none in running text.
+        spaced = word if _CLINGS.fullmatch(word) else f" {word}"
+        ids = self._splitter.encode(spaced, add_special_tokens=False).ids[:MAX_PIECES]
+        return [self.unknown if piece in self._control else piece for piece in ids] or [self.unknown]

@@ -1,0 +1,44 @@
+"""The stream of excerpts that a run trains on."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import count
+from random import Random
+
+from coref_qa.document import Document
+from coref_qa.model.windows import cut
+from coref_qa.training.settings import TrainerSettings
+
+
+def excerpt(document: Document, start: int, end: int) -> Document:
+    """Words ``start`` to ``end`` as a document, with the mentions that lie wholly inside."""
+    bounds = [(max(a, start), min(b, end)) for a, b in document.sentences if a < end and b > start]
+    part = Document.from_words([document.words[a:b] for a, b in bounds], id=document.id)
+    part = replace(part, speakers=document.speakers[start:end])
+    return part.with_clusters(
+        [(a - start, b - start) for a, b in cluster if start <= a and b <= end] for cluster in document.spans
+    )
+
+
+def batches(
+    documents: Sequence[Document], settings: TrainerSettings, *, size: int, seed: int
+) -> Iterator[list[tuple[int, int, int, bool]]]:
+    """Endless batches of (document, first word, end, keep speakers), which follow from the seed alone.
+
+    So a resumed run, and every process of one run, sees the same stream. Each epoch cuts the
+    documents afresh. A batch's excerpts are of similar length, so that no process waits for another.
+    """
+    for epoch in count():
+        random = Random(f"{seed} {epoch}")
+        plans: list[tuple[int, int, int, bool]] = []
+        while len(plans) < size:
+            for number, document in enumerate(documents):
+                budget = random.randint(settings.min_words, settings.max_words)
+                ends = [end for _, end in document.sentences]
+                for start, end in cut(range(len(document.offsets) + 1), ends, budget):
+                    plans.append((number, start, end, random.random() >= settings.speaker_dropout))
+        plans += random.sample(plans, -len(plans) % size)
+        plans.sort(key=lambda plan: plan[2] - plan[1])
+        groups = [plans[i : i + size] for i in range(0, len(plans), size)]
+        random.shuffle(groups)
+        yield from groups

@@ -1,0 +1,29 @@
+"""Where a run's figures go."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Protocol
+
+
+class Log(Protocol):
+    def __call__(self, figures: dict[str, float], step: int) -> None: ...
+
+
+@contextmanager
+def nowhere(*, folder: Path, config: Mapping[str, Any], group: str | None) -> Iterator[Log]:
+    yield lambda figures, step: None
+
+
+@contextmanager
+def weights_and_biases(
+    *, folder: Path, config: Mapping[str, Any], group: str | None, project: str, entity: str | None, mode: str
+) -> Iterator[Log]:
+    """Offline unless ``mode`` says otherwise, and then with no error reports either."""
+    import wandb
+
+    settings = wandb.Settings(silent=True, console="off", disable_git=True)
+    with wandb.init(
+        dir=folder, project=project, entity=entity, mode=mode, group=group, config=dict(config), settings=settings
+    ) as run:
+        yield lambda figures, step: run.log(figures, step=step)
