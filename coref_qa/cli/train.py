@@ -1,18 +1,21 @@
 """``coref-qa train``: train a model, with Hydra overrides."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from hydra.core.hydra_config import HydraConfig
 from hydra.types import RunMode
 
 from coref_qa.cli._hydra import Config, call, corpus_splits, is_main_process, run, write_results
+from coref_qa.cli._process import tune_for_training
 from coref_qa.errors import CorefError
 from coref_qa.training.settings import TrainerSettings
 from coref_qa.training.tracking import nowhere
 
 
 def main(argv: Sequence[str]) -> int:
+    tune_for_training()
     return run("train", train, argv)
 
 
@@ -24,8 +27,6 @@ def train(config: Config, folder: Path) -> float:
     training, dev = corpus_splits(config["corpus"], "train", "dev")
 
     # Imported late, so that a mistake above is reported at once.
-    from functools import partial
-
     from coref_qa.metrics import score_with_module
     from coref_qa.model import checkpoint
     from coref_qa.model.build import Blueprint
@@ -41,7 +42,11 @@ def train(config: Config, folder: Path) -> float:
         model, stored = starting_model(blueprint, init=config["init"], seed=config["seed"])
 
     hydra = HydraConfig.get()
-    where = {"folder": folder, "config": config, "group": hydra.sweep.dir if hydra.mode == RunMode.MULTIRUN else None}
+    where = {
+        "folder": folder,
+        "config": config,
+        "group": hydra.sweep.dir if hydra.mode == RunMode.MULTIRUN else None,
+    }
     with call(config["tracker"], **where) if is_main_process() else nowhere(**where) as log:
         trainer = Trainer(
             model=model,

@@ -10,6 +10,7 @@ from transformers import AutoConfig, AutoModel, AutoTokenizer, PreTrainedModel, 
 from transformers.utils import logging
 
 from coref_qa.errors import CorefError
+from coref_qa.model.kernels import ATTENTION
 
 TINY = Path(__file__).parents[1] / "samples" / "tiny-encoder"
 _DROPOUTS = ("hidden_dropout_prob", "attention_probs_dropout_prob", "dropout", "attention_dropout")
@@ -74,6 +75,8 @@ def _load(
         model = AutoModel.from_config(config, dtype="float32", trust_remote_code=False)
     if getattr(model, "pooler", None) is not None:
         model.pooler = None
+    if model._supports_attention_backend:
+        model.set_attn_implementation(ATTENTION)
     return model, tokenizer
 
 

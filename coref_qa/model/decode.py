@@ -24,7 +24,12 @@ class Decision:
 
 
 def decode(
-    links: Links, *, singletons: bool, keep: Sequence[Span] = (), must_link: Pairs = (), cannot_link: Pairs = ()
+    links: Links,
+    *,
+    singletons: bool,
+    keep: Sequence[Span] = (),
+    must_link: Pairs = (),
+    cannot_link: Pairs = (),
 ) -> Decision:
     """Give each query its best answer that beats ε and breaks no correction, then take the closure.
 
@@ -34,8 +39,12 @@ def decode(
     spans = [(start, end) for start, end in links.spans.tolist()]
     total = links.total
     above_epsilon = (total > 0).sum(1).tolist()
-    likely = (links.proposed & (links.mention_scores > log(0.5))).nonzero()[:, 0].tolist() if singletons else []
-    partition = Partition([*keep, *(spans[row] for row in likely)], must_link=must_link, cannot_link=cannot_link)
+    likely = (
+        (links.proposed & (links.mention_scores > log(0.5))).nonzero()[:, 0].tolist() if singletons else []
+    )
+    partition = Partition(
+        [*keep, *(spans[row] for row in likely)], must_link=must_link, cannot_link=cannot_link
+    )
     chosen: dict[int, int] = {}
     # The surest links go first, so that a correction cuts a chain where it is weakest. A recovered
     # span looks for its own antecedent only once some query has taken it as an answer.

@@ -16,7 +16,7 @@ from coref_qa.model.backbone import load_backbone
 from coref_qa.model.subwords import Subwords
 from coref_qa.model.windows import MIN_WINDOW, NOT_A_WORD, Tokenized
 
-_PAD_TO = 8
+_PAD_TO = 16
 
 
 @dataclass(frozen=True)

@@ -49,7 +49,9 @@ class PairFeatures(nn.Module):
             self.weights.bias[:distances] = -0.4 * (torch.arange(distances) - distances // 2).abs()
             self.weights.bias[-_SIMILARITY_POWERS:] = 2
 
-    def forward(self, weights: Tensor, rows: Tensor, query: Tensor, answer: Tensor, similarity: Tensor) -> Tensor:
+    def forward(
+        self, weights: Tensor, rows: Tensor, query: Tensor, answer: Tensor, similarity: Tensor
+    ) -> Tensor:
         """Score [a, b] pairs; every argument but ``weights`` broadcasts to that shape.
 
         Args:

@@ -35,4 +35,6 @@ def find_model(name: str | PathLike[str]) -> Path:
         except (OSError, ValueError) as error:
             failure = error
     cause = str(failure).splitlines()[0]
-    raise CorefError(f"unknown model {name!r}: it is not a folder and could not be downloaded ({cause}). {choices}")
+    raise CorefError(
+        f"unknown model {name!r}: it is not a folder and could not be downloaded ({cause}). {choices}"
+    )

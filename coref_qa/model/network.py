@@ -44,7 +44,10 @@ class CorefModel(nn.Module):
         # The linker can learn from the first step, before the proposer finds anything.
         taught = mentions.including(gold.spans, mentions.log_probability(gold.spans))
         _, link_loss = self.linker(passage, taught, gold)
-        return {"mention": mentions.loss(gold.spans) * 100 / len(passage), "link": link_loss * 100 / len(passage)}
+        return {
+            "mention": mentions.loss(gold.spans) * 100 / len(passage),
+            "link": link_loss * 100 / len(passage),
+        }
 
     def _gold(self, document: Document, passage: Encoded, mentions: Mentions) -> Gold:
         rows = [(*span, entity) for entity, cluster in enumerate(document.spans) for span in cluster]

@@ -22,4 +22,6 @@ def choose_device(name: str | torch.device | None) -> torch.device:
         return torch.zeros(1, device=name).device
     except (RuntimeError, AssertionError, ImportError) as error:
         cause = str(error).splitlines()[0]
-        raise CorefError(f"cannot use the device {str(name)!r} ({cause}); choose another, such as cpu") from error
+        raise CorefError(
+            f"cannot use the device {str(name)!r} ({cause}); choose another, such as cpu"
+        ) from error

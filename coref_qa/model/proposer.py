@@ -9,9 +9,16 @@ from torch.nn import functional as F
 
 from coref_qa.errors import CorefError
 from coref_qa.model.encoder import Encoded, Encoder
+from coref_qa.model.kernels import by_rows
 
 BLOCK = 256
 """Words handled at a time wherever the cost would otherwise grow faster than the document."""
+
+
+def blocks(start: Tensor) -> tuple[Tensor, ...]:
+    """The rows of ``start`` [k], which are spans' first words, in text order and grouped by block."""
+    order = start.argsort(stable=True)
+    return order.split((start[order] // BLOCK).unique_consecutive(return_counts=True)[1].tolist())
 
 
 @dataclass(frozen=True)
@@ -94,18 +101,20 @@ class SpanProposer(nn.Module):
     def forward(self, passage: Encoded) -> Mentions:
         logits = self._score(passage)  # [n, max_width]
         n, width = logits.shape
-        blocks = F.pad(logits.detach(), (0, 0, 0, -n % BLOCK), value=-inf).view(-1, BLOCK * width)
+        stretches = F.pad(logits.detach(), (0, 0, 0, -n % BLOCK), value=-inf).view(-1, BLOCK * width)
         # The few extra let a one-line text, which is mostly mentions, keep all of them.
-        best, where = blocks.topk(min(ceil(self.ratio * min(n, BLOCK)) + 6, blocks.shape[1]))
-        where = where + torch.arange(len(blocks), device=where.device)[:, None] * BLOCK * width
+        best, where = stretches.topk(min(ceil(self.ratio * min(n, BLOCK)) + 6, stretches.shape[1]))
+        where = where + torch.arange(len(stretches), device=where.device)[:, None] * BLOCK * width
         flat = where[best > self.floor]
         spans = torch.stack([flat // width, flat // width + flat % width + 1], dim=1)
         return Mentions(logits, spans, F.logsigmoid(logits.flatten()[flat]))
 
     def _score(self, passage: Encoded) -> Tensor:
         n, width, device = len(passage), self.max_width, passage.vectors.device
-        start, start_by_width, start_key = self.start(passage.vectors).float().split(self.sizes, dim=1)
-        end, end_by_width, end_key = self.end(passage.vectors).float().split(self.sizes, dim=1)
+        start, start_by_width, start_key = (
+            by_rows(self.start, passage.vectors).float().split(self.sizes, dim=1)
+        )
+        end, end_by_width, end_key = by_rows(self.end, passage.vectors).float().split(self.sizes, dim=1)
         extra = torch.arange(width, device=device)
         reach = torch.arange(n, device=device)[:, None] + extra  # [n, width] each span's last word
         last = reach.clamp(max=n - 1)

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from coref_qa.model.encoder import Encoded
+from coref_qa.model.kernels import by_rows
 
 _POOLED_WORDS = 32
 
@@ -30,16 +31,22 @@ class SpanEmbedder(nn.Module):
         start, end = spans.unbind(1)
         words = start[:, None] + torch.arange(_POOLED_WORDS, device=spans.device)  # [k, pooled]
         inside = words < end[:, None]
-        logits = self.headedness(passage.vectors)[:, 0].float()[words.clamp(max=len(passage) - 1)]
+        logits = by_rows(self.headedness, passage.vectors)[:, 0].float()[words.clamp(max=len(passage) - 1)]
         weights = logits.masked_fill(~inside, -inf).softmax(1)[inside]
         sizes = inside.sum(1)
 
         def pooled(table: Tensor) -> Tensor:
             return F.embedding_bag(
-                words[inside], table, sizes.cumsum(0) - sizes, mode="sum", per_sample_weights=weights.to(table)
+                words[inside],
+                table,
+                sizes.cumsum(0) - sizes,
+                mode="sum",
+                per_sample_weights=weights.to(table),
             )
 
-        tokens = torch.stack([passage.vectors[start], passage.vectors[end - 1], pooled(passage.vectors)], dim=1)
+        tokens = torch.stack(
+            [passage.vectors[start], passage.vectors[end - 1], pooled(passage.vectors)], dim=1
+        )
         return SpanVectors(spans, tokens, F.normalize(pooled(passage.spelling), dim=1))
 
 

@@ -68,7 +68,9 @@ class Tokenized:
             for word in range(first, last):
                 label, pieces = self.label(word, first), self.pieces[word]
                 ids += label + pieces
-                words += [NOT_A_WORD] * len(label) + [word if start <= word < end else NOT_A_WORD] * len(pieces)
+                words += [NOT_A_WORD] * len(label) + [word if start <= word < end else NOT_A_WORD] * len(
+                    pieces
+                )
             windows.append(Window(ids, words))
         return windows
 

@@ -72,7 +72,9 @@ class Trainer:
         self.folder, self.seed, self.log = folder, seed, log
         self.batch_size = settings.batch_size or accelerator.num_processes
         if self.batch_size % accelerator.num_processes:
-            raise CorefError(f"trainer.batch_size must be a multiple of the {accelerator.num_processes} processes")
+            raise CorefError(
+                f"trainer.batch_size must be a multiple of the {accelerator.num_processes} processes"
+            )
         if settings.gradient_checkpointing:
             model.encoder.backbone.gradient_checkpointing_enable({"use_reentrant": False})
         if accelerator.mixed_precision == "bf16":
@@ -128,7 +130,9 @@ class Trainer:
         return progress
 
     def _out_of_patience(self) -> bool:
-        return self.settings.patience is not None and self.progress.stale_evaluations >= self.settings.patience
+        return (
+            self.settings.patience is not None and self.progress.stale_evaluations >= self.settings.patience
+        )
 
     def _step(self, train: Sequence[Document], batch: list[tuple[int, int, int, bool]]) -> dict[str, float]:
         """One update from the mean gradient of the batch's excerpts, however many processes share them."""
@@ -168,7 +172,11 @@ class Trainer:
         progress = self.progress
         progress.stale_evaluations += 1
         if scores["conll"] > progress.best_conll:
-            progress.best_conll, progress.best_step, progress.stale_evaluations = scores["conll"], progress.step, 0
+            progress.best_conll, progress.best_step, progress.stale_evaluations = (
+                scores["conll"],
+                progress.step,
+                0,
+            )
             if self.accelerator.is_main_process:
                 checkpoint.save(self.model, self.config, self.folder / "best")
 

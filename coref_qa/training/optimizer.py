@@ -41,7 +41,9 @@ def set_rate(optimizer: torch.optim.Optimizer, step: int, settings: TrainerSetti
         group["lr"] = group["peak"] * share
 
 
-def save_state(model: CorefModel, optimizer: torch.optim.Optimizer, progress: dict[str, Any], folder: Path) -> None:
+def save_state(
+    model: CorefModel, optimizer: torch.optim.Optimizer, progress: dict[str, Any], folder: Path
+) -> None:
     """Everything that resuming needs, in one file, so that it is never out of step with itself."""
     tensors = {}
     for name, weight in model.named_parameters():

@@ -31,7 +31,9 @@ class TrainerSettings:
         for name, kind in self.__annotations__.items():
             value = getattr(self, name)
             if not isinstance(value, float | int if kind is float else kind):
-                raise CorefError(f"trainer.{name}={value!r} must be of type {getattr(kind, '__name__', kind)}")
+                raise CorefError(
+                    f"trainer.{name}={value!r} must be of type {getattr(kind, '__name__', kind)}"
+                )
             least = 0 if kind in (float, bool) else 1
             if isinstance(value, float | int) and not value >= least:
                 raise CorefError(f"trainer.{name}={value!r} must be at least {least}")

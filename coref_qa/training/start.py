@@ -12,7 +12,9 @@ from coref_qa.model.locate import find_model
 from coref_qa.model.network import CorefModel
 
 
-def starting_model(blueprint: Blueprint, *, init: str | None, seed: int) -> tuple[CorefModel, checkpoint.Config]:
+def starting_model(
+    blueprint: Blueprint, *, init: str | None, seed: int
+) -> tuple[CorefModel, checkpoint.Config]:
     """A new model, with whatever weights it shares with the model called ``init``."""
     set_seed(seed)
     model = build(blueprint)
@@ -28,7 +30,9 @@ def _inherit(model: CorefModel, blueprint: Blueprint, init: str) -> None:
     folder = find_model(init)
     theirs, ours = checkpoint.read_config(folder).model.encoder["name"], blueprint.encoder["name"]
     if theirs != ours:
-        raise CorefError(f"init={init} was trained on the encoder {theirs}, not {ours}; choose the same encoder=")
+        raise CorefError(
+            f"init={init} was trained on the encoder {theirs}, not {ours}; choose the same encoder="
+        )
     source = checkpoint.load(folder).state_dict()
     fresh = []
     for name, weight in model.state_dict().items():

@@ -24,6 +24,12 @@ def weights_and_biases(
 
     settings = wandb.Settings(silent=True, console="off", disable_git=True)
     with wandb.init(
-        dir=folder, project=project, entity=entity, mode=mode, group=group, config=dict(config), settings=settings
+        dir=folder,
+        project=project,
+        entity=entity,
+        mode=mode,
+        group=group,
+        config=dict(config),
+        settings=settings,
     ) as run:
         yield lambda figures, step: run.log(figures, step=step)

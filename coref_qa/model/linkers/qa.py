@@ -10,10 +10,11 @@ from torch.nn import functional as F
 from coref_qa.errors import CorefError
 from coref_qa.model.encoder import Encoded, Encoder
 from coref_qa.model.features import PairFeatures, cues
+from coref_qa.model.kernels import by_rows, dot
 from coref_qa.model.linkers.memory import EntityMemory
 from coref_qa.model.linkers.recovery import boundary_loss, recover
 from coref_qa.model.links import Gold, Links
-from coref_qa.model.proposer import BLOCK, Mentions, span_keys
+from coref_qa.model.proposer import BLOCK, Mentions, blocks, span_keys
 from coref_qa.model.readers import Queries, Reader, Reading
 from coref_qa.model.spans import SpanEmbedder
 
@@ -95,14 +96,18 @@ class QALinker(nn.Module):
         scores = torch.cat([mentions.scores, mentions.log_probability(missed)])[order]
         asking = F.pad(asking, (0, len(missed)), value=not sampled)[order].nonzero()[:, 0]
 
-        weights = self.features.weights(queries.states).float()
+        weights = by_rows(self.features.weights, queries.states).float()
         pool = _Pool(queries, scores, cues(passage, mentions, queries.spans), weights)
-        links = Links(queries.spans, order < proposed, scores, asking, *self._link(passage, reading, pool, asking))
+        links = Links(
+            queries.spans, order < proposed, scores, asking, *self._link(passage, reading, pool, asking)
+        )
         if gold is None:
             return links, scores.new_zeros(())
         loss = links.loss(gold)
         if self.boundary_weight:
-            loss = loss + self.boundary_weight * boundary_loss(reading, queries[asking], gold, len(passage), reach)
+            loss = loss + self.boundary_weight * boundary_loss(
+                reading, queries[asking], gold, len(passage), reach
+            )
         return links, loss
 
     def _link(self, passage: Encoded, reading: Reading, pool: _Pool, asking: Tensor) -> list[Tensor]:
@@ -111,9 +116,8 @@ class QALinker(nn.Module):
         position = passage.position[start]
         memory = EntityMemory(self.memory, wording=pool.cues[:, -1], named=passage.named[end - 1])
         none = pool.scores.new_zeros(0, self.max_answers)
-        blocks: list[tuple[Tensor, ...]] = [(none.long(), none, none, none)]
-        sizes = (start[asking] // BLOCK).unique_consecutive(return_counts=True)[1].tolist()
-        for rows in asking.split(sizes):
+        ranked: list[tuple[Tensor, ...]] = [(none.long(), none, none, none)]
+        for rows in (asking[group] for group in blocks(start[asking])):
             low = int(torch.searchsorted(position, position[rows[0]] - self.neighbourhood))
             high = int(rows[-1]) + 1
             if self.direction == "both":
@@ -121,11 +125,13 @@ class QALinker(nn.Module):
             columns = torch.cat([memory.rows[memory.rows < low], torch.arange(low, high, device=rows.device)])
             near = (position[rows, None] - position[columns]).abs() <= self.neighbourhood
             side = columns != rows[:, None] if self.direction == "both" else columns < rows[:, None]
-            block = self._answer(reading, pool, rows, columns, side & (near | torch.isin(columns, memory.rows)))
-            blocks.append(block)
+            block = self._answer(
+                reading, pool, rows, columns, side & (near | torch.isin(columns, memory.rows))
+            )
+            ranked.append(block)
             linked = sum(part[:, 0] for part in block[1:]) > 0
             memory.update(rows, block[0][:, 0].where(linked, rows), linked | (pool.scores[rows] > log(0.5)))
-        return [torch.cat(parts) for parts in zip(*blocks, strict=True)]
+        return [torch.cat(parts) for parts in zip(*ranked, strict=True)]
 
     def _answer(
         self, reading: Reading, pool: _Pool, rows: Tensor, columns: Tensor, allowed: Tensor
@@ -133,7 +139,7 @@ class QALinker(nn.Module):
         """Rank the spans ``columns`` [a] for the queries ``rows`` [q], where ``allowed`` [q, a]."""
         queries, candidates = pool.queries[rows], pool.queries[columns]
         own = pool.cues[rows, None]
-        similarity = (queries.spelling @ candidates.spelling.T).float()  # [q, a]
+        similarity = dot(queries.spelling, candidates.spelling)  # [q, a]
         mention = self.mention_weight * (pool.scores[rows, None] + pool.scores[columns])
         mention = mention.masked_fill(~allowed, -inf)
         forward = reading.score(queries, candidates, allowed)
@@ -147,7 +153,9 @@ class QALinker(nn.Module):
             asked = self._asked_back(first_pass)
             wanted = torch.zeros_like(allowed).scatter(1, kept, asked)
             backward = reading.score(candidates, queries, wanted.T).T.gather(1, kept)
-            backward = backward + self.features(pool.weights, answers, pool.cues[answers], own, similarity.gather(1, kept))
+            backward = backward + self.features(
+                pool.weights, answers, pool.cues[answers], own, similarity.gather(1, kept)
+            )
             # An answer that was not asked back, to save time in training, is taken to agree.
             backward = torch.where(asked, (1 - self.mention_weight) * backward, forward) / 2
             forward = forward / 2

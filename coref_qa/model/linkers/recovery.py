@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from coref_qa.model.links import Gold
-from coref_qa.model.proposer import BLOCK, Mentions
+from coref_qa.model.proposer import Mentions, blocks
 from coref_qa.model.readers import END, START, Queries, Reading
 
 _STARTS = 4
@@ -24,11 +24,12 @@ def _unproposed(mentions: Mentions) -> Tensor:
     return scores
 
 
-def _surroundings(queries: Queries, n: int, reach: int, later: bool) -> Iterator[tuple[Queries, Tensor, Tensor]]:
+def _surroundings(
+    queries: Queries, n: int, reach: int, later: bool
+) -> Iterator[tuple[Queries, Tensor, Tensor]]:
     """Each block's queries, the words [w] around them, and which lie within each one's ``reach`` [q, w]."""
     start = queries.spans[:, 0]
-    order = start.argsort(stable=True)
-    for rows in order.split((start[order] // BLOCK).unique_consecutive(return_counts=True)[1].tolist()):
+    for rows in blocks(start):
         ahead = reach if later else 0
         low, high = max(0, int(start[rows[0]]) - reach), min(n, int(start[rows[-1]]) + ahead + 1)
         words = torch.arange(low, high, device=start.device)

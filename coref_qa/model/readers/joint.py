@@ -13,6 +13,7 @@ from transformers.utils import cached_file
 from coref_qa.document import Span
 from coref_qa.errors import CorefError
 from coref_qa.model.encoder import Encoded, Encoder, pool
+from coref_qa.model.kernels import by_rows
 from coref_qa.model.readers import Queries, Reader, Reading
 from coref_qa.model.spans import SpanVectors
 
@@ -49,13 +50,19 @@ class JointReader(Reader):
         brackets = [pieces[0] for pieces in encoder.subwords("[]")]
         self.markers = nn.Parameter(encoder.embeddings.weight[brackets].detach().clone())  # [2, hidden]
         self.head = nn.Linear(encoder.hidden, 2)
-        if encoder.pretrained and any("QuestionAnswering" in name for name in encoder.config.architectures or ()):
+        if encoder.pretrained and any(
+            "QuestionAnswering" in name for name in encoder.config.architectures or ()
+        ):
             self._adopt_head(encoder)
 
     def _adopt_head(self, encoder: Encoder) -> None:
-        file = cached_file(encoder.name, "model.safetensors", revision=encoder.revision, local_files_only=True)
+        file = cached_file(
+            encoder.name, "model.safetensors", revision=encoder.revision, local_files_only=True
+        )
         with safe_open(Path(file), "pt") as weights:
-            self.head.load_state_dict({key: weights.get_tensor(f"qa_outputs.{key}") for key in ("weight", "bias")})
+            self.head.load_state_dict(
+                {key: weights.get_tensor(f"qa_outputs.{key}") for key in ("weight", "bias")}
+            )
 
     def forward(self, passage: Encoded) -> Reading:
         return _JointReading(self, self._shared[0], passage)
@@ -71,7 +78,7 @@ class _JointReading(Reading):
 
     def ask(self, spans: SpanVectors) -> Queries:
         # Reading waits until somebody wants a score. The summary only weighs the pair features.
-        return Queries(spans.spans, self.reader.summary(spans.tokens), spans.spelling)
+        return Queries(spans.spans, by_rows(self.reader.summary, spans.tokens), spans.spelling)
 
     def boundary(self, side: int, queries: Queries, words: Tensor, wanted: Tensor) -> Tensor:
         window = torch.bucketize(words.contiguous(), self.first_words, right=True) - 1  # [w]
@@ -81,7 +88,10 @@ class _JointReading(Reading):
             return scores
         pairs, slot = (rows * len(self.windows) + window[columns]).unique(return_inverse=True)
         spans = queries.spans[pairs // len(self.windows)].tolist()
-        keys = [((start, end), w) for (start, end), w in zip(spans, (pairs % len(self.windows)).tolist(), strict=True)]
+        keys = [
+            ((start, end), w)
+            for (start, end), w in zip(spans, (pairs % len(self.windows)).tolist(), strict=True)
+        ]
         self._read([key for key in keys if key not in self.logits])
         table = pad_sequence([self.logits[key] for key in keys], batch_first=True)  # [pairs, words, 2]
         inside = (words - self.first_words[window])[columns]
@@ -95,7 +105,9 @@ class _JointReading(Reading):
             span, window = keys[row]
             logits = self.reader.head(states).float()  # [length, 2]
             # Measuring against "no answer here", the first token, makes windows comparable.
-            self.logits[span, window] = pool(logits[len(questions[span]) :], self.windows[window].words) - logits[0]
+            self.logits[span, window] = (
+                pool(logits[len(questions[span]) :], self.windows[window].words) - logits[0]
+            )
 
     def question(self, start: int, end: int) -> list[int]:
         """The ids that go before a window: the speaker and the marked sentence, trimmed to fit."""
@@ -104,7 +116,8 @@ class _JointReading(Reading):
         first = max(text.sentence_ends[sentence - 1] if sentence else 0, start - room)
         last = min(text.sentence_ends[sentence], end + room)
         before, mention, after = (
-            list(chain.from_iterable(text.pieces[a:b])) for a, b in ((first, start), (start, end), (end, last))
+            list(chain.from_iterable(text.pieces[a:b]))
+            for a, b in ((first, start), (start, end), (end, last))
         )
         speaker = text.speakers[start][: room // 2]
         mention = mention[: room - len(speaker)]

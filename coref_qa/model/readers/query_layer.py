@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from coref_qa.model.encoder import Encoder
+from coref_qa.model.kernels import attend
 
 _PARTS = ("query", "key", "value", "mix", "attention_norm", "expand", "contract", "output_norm")
 # Where each family keeps its layers, and each layer's parts in the order above.
@@ -43,11 +44,10 @@ class QueryLayer(nn.Module):
         return self._by_head(self.key(words)), self._by_head(self.value(words))
 
     def forward(self, tokens: Tensor, keys: Tensor, values: Tensor, bias: Tensor) -> Tensor:
-        """``tokens`` [t, q, hidden] attend to n words, steered by ``bias`` [heads, q, n]."""
-        asked = self._by_head(self.query(tokens))  # [t, heads, q, hidden / heads]
-        keys, values = (part.expand(len(tokens), -1, -1, -1) for part in (keys, values))
-        read = F.scaled_dot_product_attention(asked, keys, values, bias[None].to(asked.dtype))
-        tokens = self.attention_norm(tokens + self.mix(read.transpose(1, 2).flatten(2)))
+        """``tokens`` [t, q, hidden] attend to n words, steered by ``bias`` [heads, t * q, n]."""
+        asked = self._by_head(self.query(tokens.flatten(0, 1)))  # [heads, t * q, hidden / heads]
+        read = attend(asked[None], keys[None], values[None], bias[None], asked.shape[-1] ** -0.5)[0]
+        tokens = self.attention_norm(tokens + self.mix(read.transpose(0, 1).reshape_as(tokens)))
         return self.output_norm(tokens + self.contract(F.gelu(self.expand(tokens))))
 
 
@@ -55,7 +55,9 @@ def top_layer_copies(encoder: Encoder, count: int) -> nn.ModuleList:
     """``count`` query layers that start as the encoder's top layers, where it is laid out like BERT."""
     config, modules = encoder.config, dict(encoder.backbone.named_modules())
     inner = getattr(config, "intermediate_size", 4 * encoder.hidden)
-    layers = [QueryLayer(hidden=encoder.hidden, heads=config.num_attention_heads, inner=inner) for _ in range(count)]
+    layers = [
+        QueryLayer(hidden=encoder.hidden, heads=config.num_attention_heads, inner=inner) for _ in range(count)
+    ]
     for index, layer in enumerate(layers, config.num_hidden_layers - count):
         for stack, parts in _LAYOUTS.items():
             if all(f"{stack}.{index}.{part}" in modules for part in parts):

@@ -7,15 +7,18 @@ from math import inf
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
 
 from coref_qa.errors import CorefError
 from coref_qa.model.encoder import Encoded, Encoder
-from coref_qa.model.proposer import BLOCK
+from coref_qa.model.kernels import by_rows, dot, pad_rows
+from coref_qa.model.proposer import blocks
 from coref_qa.model.readers import Queries, Reader, Reading
 from coref_qa.model.readers.query_layer import top_layer_copies
 from coref_qa.model.spans import SpanVectors, distance_buckets
 
 _WIDTHS = 12
+_ALIGN = 64
 # Adam moves a weight by about its learning rate a step, too slowly for a lone bias on a logit.
 _BIAS_GAIN = 8.0
 
@@ -31,7 +34,13 @@ class SharedReader(Reader):
     buckets: Tensor
 
     def __init__(
-        self, *, encoder: Encoder, query_layers: int = 2, context: int = 256, size: int = 512, dropout: float = 0.1
+        self,
+        *,
+        encoder: Encoder,
+        query_layers: int = 2,
+        context: int = 256,
+        size: int = 512,
+        dropout: float = 0.1,
     ) -> None:
         super().__init__(hidden=encoder.hidden, size=size, dropout=dropout)
         if query_layers < 0 or context < 1:
@@ -50,7 +59,9 @@ class SharedReader(Reader):
             # looking back for the mention's own words.
             steps = torch.arange(int(self.buckets.max()) + 1) - self.buckets[context]
             looks_back = (torch.arange(heads) % 2).float()[:, None]
-            by_distance = -torch.linspace(0.8, 0.1, heads)[:, None] * steps.abs() - 4 * looks_back * (steps >= 0)
+            by_distance = -torch.linspace(0.8, 0.1, heads)[:, None] * steps.abs() - 4 * looks_back * (
+                steps >= 0
+            )
             self.by_distance = nn.Parameter(by_distance / _BIAS_GAIN)  # [heads, buckets]
             self.by_spelling = nn.Parameter(6 * looks_back[:, :, None] / _BIAS_GAIN)  # [heads, 1, 1]
 
@@ -61,42 +72,50 @@ class SharedReader(Reader):
 class _SharedReading(Reading):
     def __init__(self, reader: SharedReader, passage: Encoded) -> None:
         self.reader, self.passage = reader, passage
-        self.word_keys = reader.word_keys(passage.vectors).chunk(2, dim=1)  # by side: [n, size / 8]
-        self.memories = [layer.remember(passage.vectors) for layer in reader.layers]  # type: ignore[operator]
+        words = pad_rows(passage.vectors, _ALIGN)
+        self.word_keys = reader.word_keys(words).chunk(2, dim=1)  # by side: [n, size / 8]
+        self.memories = [layer.remember(words) for layer in reader.layers]  # type: ignore[operator]
 
     def ask(self, spans: SpanVectors) -> Queries:
         start, end = spans.spans.unbind(1)
         tokens = spans.tokens + self.reader.markers[(end - start).clamp(max=_WIDTHS) - 1]  # [k, 3, hidden]
         if self.memories and len(start):
-            order = start.argsort(stable=True)
-            sizes = (start[order] // BLOCK).unique_consecutive(return_counts=True)[1]
-            read = [self._attend(tokens[rows], start[rows], spans.spelling[rows]) for rows in order.split(sizes.tolist())]
-            tokens = torch.cat(read)[order.argsort()]
-        return Queries(spans.spans, self.reader.summary(tokens), spans.spelling)
+            groups = blocks(start)
+            read = [self._attend(tokens[rows], start[rows], spans.spelling[rows]) for rows in groups]
+            tokens = torch.cat(read)[torch.cat(groups).argsort()]
+        return Queries(spans.spans, by_rows(self.reader.summary, tokens), spans.spelling)
 
     def _attend(self, tokens: Tensor, start: Tensor, spelling: Tensor) -> Tensor:
         """Pass the ``tokens`` [q, 3, hidden] of neighbouring queries, in text order, through the layers."""
-        reader, context = self.reader, self.reader.context
-        low, high = max(0, int(start[0]) - context), min(len(self.passage), int(start[-1]) + context + 1)
-        distance = torch.arange(low, high, device=start.device) - start[:, None]  # [q, n]
-        # One column of -inf at each end shuts out whatever lies beyond the context.
-        by_distance = nn.functional.pad(reader.by_distance[:, reader.buckets] * _BIAS_GAIN, (1, 1), value=-inf)
-        columns = distance.clamp(-context - 1, context + 1) + context + 1
-        bias = by_distance.index_select(1, columns.flatten()).unflatten(1, columns.shape)  # [heads, q, n]
-        bias = torch.addcmul(bias, reader.by_spelling * _BIAS_GAIN, spelling @ self.passage.spelling[low:high].T)
-        tokens = (reader.blend[:, None] * tokens).sum(2)  # [3, q, hidden]: each token hears the other two
+        reader, context, n = self.reader, self.reader.context, len(self.passage)
+        low, high = max(0, int(start[0]) - context), min(n, int(start[-1]) + context + 1)
+        low, high = low - low % _ALIGN, high + -high % _ALIGN
+        words = torch.arange(low, high, device=start.device)
+        # A column of -inf at each end shuts out padding and whatever lies beyond the context.
+        by_distance = F.pad(reader.by_distance[:, reader.buckets] * _BIAS_GAIN, (1, 1), value=-inf)
+        columns = (words - start[:, None]).clamp(-context - 1, context + 1) + context + 1  # [q, w]
+        columns = columns.masked_fill(words >= n, 0)
+        bias = by_distance.index_select(1, columns.flatten()).unflatten(1, columns.shape)  # [heads, q, w]
+        alike = dot(spelling, pad_rows(self.passage.spelling[low:high], _ALIGN))
+        bias = torch.addcmul(bias, reader.by_spelling * _BIAS_GAIN, alike).to(self.memories[0][0].dtype)
+        tokens = (reader.blend[:, None] * pad_rows(tokens, 8)).sum(2)  # [3, q, hidden]: each hears the others
+        bias = F.pad(bias, (0, 0, 0, tokens.shape[1] - len(start))).repeat(1, 3, 1)
         for layer, (keys, values) in zip(reader.layers, self.memories, strict=True):
             tokens = layer(tokens, keys[:, low:high], values[:, low:high], bias)
-        return tokens.transpose(0, 1)
+        return tokens.transpose(0, 1)[: len(start)]
 
     def boundary(self, side: int, queries: Queries, words: Tensor, wanted: Tensor) -> Tensor:
-        return _match(self.reader.boundary_query(queries.states).chunk(2, dim=1)[side], self.word_keys[side][words])
+        asked = by_rows(self.reader.boundary_query, queries.states).chunk(2, dim=1)[side]
+        return _match(asked, self.word_keys[side][words])
 
     def score(self, queries: Queries, answers: Queries, wanted: Tensor) -> Tensor:
-        whole = _match(self.reader.span_query(queries.states), self.reader.span_key(answers.states))
-        return super().score(queries, answers, wanted) + whole
+        asked, keys = (
+            by_rows(self.reader.span_query, queries.states),
+            by_rows(self.reader.span_key, answers.states),
+        )
+        return super().score(queries, answers, wanted) + _match(asked, keys)
 
 
 def _match(queries: Tensor, keys: Tensor) -> Tensor:
     """[q, d] and [k, d] -> [q, k]."""
-    return (queries @ keys.T).float() * keys.shape[1] ** -0.25
+    return dot(queries, keys) * keys.shape[1] ** -0.25

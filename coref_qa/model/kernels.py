@@ -1,0 +1,59 @@
+"""Arithmetic arranged for CPUs, where bf16 kernels are compiled anew for every new shape."""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+from transformers import AttentionInterface, AttentionMaskInterface
+from transformers.masking_utils import eager_mask
+
+ATTENTION = "coref_qa"
+
+
+def pad_rows(rows: Tensor, multiple: int = 32) -> Tensor:
+    """[k, ...] -> the same with rows of zeros after it, so that few shapes ever occur."""
+    return F.pad(rows, (0, 0) * (rows.ndim - 1) + (0, -len(rows) % multiple))
+
+
+def by_rows(function: Callable[[Tensor], Tensor], rows: Tensor) -> Tensor:
+    """``function(rows)``, for a function that treats each row alone."""
+    return function(pad_rows(rows))[: len(rows)]
+
+
+def dot(left: Tensor, right: Tensor) -> Tensor:
+    """[a, d] and [b, d] -> [a, b] in fp32, which compiles nothing and keeps close scores apart."""
+    with torch.autocast(left.device.type, enabled=False):
+        return left.float() @ right.float().T
+
+
+def attend(
+    query: Tensor, key: Tensor, value: Tensor, bias: Tensor | None, scale: float, dropout: float = 0
+) -> Tensor:
+    """Attention over [batch, heads, length, size] tensors, with an additive ``bias`` on the logits."""
+    bias = None if bias is None else bias.to(value.dtype)
+    if value.device.type != "cpu" or value.dtype != torch.bfloat16:
+        return F.scaled_dot_product_attention(query, key, value, bias, dropout, scale=scale)
+    # In bf16 on a CPU, two matrix products beat the fused kernel.
+    logits = (query * scale) @ key.transpose(-1, -2)
+    weights = (logits if bias is None else logits.add_(bias)).softmax(-1)
+    return (F.dropout(weights, dropout) if dropout else weights) @ value
+
+
+def _encoder_attention(
+    module: nn.Module,
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    attention_mask: Tensor | None,
+    scaling: float | None = None,
+    dropout: float = 0,
+    **_: Any,
+) -> tuple[Tensor, None]:
+    scale = query.shape[-1] ** -0.5 if scaling is None else scaling
+    return attend(query, key, value, attention_mask, scale, dropout).transpose(1, 2).contiguous(), None
+
+
+AttentionInterface.register(ATTENTION, _encoder_attention)
+AttentionMaskInterface.register(ATTENTION, eager_mask)
