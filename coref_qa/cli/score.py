@@ -2,13 +2,15 @@
 
 import argparse
 import json
-from collections.abc import Sequence
+import warnings
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from coref_qa.errors import CorefError
-from coref_qa.metrics.counts import METRICS, SINGLETONS
-from coref_qa.metrics.pairing import documents
+from coref_qa.document import Document
+from coref_qa.errors import CorefError, CorefWarning, locate
+from coref_qa.formats import READABLE, iter_documents
+from coref_qa.metrics.counts import METRICS, SINGLETONS, Counts
 from coref_qa.metrics.scoring import count_documents, summarize
 from coref_qa.text.segment import without_torch
 
@@ -34,6 +36,7 @@ def main(argv: Sequence[str]) -> int:
     add("key", metavar="KEY", help="the gold clusters")
     add("response", metavar="RESPONSE", help="a system's clusters for the same documents")
     add("--singletons", choices=SINGLETONS, default="keep", help="one-mention clusters (default: keep)")
+    add("--from", dest="format", choices=READABLE, metavar="FORMAT", help="of all inputs (default: detected)")
     add("--json", action="store_true", help="print one JSON object, unrounded")
     add("--per-document", action="store_true", help="also score each document by itself")
     add("--bootstrap", action="store_true", help="add a 95%% interval to each F1")
@@ -63,8 +66,10 @@ def main(argv: Sequence[str]) -> int:
 
 def _score(options: argparse.Namespace) -> dict[str, Any]:
     singletons = options.singletons
-    key = list(documents(options.key)) if options.compare else options.key
-    counted = count_documents(key, options.response, singletons=singletons)
+    key: Iterable[Document] = iter_documents(options.key, options.format)
+    if options.compare:
+        key = list(key)
+    counted = _count(key, options.response, options)
     counts = [document for _, document in counted]
     result = summarize(counts, singletons=singletons)
     if options.per_document:
@@ -78,10 +83,20 @@ def _score(options: argparse.Namespace) -> dict[str, Any]:
         if options.bootstrap:
             result["intervals"] = resampling.intervals(counts, **settings)
         if options.compare:
-            other = [document for _, document in count_documents(key, options.compare, singletons=singletons)]
+            other = [document for _, document in _count(key, options.compare, options)]
             result["other"] = summarize(other, singletons=singletons)
             result["comparison"] = resampling.paired_test(counts, other, **settings)
     return result
+
+
+def _count(key: Iterable[Document], response: str, options: argparse.Namespace) -> list[tuple[str, Counts]]:
+    counted = count_documents(key, iter_documents(response, options.format), singletons=options.singletons)
+    # Plain text and blind test sets are valid documents, but are seldom what was meant.
+    for side, path in (("key", options.key), ("response", response)):
+        if not any(getattr(counts.mentions, side) for _, counts in counted):
+            notice = f"the {side} has no mentions to score, so every score is 0"
+            warnings.warn(locate(notice, path), CorefWarning, stacklevel=1)
+    return counted
 
 
 def _report(result: dict[str, Any]) -> str:

@@ -178,7 +178,7 @@ def read_wsc(path: str | Path) -> list[Item]:
     while first < len(items):
         # Schemas come in twos, but for one that has a third variant with the same answers.
         third, fourth = options[first + 2 : first + 3], options[first + 3 : first + 4]
-        size = 3 if third == [options[first]] and fourth != third else 2
+        size = 3 if options[first : first + 2] == third * 2 and fourth != third else 2
         for item in items[first : first + size]:
             item["pair"] = items[first]["id"]
         first += size

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from coref_qa import formats
+from coref_qa.corpora import ecb
 from coref_qa.corpora.cache import fetched, parsed
 from coref_qa.corpora.table import to_dataset
 from coref_qa.document import Document
@@ -58,6 +59,13 @@ def openboek() -> DatasetDict:
     return _split("openboek", table, ids)
 
 
+def ecbplus() -> DatasetDict:
+    """Events and entities in news (Cybulska and Vossen 2014), split by topic."""
+    table = parsed("ecbplus", ecb.validated)
+    ids = table["id"].to_pylist()
+    return _split("ecbplus", table, {s: [id for id in ids if ecb.split_of(id) == s] for s in SPLITS})
+
+
 def _gum(name: str, layer: str) -> DatasetDict:
     ids: dict[str, list[str]] = {}
     for section in (fetched(name) / "gum/splits.md").read_text("utf-8").split("\n## ")[1:]:
@@ -81,9 +89,15 @@ def _by_file_name(folder: Path, format: str, skip: str = ".") -> Iterator[Docume
 
 
 def _split(name: str, table: pyarrow.Table, ids: Mapping[str, Sequence[str]]) -> DatasetDict:
+    import pyarrow as pa
     from datasets import DatasetDict
 
     rows = {id: row for row, id in enumerate(table["id"].to_pylist())}
     if missing := [id for split in SPLITS for id in ids[split] if id not in rows]:
         raise CorefError(f"{fetched(name)} lacks {missing[0]}; repair it with: coref-qa data {name}")
-    return DatasetDict({split: to_dataset(table.take([rows[id] for id in ids[split]])) for split in SPLITS})
+    return DatasetDict(
+        {
+            split: to_dataset(table.take(pa.array([rows[id] for id in ids[split]], pa.int64())))
+            for split in SPLITS
+        }
+    )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -26,6 +27,7 @@ def to_table(rows: Iterable[Document]) -> pyarrow.Table:
             "speakers": pa.list_(pa.string()),
             "clusters": pa.list_(spans),
             "tokenized": pa.bool_(),
+            "meta": pa.string(),
         }
     )
     batches = [pa.RecordBatch.from_pylist([_row(document)], schema) for document in rows]
@@ -41,6 +43,8 @@ def _row(document: Document) -> dict[str, Any]:
         "speakers": document.speakers,
         "clusters": document.spans,
         "tokenized": document.tokenized,
+        # Links across documents are annotation. The rest of `meta` is a bulky copy of the file's layout.
+        "meta": json.dumps({key: value for key, value in document.meta.items() if key == "ecb"}),
     }
 
 
@@ -60,6 +64,7 @@ def documents(split: Iterable[Mapping[str, Any]]) -> list[Document]:
             sentences=[(start, end) for start, end in row["sentences"]],
             speakers=list(row["speakers"]),
             tokenized=row["tokenized"],
+            meta=json.loads(row["meta"]),
         ).with_clusters([(start, end) for start, end in cluster] for cluster in row["clusters"])
         for row in split
     ]

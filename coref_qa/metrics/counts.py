@@ -33,18 +33,21 @@ class Tally(NamedTuple):
         return {"recall": recall, "precision": precision, "f1": f1}
 
 
+_NONE = Tally()
+
+
 @dataclass(frozen=True)
 class Counts:
     """One tally for each metric, and BLANC's two: pairs that corefer and pairs that do not."""
 
-    muc: Tally = Tally()
-    bcub: Tally = Tally()
-    ceafm: Tally = Tally()
-    ceafe: Tally = Tally()
-    lea: Tally = Tally()
-    mentions: Tally = Tally()
-    links: Tally = Tally()
-    non_links: Tally = Tally()
+    muc: Tally = _NONE
+    bcub: Tally = _NONE
+    ceafm: Tally = _NONE
+    ceafe: Tally = _NONE
+    lea: Tally = _NONE
+    mentions: Tally = _NONE
+    links: Tally = _NONE
+    non_links: Tally = _NONE
 
     def __add__(self, other: Counts) -> Counts:
         return total([self, other])
@@ -67,7 +70,7 @@ class Counts:
 
     def _blanc(self) -> dict[str, float]:
         # As in the reference scorer, a kind of pair that the key lacks is left out of the mean.
-        parts = [tally.scores() for tally in (self.links, self.non_links) if tally.key] or [Tally().scores()]
+        parts = [tally.scores() for tally in (self.links, self.non_links) if tally.key] or [_NONE.scores()]
         return {name: sum(part[name] for part in parts) / len(parts) for name in parts[0]}
 
 
