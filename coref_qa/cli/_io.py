@@ -52,7 +52,7 @@ def transfer(
             by then, so this is the place to load a model.
     """
     inputs = find_inputs(paths or [STDIN], format)
-    sink = _Sink(to, inputs, process)
+    sink = _Sink(to, inputs, format, process)
     reader = _Reader(format, annotation, tolerant=len(inputs) > 1)
     if out is None or out == "-":
         sink.print(reader.documents(inputs))
@@ -120,11 +120,11 @@ class _Reader:
 
 
 class _Sink:
-    def __init__(self, to: str | View, inputs: list[Input], process: Process) -> None:
+    def __init__(self, to: str | View, inputs: list[Input], format: str | None, process: Process) -> None:
         self.output = to if isinstance(to, View) else Writer(to, self.check)
         self.suffix = to.suffix if isinstance(to, View) else SUFFIXES[to]
         self.process = process
-        self.protected = {identity for file in inputs for identity in _identities(file)}
+        self.protected = {identity for file in inputs for identity in _identities(file, format)}
 
     def check(self, path: Path) -> None:
         if _identity(path) in self.protected:
@@ -158,11 +158,12 @@ class _Sink:
         return None if first is None else self.process(chain([first], documents))
 
 
-def _identities(file: Input) -> Iterator[tuple[int, int]]:
+def _identities(file: Input, format: str | None) -> Iterator[tuple[int, int]]:
     """The files on disk behind an input, which may be redirected or be half of a brat pair."""
     places: list[Path | int] = [0] if file.path == STDIN else [Path(file.path)]
-    if split_suffix(file.path)[1] == ".ann":
-        places.append(partner(Path(file.path), ".txt"))
+    suffix = split_suffix(file.path)[1]
+    if file.path != STDIN and (suffix == ".ann" or format == "brat"):
+        places.append(partner(Path(file.path), ".ann" if suffix == ".txt" else ".txt"))
     return filter(None, map(_identity, places))
 
 

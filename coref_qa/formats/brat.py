@@ -12,6 +12,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
+from coref_qa.clusters import Partition
 from coref_qa.document import Document, Span
 from coref_qa.errors import CorefError
 from coref_qa.formats.mentions import Tagged, with_mentions
@@ -68,13 +69,13 @@ def _document(text: str, source: Source) -> Document:
     if gapped:
         source.warn(f"discontinuous mentions are read with their gaps filled: {len(gapped)}", gapped[0])
     twins = _litbank_links(bounds, spans, links)
-    entities = _components(list(bounds), links)
+    entities = Partition(bounds, must_link=links)
     try:
         document = segment(text, boundaries=spans.values())
     except CorefError as error:
         raise source.error(str(error)) from None
     mentions = [
-        Tagged(entities[name], word_span(document, *spans[name]), bound.line)
+        Tagged(entities.find(name), word_span(document, *spans[name]), bound.line)
         for name, bound in bounds.items()
         if name not in twins
     ]
@@ -120,11 +121,9 @@ def _parse(source: Source) -> tuple[dict[str, _Bound], list[tuple[str, str]]]:
 def _placed(bounds: dict[str, _Bound], text: str, source: Source) -> dict[str, _Bound]:
     """Offsets into the untouched text. Tools differ on whether CRLF and a byte order mark are counted."""
     returns = [found.start() - index for index, found in enumerate(re.finditer("\r\n", text))]
-    readings: list[Callable[[int], int]] = [
-        lambda edge: edge,
-        lambda edge: edge + bisect_left(returns, edge),
-        lambda edge: edge - 1 if source.path and _has_mark(partner(source.path, ".txt")) else edge,
-    ]
+    readings: list[Callable[[int], int]] = [lambda edge: edge, lambda edge: edge + bisect_left(returns, edge)]
+    if source.path and _has_mark(partner(source.path, ".txt")):
+        readings.append(lambda edge: edge - 1)
     errors = []
     for moved in readings:
         placed = {
@@ -166,17 +165,6 @@ def _litbank_links(
     twins = {name: at[spans[name]] for name in typed if spans[name] in at}
     links += twins.items()
     return set(twins)
-
-
-def _components(names: list[str], links: list[tuple[str, str]]) -> dict[str, str]:
-    """For each name, one name that stands for everything linked to it."""
-    groups = {name: [name] for name in names}
-    for one, other in links:
-        small, large = sorted((groups[one], groups[other]), key=len)
-        if small is not large:
-            large += small
-            groups.update(dict.fromkeys(small, large))
-    return {name: group[0] for name, group in groups.items()}
 
 
 def annotation_lines(document: Document) -> Iterator[str]:

@@ -56,7 +56,7 @@ def _blocks(source: Source) -> Iterator[list[Line]]:
 
 
 def _is_row(line: str) -> bool:
-    line = line.strip()
+    line = line.lstrip()
     if not line or line[0] != "#":
         return bool(line)
     return bool(_HASH_WORD.match(line)) and not BEGIN.match(line) and not _END.match(line)

@@ -2,9 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import chain, repeat
+from operator import itemgetter
 
 from coref_qa.document import Span
 from coref_qa.formats.source import Line, Source
@@ -32,59 +31,62 @@ def read_table(rows: list[Line], sentences: list[Span], source: Source, *, heade
     if not rows:
         return Table()
     lines = [line.rstrip(" \t") for _, line in rows]
-    columns = _split(lines)
+    columns = _split(lines, rows)
     word = _word_column(columns[:_SAMPLE])
-    widths = _widths(rows, columns, sentences, word)
     if not headed:
         _check_unheaded(rows, columns, word, source)
-    ends = (
-        row[-1] for row, width in zip(columns, _by_word(widths, sentences), strict=True) if len(row) == width
-    )
-    table = Table(blank=next((cell for cell in ends if cell in BLANKS), ""))
-    words, speakers, stubs, cells = table.words, table.speakers, table.stubs, table.cells
-    for line, row, width, (number, _) in zip(lines, columns, _by_word(widths, sentences), rows, strict=True):
-        count, last = len(row), row[-1]
-        if count == width:
-            cells.append(last)
-            stubs.append(line[: -len(last)])
-        # A short row that still ends like a full one has lost some other column.
-        elif word < count == width - 1 and (
-            count == word + 1 or not (last == table.blank or last[-1] in "()" and BRACKETS.fullmatch(last))
-        ):
-            cells.append("")
-            stubs.append(line + ("\t" if "\t" in line or count == 1 else " "))
-        else:
-            raise source.error(f"expected {width} columns as in the lines around, found {count}", number)
-        if not row[word]:
-            source.warn(f"the word in column {word + 1} is empty and is read as '_'", number)
-        words.append(row[word] or "_")
-        spoken = word == 3 and width > _SPEAKER + 1 and row[_SPEAKER] not in BLANKS
-        speakers.append(row[_SPEAKER] if spoken else None)
-    if not table.blank and "" not in cells:
-        table.blank = "-"
-    return table
+    widths: list[int] = []
+    for width, (start, end) in zip(_widths(rows, columns, sentences, word), sentences, strict=True):
+        widths += [width] * (end - start)
+    cells = [row[-1] if len(row) == width else "" for row, width in zip(columns, widths, strict=True)]
+    blank = next((mark for mark in BLANKS if mark in cells), "-")
+
+    # Rows come in few shapes, so each shape is checked once.
+    shapes = list(zip(map(len, columns), widths, map(itemgetter(-1), columns), strict=True))
+    if wrong := [shape for shape in set(shapes) if not _fits(*shape, word, blank)]:
+        at = min(map(shapes.index, wrong))
+        cause = f"expected {widths[at]} columns as in the lines around, found {len(columns[at])}"
+        raise source.error(cause, rows[at][0])
+
+    words = [row[word] for row in columns]
+    if "" in words:
+        cause = f"the word in column {word + 1} is empty and is read as '_'; empty words: {words.count('')}"
+        source.warn(cause, rows[words.index("")][0])
+        words = [text or "_" for text in words]
+    speakers: list[str | None] = []
+    if word == 3 and min(widths) > _SPEAKER + 1:
+        speakers = [None if row[_SPEAKER] in BLANKS else row[_SPEAKER] for row in columns]
+    separator = "\t" if any("\t" in line for _, line in rows) else " "
+    stubs = [
+        line[: -len(cell)] if cell else line + separator for line, cell in zip(lines, cells, strict=True)
+    ]
+    return Table(words, speakers, stubs, cells, blank)
 
 
-def _by_word(widths: list[int], sentences: list[Span]) -> Iterator[int]:
-    return chain.from_iterable(
-        repeat(width, end - start) for width, (start, end) in zip(widths, sentences, strict=True)
-    )
+def _fits(count: int, width: int, last: str, word: int, blank: str) -> bool:
+    """A row may lack its last column. If it still ends like a full row, it has lost some other one."""
+    if count != width - 1:
+        return count == width
+    return count == word + 1 or (count > word and last != blank and not BRACKETS.fullmatch(last))
 
 
-def _split(lines: list[str]) -> list[list[str]]:
+def _split(lines: list[str], rows: list[Line]) -> list[list[str]]:
     """Between single tabs a word may hold a space or be empty. Otherwise any run of blanks separates."""
     block = "\n" + "\n".join(lines)
     if " " not in block and "\t\t" not in block and "\n\t" not in block:
         return [line.split("\t") for line in lines]
     loose = [re.findall(r"[^ \t]+", line) for line in lines]
     tabbed = [
-        [cell.strip(" ") for cell in line.lstrip(" \t").split("\t")] if "\t" in line else row
-        for line, row in zip(lines, loose, strict=True)
+        [cell.strip(" ") for cell in line.lstrip(" \t").split("\t")] if "\t" in whole else row
+        for line, (_, whole), row in zip(lines, rows, loose, strict=True)
     ]
-    # Tabs are the separator if most rows agree with that, and it does not make the table more ragged.
-    spaced = sum(any(" " in cell for cell in row) for row in tabbed)
-    ragged = len(set(map(len, tabbed))) > len(set(map(len, loose)))
-    return loose if spaced * 2 > len(lines) or ragged else tabbed
+    # Spaces in most rows, or runs of tabs among the first columns, are there to line the table up.
+    padded = sum("" in row[:4] or any(" " in cell for cell in row) for row in tabbed)
+    return loose if padded * 2 > len(lines) or _evenness(loose) > _evenness(tabbed) else tabbed
+
+
+def _evenness(rows: list[list[str]]) -> int:
+    return max(Counter(map(len, rows)).values())
 
 
 def _word_column(rows: list[list[str]]) -> int:
@@ -93,8 +95,8 @@ def _word_column(rows: list[list[str]]) -> int:
         counts = sum(_counts(row, column) for row in rows)
         if counts * 2 > len(rows):
             return column + 1
-    named = len(rows) > 1 and all(len(row) > 2 and row[0] == rows[0][0] for row in rows)
-    return int(named)
+    named = len(rows) > 1 and all(len(row) > 1 and row[0] == rows[0][0] for row in rows)
+    return int(named and any(len(row) > 2 or not _is_cell(row[1]) for row in rows))
 
 
 def _counts(row: list[str], column: int) -> bool:
@@ -112,7 +114,7 @@ def _widths(rows: list[Line], columns: list[list[str]], sentences: list[Span], w
     """Each sentence's number of columns, counting a coreference column that is left empty."""
     counts = Counter(map(len, columns))
     most = max(counts)
-    if set(counts) == {most, most - 1}:
+    if set(counts) == {most, most - 1} and most > word + 1:
         # Either the shorter rows have an empty last column, or sentences differ in width.
         longer = [row[-1] for row in columns if len(row) == most]
         if not any(cell in BLANKS for cell in longer):
@@ -138,8 +140,9 @@ def _sentence_width(rows: list[list[str]], word: int) -> int:
 def _check_unheaded(rows: list[Line], columns: list[list[str]], word: int, source: Source) -> None:
     """Without a header, only the shape tells CoNLL from prose and from CoNLL-U."""
     first = columns[0]
-    if len(first) == 10 and re.fullmatch(r"1(-\d+)?", first[0]) and word == 1:
-        if not any(BRACKETS.fullmatch(row[-1]) for row in columns):
-            raise source.error("this is CoNLL-U, not CoNLL-2012; read it as conllu", rows[0][0])
-    elif not any(len(row) > 1 and _is_cell(row[-1]) for row in columns) and word == 0:
+    like_conllu = len(first) == 10 and re.fullmatch(r"1(-\d+)?", first[0]) and word == 1
+    if like_conllu and not any(BRACKETS.fullmatch(row[-1]) for row in columns):
+        raise source.error("this is CoNLL-U, not CoNLL-2012; read it as conllu", rows[0][0])
+    counted = word > 0 and first[word - 1 : word] in (["0"], ["1"])
+    if not counted and not any(len(row) > 1 and _is_cell(row[-1]) for row in columns):
         raise source.error("not CoNLL: no '#begin document' line and no coreference column", rows[0][0])

@@ -87,9 +87,9 @@ def _document(lines: list[Line], fields: str, source: Source, annotation: bool) 
     speakers: list[str | None] = []
     kept: list[str] = []
     marks: list[tuple[str, Span, int]] = []
-    # What is left to spell of the current multiword token, its last word, and the gap after it.
-    surface, last, after = "", 0, ""
-    for number, line in lines:
+    # The current multiword token's last word, the gap between its words, and the gap after it.
+    last, within, after = 0, "", ""
+    for index, (number, line) in enumerate(lines):
         if not line:
             if len(text.offsets) > text.start:
                 speaker, last = None, 0
@@ -109,15 +109,15 @@ def _document(lines: list[Line], fields: str, source: Source, annotation: bool) 
                     cause = f"expected word {position - text.start + 1} of the sentence, found {node}"
                     raise source.error(f"{cause}; is a line or a blank line missing?", number)
                 if node <= last:
-                    # "I" and "'ve" spell "I've" and are joined; "de" and "el" do not spell "del".
-                    spelt = surface.startswith(row[1])
-                    surface = surface[len(row[1]) :] if spelt else ""
-                    gap = after if node == last else "" if surface else " "
+                    gap = after if node == last else within
                 text.add(row[1], gap)
                 own = _value(misc, "Speaker=") if "Speaker=" in row[9] else None
                 speakers.append(speaker if own is None else unquote(own) or None)
             elif node[1] == "-":
-                surface, last, after = row[1], node[2], gap
+                # "I" and "'ve" spell "I've" and are joined; "de" and "el" do not spell "del".
+                parts = lines[index + 1 : index + 2 + node[2] - node[0]]
+                spelt = "".join(form for _, part in parts for form in part.split()[1:2]) == row[1]
+                last, within, after = node[2], "" if spelt else " ", gap
             if annotation and "Entity=" in row[9] and (value := _value(misc, "Entity=")) is not None:
                 marks.append((value, (position, len(text.offsets)), number))
             line = "\t".join(row)

@@ -6,7 +6,7 @@ still reaches its own reader and gets that reader's error.
 
 import re
 from collections import Counter
-from itertools import islice
+from itertools import islice, pairwise
 from typing import Any
 
 from coref_qa.formats.conll_columns import BLANKS, BRACKETS
@@ -19,7 +19,7 @@ _SAMPLE = 200
 # The signs of a format are looked for in this many lines, so a damaged first one does not hide it.
 _OPENING = 3
 _JSON = re.compile(r'\s*(?:\[\s*)?\{\s*(?:"(?:[^"\\]|\\.)*"\s*:|\}\s*\]?\s*$)|\s*\[\s*\]\s*$')
-_OUR_KEYS = re.compile(r"""\s*\[?\s*\{\s*["'](?:id|text|doc_key|sentences|clusters)["']""")
+_OUR_KEYS = re.compile(r"""["'](?:id|text|doc_key|sentences|clusters)["']\s*(?::|$)""")
 _XML = re.compile(r"\s*<(?:\?xml\b|Document\b|!DOCTYPE Document\b)")
 _CONLL = re.compile(
     r"\s*#\s*(?:begin document(?:\s*$|\s*\(|.*;|.* part \d|\s+\S*[\d_/]\S*\s*$)|end document\s*$)"
@@ -42,13 +42,14 @@ def detect(source: Source) -> str:
     """The content decides. The suffix only keeps a file that shows no format from passing as prose."""
     lines = list(islice((line[:2000].strip() for _, line in source.lines() if line.strip()), _SAMPLE))
     rows = [line for line in lines if not line.startswith("#")]
-    opening = lines[: lines.index(rows[_OPENING])] if len(set(rows[: _OPENING + 1])) > _OPENING else lines
+    places = [place for place, line in enumerate(lines) if not line.startswith("#")]
+    opening = lines[: places[_OPENING]] if len(places) > _OPENING else lines
     start = "\n".join(opening[:20])
-    if _JSON.match(start) or any(_OUR_KEYS.match(line) for line in rows[:2]):
+    if _JSON.match(start) or any(map(_is_record, rows[:2])):
         return JSON
-    if _XML.match(start):
+    if _XML.match(start) or any(row.startswith("<token t_id=") for row in rows[:_OPENING]):
         return "ecb"
-    if any(_CONLL.match(line) for line in opening):
+    if any(_CONLL.match(line) for line in opening) or lines[-1:] == ["#end document"]:
         return "conll"
     if any(_CONLLU_COMMENT.match(line) for line in opening) or any(map(_is_conllu, rows[:_OPENING])):
         return "conllu"
@@ -57,6 +58,11 @@ def detect(source: Source) -> str:
     if _is_conll_table([row.split() for row in rows]):
         return "conll"
     return (format_of_suffix(source.path.name) if source.path else None) or "text"
+
+
+def _is_record(row: str) -> bool:
+    """A line with one of our keys, and at least one of its two ends left."""
+    return bool(_OUR_KEYS.search(row)) and (row[0] in "{[" or row[-1] == "}")
 
 
 def _is_conllu(row: str) -> bool:
@@ -70,8 +76,9 @@ def _is_conll_table(rows: list[list[str]]) -> bool:
     if len(rows) < 2:
         return False
     most = 0.8 * len(rows)
-    counted = [row for row in rows if len(row) > 3 and row[1].isdigit() and row[2].isdigit()]
-    if sum(row[0] == counted[0][0] for row in counted) > most and [r[2] for r in counted[:2]] == ["0", "1"]:
+    counted = [row for row in rows if len(row) > 3 and row[1].isdecimal() and row[2].isdecimal()]
+    steps = sum(a[:2] == b[:2] and int(b[2]) == int(a[2]) + 1 for a, b in pairwise(counted))
+    if len(counted) > most and steps * 2 >= len(counted):
         return True
     even = Counter(map(len, rows)).most_common(1)[0][1] > most
     blanks = sum(len(row) > 1 and row[-1] in BLANKS for row in rows)

@@ -23,7 +23,7 @@ def parse(record: Record, annotation: bool) -> Document:
         first, last = records.pair(mention, "an e2e mention")
         if not 0 <= first <= last < len(document.offsets):
             raise CorefError(
-                f"the mention [{first}, {last}] is not a span of the document's {len(document.offsets)} words; "
+                f"the mention [{first}, {last}] is not a span of a {len(document.offsets)}-word document; "
                 "e2e counts words from 0 across sentences, and includes the end"
             )
         mentions.append((entity, (first, last + 1)))

@@ -7,14 +7,14 @@ from coref_qa.document import Document
 from coref_qa.formats import records
 from coref_qa.formats.losses import Losses
 from coref_qa.formats.records import Record
-from coref_qa.text.segment import segment, word_span
+from coref_qa.text.segment import word_span
 
 
 def parse(record: Record, annotation: bool) -> Document:
     text = record.text()
     listed = record.mentions() if annotation else []
     spans = [(entity, records.pair(mention, "a fastcoref mention")) for entity, mention in listed]
-    document = segment(text, id=record.id(), boundaries=[span for _, span in spans])
+    document = record.segment(text, [span for _, span in spans])
     document = record.cluster(document, [(entity, word_span(document, *span)) for entity, span in spans])
     return record.with_extras(document, ("text",))
 

@@ -11,7 +11,7 @@ from coref_qa.formats import records
 from coref_qa.formats.losses import Losses
 from coref_qa.formats.meta import checked_meta, unannotated_meta
 from coref_qa.formats.records import Record, shown
-from coref_qa.text.segment import segment, sentences_of, word_span
+from coref_qa.text.segment import sentences_of, word_span
 
 VERSION = 1
 _KEYS = ("format_version", "text", "offsets", "sentences", "speakers", "tokenized", "meta")
@@ -36,7 +36,8 @@ def parse(record: Record, annotation: bool) -> Document:
     else:
         if fields.get("speakers"):
             raise CorefError('"speakers" has a name for each word, so it needs the words\' "offsets"')
-        document = segment(text, boundaries=[span for _, _, span in mentions])
+        quoted = all(mention.get("text") for _, mention, _ in mentions)
+        document = record.segment(text, [span for _, _, span in mentions], verified=quoted)
         spans = [(entity, word_span(document, *span)) for entity, _, span in mentions]
         known = _KEYS if recut else ("format_version", "text", "meta")
     meta = checked_meta(fields.get("meta", {}))

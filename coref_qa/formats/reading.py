@@ -73,7 +73,7 @@ def find_inputs(paths: Iterable[PathName], format: str | None = None) -> list[In
     if format is not None and format not in READABLE:
         raise CorefError(f"unknown format {format!r}; choose from {', '.join(READABLE)}")
     found: list[Input] = []
-    for path in map(os.fspath, paths):
+    for path in [os.fspath(path) for path in paths]:
         if path == STDIN:
             found.append(Input(path, "stdin"))
         elif os.path.isdir(path):
@@ -131,7 +131,7 @@ def _renamed(files: list[Input]) -> list[Input]:
     """Tell apart files of one name by their folders and, failing that, their suffixes."""
     for keep_suffix in (False, True):
         # Case is ignored because the disk that the outputs go to may ignore it.
-        counts = Counter(file.name.casefold() for file in files)
+        counts = Counter(name.casefold() for name, _ in {(f.name, os.path.abspath(f.path)) for f in files})
         clashing = {
             file: Path(os.path.abspath(file.path))
             for file in files

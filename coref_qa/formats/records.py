@@ -11,10 +11,13 @@ from coref_qa.document import Document, Span
 from coref_qa.errors import CorefError
 from coref_qa.formats.mentions import Tagged, with_mentions
 from coref_qa.formats.source import Source
+from coref_qa.text.segment import segment
 
 _SPACE = re.compile(r"[ \t\r\n]*")
 # JSON allows these raw, but many readers of JSON lines would break the line at them.
 _LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
+# Letters of the scripts that put spaces between words.
+_TWO_LETTERS = re.compile(r"[^\W\d_\u0e00-\u1dff\u2e80-\U0010ffff]{2}")
 _ID_KEYS = ("id", "doc_key")
 _RESPONSE_KEYS = ("predicted_clusters", "clusters_token_offsets")
 
@@ -51,6 +54,20 @@ class Record:
         if not isinstance(clusters, list) or not all(isinstance(cluster, list) for cluster in clusters):
             raise CorefError(f'"{keys[0]}" must be a list of lists of mentions, not {shown(clusters)}')
         return [(index, mention) for index, cluster in enumerate(clusters) for mention in cluster]
+
+    def segment(self, text: str, spans: list[Span], *, verified: bool = False) -> Document:
+        """Split a text around its mentions. ``verified`` says that each was checked against a quotation."""
+        document = segment(text, id=self.id(), boundaries=spans)
+        edges = sorted({edge for span in spans for edge in span if edge and not verified})
+        if inside := [edge for edge in edges if _TWO_LETTERS.match(text, edge - 1)]:
+            # Offsets in bytes, in UTF-16 units or into another copy of the text show up this way.
+            near = f"{text[max(inside[0] - 10, 0) : inside[0]]}|{text[inside[0] : inside[0] + 10]}"
+            self.source.warn(
+                "check that offsets count code points; "
+                f"mention edges inside a word, as in {near!r}: {len(inside)}",
+                self.line,
+            )
+        return document
 
     def cluster(self, document: Document, mentions: list[tuple[int, Span]]) -> Document:
         return with_mentions(document, (Tagged(*mention, self.line) for mention in mentions), self.source)

@@ -161,8 +161,8 @@ class Writer:
 
 
 def _documents(items: Documents) -> Iterator[Document]:
-    many = isinstance(items, Iterable) and not isinstance(items, str) and not hasattr(items, "document")
-    for item in items if many and isinstance(items, Iterable) else [items]:
+    lone = isinstance(items, str) or hasattr(items, "document")
+    for item in items if isinstance(items, Iterable) and not lone else [items]:
         document = getattr(item, "document", item)
         if not isinstance(document, Document):
             raise CorefError(f"only documents and predictions can be written, not {type(item).__name__}")
