@@ -1,5 +1,6 @@
 """What ``convert`` and ``predict`` share: many inputs, and a stream, a file or a folder to write to."""
 
+import argparse
 import io
 import os
 import pickle
@@ -14,11 +15,12 @@ from coref_qa.cli import report
 from coref_qa.document import Document
 from coref_qa.errors import CorefError, locate
 from coref_qa.formats.brat import partner
-from coref_qa.formats.reading import Input, find_inputs, read_input
+from coref_qa.formats.reading import READABLE, Input, find_inputs, read_input
 from coref_qa.formats.source import STDIN, split_suffix
 from coref_qa.formats.writing import SUFFIXES, Writer, text_file
 
 Process = Callable[[Iterator[Document]], Iterable[Any]]
+Vet = Callable[[Document], None]
 _SPOOL_BYTES = 1 << 24
 
 
@@ -29,6 +31,23 @@ class View(NamedTuple):
     write: Callable[[Iterable[Any], TextIO], None]
 
 
+def add_transfer_arguments(parser: argparse.ArgumentParser) -> None:
+    """``--from`` and ``-o``, parsed as ``format`` and ``output``."""
+    parser.add_argument(
+        "--from",
+        dest="format",
+        choices=READABLE,
+        metavar="FORMAT",
+        help=f"{', '.join(READABLE)} (default: detected from each file's content)",
+    )
+    parser.add_argument(
+        "-o",
+        "--output",
+        metavar="OUT",
+        help="a file, or a folder/ for one output an input (default: standard output)",
+    )
+
+
 def transfer(
     paths: Sequence[str],
     out: str | None,
@@ -36,34 +55,33 @@ def transfer(
     *,
     format: str | None = None,
     annotation: bool = True,
+    vet: Vet = lambda document: None,
     process: Process = iter,
 ) -> int:
     """Read ``paths``, pass the documents through ``process``, write the results, and return the exit status.
 
     Among several inputs a bad one is reported and contributes nothing, and the status is 2.
-    A lone bad input raises.
+    A lone bad input raises, as does a failure to process or to write.
 
     Args:
         paths: Files, folders or "-". None at all means standard input.
         out: None or "-" for standard output. It is a folder, with an output for each input, if it
             is one already, ends in a slash, or has no suffix while a folder or several files are read.
         to: A writable format, whose results must be documents or have ``.document``; or a view.
+        vet: Sees each document as it is read. A ``CorefError`` from it makes that file a bad input.
         process: Called once for each output, and only once there is a document for it. Paths are checked
             by then, so this is the place to load a model.
     """
     inputs = find_inputs(paths or [STDIN], format)
     sink = _Sink(to, inputs, format, process)
-    reader = _Reader(format, annotation, tolerant=len(inputs) > 1)
+    reader = _Reader(format, annotation, vet, tolerant=len(inputs) > 1)
     if out is None or out == "-":
         sink.print(reader.documents(inputs))
     elif to == "brat" or not _is_folder(out, paths, len(inputs)):
         sink.save(reader.documents(inputs), Path(out))
     else:
         for target, file in _targets(inputs, Path(out), sink).items():
-            try:
-                sink.save(reader.documents([file]), target)
-            except (CorefError, OSError) as error:
-                reader.fail(error)
+            sink.save(reader.documents([file]), target)
     sink.finish()
     return reader.status
 
@@ -89,20 +107,22 @@ def _targets(inputs: list[Input], folder: Path, sink: "_Sink") -> dict[Path, Inp
 
 
 class _Reader:
-    def __init__(self, format: str | None, annotation: bool, *, tolerant: bool) -> None:
-        self.format, self.annotation, self.tolerant = format, annotation, tolerant
+    def __init__(self, format: str | None, annotation: bool, vet: Vet, *, tolerant: bool) -> None:
+        self.format, self.annotation, self.vet, self.tolerant = format, annotation, vet, tolerant
         self.status = 0
-
-    def fail(self, error: CorefError | OSError) -> None:
-        if not self.tolerant:
-            raise error
-        report(error)
-        self.status = 2
 
     def documents(self, inputs: list[Input]) -> Iterator[Document]:
         for file in inputs:
-            documents = read_input(file, self.format, annotation=self.annotation)
+            documents = self._vetted(file)
             yield from self._whole_or_none(documents) if self.tolerant else documents
+
+    def _vetted(self, file: Input) -> Iterator[Document]:
+        for document in read_input(file, self.format, annotation=self.annotation):
+            try:
+                self.vet(document)
+            except CorefError as error:
+                raise CorefError(locate(str(error), "<stdin>" if file.path == STDIN else file.path)) from None
+            yield document
 
     def _whole_or_none(self, documents: Iterator[Document]) -> Iterator[Document]:
         """Hold a file's documents back until its last line is known to be good, on disk if they are many."""
@@ -111,7 +131,8 @@ class _Reader:
                 for document in documents:
                     pickle.dump(document, spool)
             except (CorefError, OSError) as error:
-                self.fail(error)
+                report(error)
+                self.status = 2
                 return
             end = spool.tell()
             spool.seek(0)

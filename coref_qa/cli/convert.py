@@ -3,8 +3,8 @@
 import argparse
 from collections.abc import Sequence
 
-from coref_qa.cli._io import transfer
-from coref_qa.formats import READABLE, WRITABLE
+from coref_qa.cli._io import add_transfer_arguments, transfer
+from coref_qa.formats import WRITABLE
 from coref_qa.text.segment import without_torch
 
 
@@ -15,19 +15,7 @@ def main(argv: Sequence[str]) -> int:
     )
     parser.add_argument("paths", nargs="+", metavar="PATH", help="files, folders, or - for standard input")
     parser.add_argument("--to", required=True, choices=WRITABLE, metavar="FORMAT", help=", ".join(WRITABLE))
-    parser.add_argument(
-        "--from",
-        dest="format",
-        choices=READABLE,
-        metavar="FORMAT",
-        help=f"{', '.join(READABLE)} (default: detected from each file's content)",
-    )
-    parser.add_argument(
-        "-o",
-        "--output",
-        metavar="OUT",
-        help="a file, or a folder/ for one output an input (default: standard output)",
-    )
+    add_transfer_arguments(parser)
     arguments = parser.parse_intermixed_args(argv)
     with without_torch():
         return transfer(arguments.paths, arguments.output, arguments.to, format=arguments.format)

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from format_samples import ANN, CONLL, CONLLU, MENTIONS, SAMPLES, TEXT, mentions
 
+from coref_qa import CorefError
 from coref_qa.cli import main
 from coref_qa.cli._io import View, transfer
 from coref_qa.formats import WRITABLE, read
@@ -114,6 +115,27 @@ def test_a_view_writes_what_the_hook_makes_of_unannotated_documents(files):
         "a.count": "10\n",
         "b.count": "2\n",
     }
+
+
+def test_a_document_that_fails_vetting_makes_only_its_file_bad(files, capsys):
+    files({"in/a.txt": "Far too long.", "in/b.txt": "Rain."})
+
+    def vet(document):
+        if len(document.words) > 2:
+            raise CorefError("too long")
+
+    assert transfer(["in"], "out", "jsonl", vet=vet) == 2
+    assert (listing("out"), capsys.readouterr().err) == (["b.jsonl"], "coref-qa: error: in/a.txt: too long\n")
+
+
+def test_a_failing_hook_stops_the_run(files):
+    files({"in/a.txt": "Sun.", "in/b.txt": "Rain."})
+
+    def process(documents):
+        raise CorefError("no such model")
+
+    with pytest.raises(CorefError, match="no such model"):
+        transfer(["in"], "out", "jsonl", process=process)
 
 
 def test_convert_imports_no_torch_and_for_conll_nothing_heavy(files):
