@@ -1,5 +1,6 @@
 """The files of a folder, an archive or a download, as streams. Nothing here extracts by name."""
 
+import gzip
 import http.client
 import lzma
 import stat
@@ -17,7 +18,7 @@ from tqdm import tqdm
 
 from coref_qa.errors import CorefError
 
-DAMAGE = (tarfile.TarError, zipfile.BadZipFile, lzma.LZMAError, zlib.error, EOFError)
+DAMAGE = (tarfile.TarError, zipfile.BadZipFile, gzip.BadGzipFile, lzma.LZMAError, zlib.error, EOFError)
 """What reading a truncated or corrupt archive raises."""
 
 Member = tuple[PurePosixPath, Callable[[], IO[bytes]]]

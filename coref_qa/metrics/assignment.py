@@ -73,11 +73,10 @@ def _hungarian(edges: list[Edge], weights: Mapping[Edge, float]) -> list[Edge]:
     price: dict[int, int] = defaultdict(int)
     # The strongest claims first, as they are the least likely to be displaced.
     for key in sorted(gains, key=lambda key: -max(gains[key].values())):
-        response, reached_from = _cheapest_path(key, gains, owner, price)
-        while response is not None:
-            taker = owner[response] = reached_from[response]
-            released, partner[taker] = partner.get(taker), response
-            response = released
+        free, reached_from = _cheapest_path(key, gains, owner, price)
+        while free is not None:
+            taker = owner[free] = reached_from[free]
+            partner[taker], free = free, partner.get(taker)
     return [(key, response) for key, response in partner.items() if response >= 0]
 
 
