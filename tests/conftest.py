@@ -21,3 +21,31 @@ def cache_folder(tmp_path, monkeypatch):
     """Keep every test out of the user's own corpus cache."""
     monkeypatch.setenv("COREF_QA_HOME", str(tmp_path / "home"))
     return tmp_path / "home"
+
+
+@pytest.fixture(scope="session")
+def toy_folder(tmp_path_factory):
+    """A checkpoint of a tiny model that knows ``toy.KILN`` by heart."""
+    import toy
+
+    from coref_qa.model import checkpoint
+
+    folder = tmp_path_factory.mktemp("models") / "toy"
+    model = toy.overfit(toy.untrained(), toy.KILN)
+    checkpoint.save(model, checkpoint.Config(toy.blueprint(), standalone=True), folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def default():
+    """The shipped model. Its encoder is downloaded on first use."""
+    import coref_qa
+
+    return coref_qa.load()
+
+
+@pytest.fixture(scope="session")
+def fast():
+    import coref_qa
+
+    return coref_qa.load("fast")

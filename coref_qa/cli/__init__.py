@@ -14,6 +14,8 @@ COMMANDS = {
     "score": "score a response against a key",
     "convert": "convert between formats",
     "data": "put a corpus in the cache folder",
+    "probe": "run a pronoun or bias benchmark",
+    "report": "put a sweep's runs in one table",
     "train": "train a model (Hydra overrides)",
     "evaluate": "score a model on a corpus (Hydra overrides)",
 }

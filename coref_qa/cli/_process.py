@@ -11,8 +11,6 @@ def tune_for_training() -> None:
     """Call before torch is imported."""
     # A compiled kernel is kept for each shape, and a run sees more shapes than the default holds.
     os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "16000")
-    # Threads that spin for long slow a run tenfold as soon as anything else wants a core.
-    os.environ.setdefault("GOMP_SPINCOUNT", "20000")
     if platform.libc_ver()[0] == "glibc":
         # Otherwise each step hands its activations back to the system and faults them in again.
         for threshold in (_TRIM_THRESHOLD, _MMAP_THRESHOLD):

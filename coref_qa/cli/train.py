@@ -1,7 +1,7 @@
 """``coref-qa train``: train a model, with Hydra overrides."""
 
 from collections.abc import Sequence
-from functools import partial
+from dataclasses import replace
 from pathlib import Path
 
 from hydra.core.hydra_config import HydraConfig
@@ -9,7 +9,9 @@ from hydra.types import RunMode
 
 from coref_qa.cli._hydra import Config, call, corpus_splits, is_main_process, run, write_results
 from coref_qa.cli._process import tune_for_training
+from coref_qa.cli.evaluate import predict_corpus
 from coref_qa.errors import CorefError
+from coref_qa.formats import write
 from coref_qa.training.settings import TrainerSettings
 from coref_qa.training.tracking import nowhere
 
@@ -28,9 +30,9 @@ def train(config: Config, folder: Path) -> float:
 
     # Imported late, so that a mistake above is reported at once.
     from coref_qa.metrics import score_with_module
+    from coref_qa.metrics.calibration import fit, outcomes
     from coref_qa.model import checkpoint
     from coref_qa.model.build import Blueprint
-    from coref_qa.training.evaluation import clusters_of, sharded
     from coref_qa.training.loop import Trainer, make_accelerator
     from coref_qa.training.start import starting_model
 
@@ -61,12 +63,17 @@ def train(config: Config, folder: Path) -> float:
         write_results(folder, config)
         progress = trainer.fit(training, dev)
 
-    best = checkpoint.load(folder / "best").to(accelerator.device)
-    with accelerator.autocast():
-        response = sharded(dev, partial(clusters_of, best))
+    # Scored as users will run it: loaded from disk, in the fastest precision.
+    best = folder / "best"
+    response = predict_corpus(best, dev)
     scores = score_with_module(dev, response, singletons=singletons)
+    accelerator.wait_for_everyone()
+    if is_main_process():
+        write(response, folder / "predictions.jsonl")
+    if is_main_process() and checkpoint.read_config(best).calibration == stored.calibration:
+        checkpoint.write_config(replace(stored, calibration=fit(*outcomes(dev, response))), best)
     figures = {key: getattr(progress, key) for key in ("step", "best_step", "words", "seconds")}
     write_results(folder, config, {"dev": scores, "processes": accelerator.num_processes, **figures})
-    accelerator.print(f"dev CoNLL F1 {scores['conll']:.1f} at step {progress.best_step}: {folder / 'best'}")
+    accelerator.print(f"dev CoNLL F1 {scores['conll']:.1f} at step {progress.best_step}: {best}")
     accelerator.free_memory()
     return scores["conll"]

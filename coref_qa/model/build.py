@@ -12,6 +12,7 @@ from torch import nn
 from coref_qa.errors import CorefError
 from coref_qa.model.network import CorefModel
 from coref_qa.model.readers.query_layer import QueryLayer
+from coref_qa.model.settings import check_types
 
 _PACKAGE = "coref_qa.model."
 
@@ -80,4 +81,5 @@ def _part(description: dict[str, Any], **parts: nn.Module) -> Any:
         signature(kind).bind(**parts, **arguments)
     except TypeError as error:
         raise CorefError(f"{name}: {error}") from error
+    check_types(arguments, kind.__init__.__annotations__, prefix=f"{name}: ")
     return kind(**parts, **arguments)

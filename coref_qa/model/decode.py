@@ -19,8 +19,8 @@ class Decision:
     """Clusters, and the links that made them."""
 
     clusters: list[list[Span]]
-    chosen: dict[int, int]  # for each linked query's row, the rank of the answer that it took
-    mass: dict[int, float]  # and the probability that it gave to all answers in its cluster
+    # A query, its answer, and the probability that the query gave to all answers in its cluster.
+    links: list[tuple[Span, Span, float]]
 
 
 def decode(
@@ -45,7 +45,7 @@ def decode(
     partition = Partition(
         [*keep, *(spans[row] for row in likely)], must_link=must_link, cannot_link=cannot_link
     )
-    chosen: dict[int, int] = {}
+    chosen = []
     # The surest links go first, so that a correction cuts a chain where it is weakest. A recovered
     # span looks for its own antecedent only once some query has taken it as an answer.
     order = total[:, 0].argsort(descending=True, stable=True)
@@ -54,10 +54,9 @@ def decode(
     answers = links.answers.numpy()
     while waiting:
         row = waiting.pop()
-        for rank in range(above_epsilon[row]):
-            answer = int(answers[row, rank])
+        for answer in answers[row, : above_epsilon[row]].tolist():
             if partition.join(spans[row], spans[answer]):
-                chosen[row] = rank
+                chosen.append((row, answer))
                 if answer not in seen:
                     seen.add(answer)
                     waiting.append(answer)
@@ -74,12 +73,10 @@ def decode(
     entity = torch.tensor([number.get(span, -1) for span in spans], dtype=torch.long)
     probability = F.pad(total, (1, 0)).softmax(1)[:, 1:]
     mass = (probability * (entity[links.answers] == entity[:, None])).sum(1).tolist()
-    chosen = {
-        row: rank
-        for row, rank in sorted(chosen.items())
-        if spans[row] in number and spans[answers[row, rank]] in number
-    }
-    return Decision(clusters, chosen, {row: mass[row] for row in chosen})
+    kept = [
+        (row, answer) for row, answer in sorted(chosen) if spans[row] in number and spans[answer] in number
+    ]
+    return Decision(clusters, [(spans[row], spans[answer], mass[row]) for row, answer in kept])
 
 
 def _crossing(spans: list[Span], scores: dict[Span, float], fixed: set[Span]) -> set[Span]:

@@ -85,7 +85,9 @@ class Encoder(nn.Module):
                 f"{group}.window={window} must lie between {MIN_WINDOW} + overlap ({overlap}) and {most}"
             )
 
-    def forward(self, documents: Sequence[Document]) -> list[Encoded]:
+    def forward(
+        self, documents: Sequence[Document], advance: Callable[[int], object] | None = None
+    ) -> list[Encoded]:
         tokenized = [Tokenized.of(document, self.subwords) for document in documents]
         windows = [
             (number, window)
@@ -96,6 +98,8 @@ class Encoder(nn.Module):
         vectors: dict[int, Tensor] = {}
         for row, states in self.read(rows):
             vectors[row] = pool(states[1:], windows[row][1].words)
+            if advance:
+                advance(len(vectors[row]))
         by_document: list[list[Tensor]] = [[] for _ in documents]
         for row, (number, _) in enumerate(windows):
             by_document[number].append(vectors.pop(row))

@@ -27,6 +27,12 @@ class Links:
     forward: Tensor  # [q, c]
     backward: Tensor  # [q, c]
 
+    @classmethod
+    def none(cls) -> "Links":
+        """The links of a document with no words."""
+        rows, scores = torch.zeros(0, 2, dtype=torch.long), torch.zeros(0, 2)
+        return cls(rows, rows[:, 0].bool(), scores[:, 0], rows[:, 0], rows, scores, scores, scores)
+
     @property
     def total(self) -> Tensor:
         return self.mention + self.forward + self.backward

@@ -1,6 +1,6 @@
 """The whole model: documents in, links out."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import torch
@@ -27,10 +27,19 @@ class CorefModel(nn.Module):
         super().__init__()
         self.encoder, self.proposer, self.linker, self.singletons = encoder, proposer, linker, singletons
 
-    def link(self, documents: Sequence[Document], known: Sequence[Known] | None = None) -> list[Links]:
-        """Every query's ranked answers, for documents that each hold at least one word."""
+    def link(
+        self,
+        documents: Sequence[Document],
+        known: Sequence[Known] | None = None,
+        advance: Callable[[int], object] | None = None,
+    ) -> list[Links]:
+        """Every query's ranked answers, for documents that each hold at least one word.
+
+        ``advance`` is told how many more words have been read.
+        """
         results = []
-        for passage, given in zip(self.encoder(documents), known or [Known()] * len(documents), strict=True):
+        passages = self.encoder(documents, advance)  # a vector for each word
+        for passage, given in zip(passages, known or [Known()] * len(documents), strict=True):
             mentions = self.proposer(passage)  # every span's score, and the proposed spans
             links, _ = self.linker(passage, _with_known(mentions, given))
             results.append(links)

@@ -1,8 +1,13 @@
 """Choosing a device and the fastest arithmetic that it has."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import torch
+from torch import nn
 
 from coref_qa.errors import CorefError
+from coref_qa.model.network import CorefModel
 
 
 def native_bf16(device: torch.device) -> bool:
@@ -25,3 +30,27 @@ def choose_device(name: str | torch.device | None) -> torch.device:
         raise CorefError(
             f"cannot use the device {str(name)!r} ({cause}); choose another, such as cpu"
         ) from error
+
+
+def choose_precision(name: str, device: torch.device) -> str:
+    if name not in ("auto", "fp32", "bf16", "int8"):
+        raise CorefError(f"precision is {name!r}; choose auto, fp32, bf16 or int8")
+    if name == "auto":
+        return "bf16" if native_bf16(device) else "fp32"
+    return name
+
+
+def convert(model: CorefModel, precision: str) -> CorefModel:
+    """Store the weights as ``precision`` uses them, in place."""
+    if precision == "bf16":
+        model.encoder.backbone.to(torch.bfloat16)
+        for layer in model.modules():
+            if isinstance(layer, nn.Linear):
+                layer.to(torch.bfloat16)
+    return model
+
+
+@contextmanager
+def inference(device: torch.device, precision: str) -> Iterator[None]:
+    with torch.inference_mode(), torch.autocast(device.type, torch.bfloat16, enabled=precision == "bf16"):
+        yield

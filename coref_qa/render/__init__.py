@@ -1,0 +1,1 @@
+"""Views of a resolved document, from plain values."""

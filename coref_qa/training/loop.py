@@ -23,7 +23,7 @@ from coref_qa.metrics import score
 from coref_qa.model import checkpoint
 from coref_qa.model.network import CorefModel
 from coref_qa.model.precision import choose_device, native_bf16
-from coref_qa.training.evaluation import clusters_of, sharded
+from coref_qa.training.evaluation import resolved, sharded
 from coref_qa.training.excerpts import batches, excerpt
 from coref_qa.training.optimizer import STATE, load_state, make_optimizer, read_progress, save_state, set_rate
 from coref_qa.training.settings import TrainerSettings
@@ -165,7 +165,7 @@ class Trainer:
     def _evaluate(self, dev: Sequence[Document]) -> None:
         self.parallel.eval()
         with self.accelerator.autocast():
-            response = sharded(dev, partial(clusters_of, self.model))
+            response = sharded(dev, partial(resolved, self.model))
         scores = score(dev, response, singletons="keep" if self.model.singletons else "drop")
         f1 = {name: scores[name]["f1"] for name in ("muc", "bcub", "ceafe", "mentions")}
         self._report("dev", {"conll": scores["conll"], **f1})

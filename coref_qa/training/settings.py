@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from coref_qa.errors import CorefError
+from coref_qa.model.settings import check_types
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,15 +29,10 @@ class TrainerSettings:
     patience: int | None
 
     def __post_init__(self) -> None:
+        check_types(vars(self), self.__annotations__, prefix="trainer.")
         for name, kind in self.__annotations__.items():
-            value = getattr(self, name)
-            if not isinstance(value, float | int if kind is float else kind):
-                raise CorefError(
-                    f"trainer.{name}={value!r} must be of type {getattr(kind, '__name__', kind)}"
-                )
-            least = 0 if kind in (float, bool) else 1
-            if isinstance(value, float | int) and not value >= least:
-                raise CorefError(f"trainer.{name}={value!r} must be at least {least}")
+            if kind not in (float, bool) and getattr(self, name) == 0:
+                raise CorefError(f"trainer.{name} must be at least 1")
         if self.precision not in ("auto", "fp32", "bf16", "fp16"):
             raise CorefError(f"trainer.precision={self.precision!r} must be auto, fp32, bf16 or fp16")
         if self.min_words > self.max_words:

@@ -54,7 +54,7 @@ class QueryLayer(nn.Module):
 def top_layer_copies(encoder: Encoder, count: int) -> nn.ModuleList:
     """``count`` query layers that start as the encoder's top layers, where it is laid out like BERT."""
     config, modules = encoder.config, dict(encoder.backbone.named_modules())
-    inner = getattr(config, "intermediate_size", 4 * encoder.hidden)
+    inner = getattr(config, "intermediate_size", None) or getattr(config, "hidden_dim", 4 * encoder.hidden)
     layers = [
         QueryLayer(hidden=encoder.hidden, heads=config.num_attention_heads, inner=inner) for _ in range(count)
     ]

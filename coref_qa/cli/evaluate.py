@@ -1,0 +1,60 @@
+"""``coref-qa evaluate``: score a model on a corpus, with Hydra overrides."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from coref_qa.cli._hydra import Config, corpus_splits, is_main_process, run, write_results
+from coref_qa.cli.score import _report
+from coref_qa.document import Document
+from coref_qa.errors import CorefError
+
+
+def main(argv: Sequence[str]) -> int:
+    return run("evaluate", evaluate, argv)
+
+
+def evaluate(config: Config, folder: Path) -> float:
+    """Returns the CoNLL F1."""
+    if config["mentions"] not in ("predicted", "gold"):
+        raise CorefError(f"mentions={config['mentions']!r} must be predicted or gold")
+    split = config["split"]
+    (key,) = corpus_splits(config["corpus"], split)
+
+    # Imported late, so that a mistake above is reported at once.
+    from coref_qa.formats import write
+    from coref_qa.metrics import score_with_module
+    from coref_qa.metrics.calibration import outcomes, reliability
+
+    settings = {name: config[name] for name in ("device", "precision")}
+    response = predict_corpus(
+        str(config["model"]), key, gold_mentions=config["mentions"] == "gold", **settings
+    )
+    scores = score_with_module(key, response, singletons=config["corpus"]["singletons"])
+    write_results(folder, config, {split: scores, "calibration": reliability(*outcomes(key, response))})
+    if is_main_process():
+        write(response, folder / "predictions.jsonl")
+        print(f"{_report(scores)}\nwritten to {folder}")
+    return scores["conll"]
+
+
+def predict_corpus(
+    model: str | Path,
+    key: Sequence[Document],
+    *,
+    gold_mentions: bool = False,
+    device: str | None = None,
+    **settings: Any,
+) -> list[Document]:
+    """What a user of ``model`` gets for these documents. Launched on several processes, they share the work."""
+    from coref_qa.resolver import load
+    from coref_qa.training.evaluation import process_device, sharded
+
+    own_device = process_device()
+    resolver = load(model, device=device or own_device, **settings)
+
+    def resolve(document: Document) -> Document:
+        mentions = [mention for cluster in document.clusters for mention in cluster]
+        return resolver(document, mentions=mentions if gold_mentions else None).document
+
+    return sharded(key, resolve)

@@ -1,0 +1,119 @@
+"""What callers hand a resolver, checked and turned into documents and word spans."""
+
+import re
+import warnings
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Any
+
+from coref_qa.clusters import Contradiction, Partition
+from coref_qa.document import Document, Mention, Span, Speakers, speakers_by_word
+from coref_qa.errors import CorefError, CorefWarning
+from coref_qa.text.segment import segment, sentences_of, word_span
+
+Text = str | Sequence[str] | Sequence[Sequence[str]] | Document
+"""Raw text, words, sentences of words, or a document."""
+Offsets = tuple[int, int] | Mention
+Pair = tuple[Offsets, Offsets]
+
+MAX_WORDS = 2_000_000
+
+
+@dataclass(frozen=True)
+class Request:
+    """A document and what is known about it, in word spans."""
+
+    document: Document
+    mentions: Sequence[Span] = ()
+    complete: bool = False  # there are no other mentions
+    must_link: Sequence[tuple[Span, Span]] = ()
+    cannot_link: Sequence[tuple[Span, Span]] = ()
+
+
+def make_request(
+    text: Text,
+    *,
+    max_words: int,
+    speakers: Speakers | None = None,
+    mentions: Iterable[Offsets] | None = None,
+    complete: bool = True,
+    must_link: Iterable[Pair] = (),
+    cannot_link: Iterable[Pair] = (),
+) -> Request:
+    listed = [_offsets(mention) for mention in (() if mentions is None else mentions)]
+    must, cannot = _pairs(must_link, "must_link"), _pairs(cannot_link, "cannot_link")
+    known = [*listed, *(span for pair in (*must, *cannot) for span in pair)]
+    document = _document(text, speakers, known, max_words)
+    check_size(len(document.offsets), max_words, document.id)
+    spans = sorted({word_span(document, *offsets) for offsets in known})
+    must, cannot = (
+        [(word_span(document, *a), word_span(document, *b)) for a, b in pairs] for pairs in (must, cannot)
+    )
+    try:
+        Partition(must_link=must, cannot_link=cannot)
+    except Contradiction as error:
+        named = [document.mention(*span) for span in error.pair]
+        first, second = (f"{m.text!r} ({m.start_char}, {m.end_char})" for m in named)
+        raise Contradiction((first, second)) from None
+    return Request(document, spans, complete and mentions is not None, must, cannot)
+
+
+def check_size(words: int, max_words: int, name: str = "") -> None:
+    if words > max_words:
+        raise CorefError(
+            f"{name or 'the text'} has more than {max_words:,} words, the limit for one document. Split it, or "
+            "raise the limit with load(max_words=...) or --max-words if you have the memory."
+        )
+
+
+def _document(text: Text, speakers: Speakers | None, known: list[Span], max_words: int) -> Document:
+    if isinstance(text, Document):
+        if speakers is None:
+            return text
+        return replace(
+            text, speakers=speakers_by_word(speakers, [end - start for start, end in text.sentences])
+        )
+    if isinstance(text, str):
+        if speakers is not None:
+            raise CorefError(
+                "speakers go with words or sentences of words, as raw text has no given sentences"
+            )
+        if len(text) > max_words:  # refuse before the slower work of splitting it properly
+            check_size(sum(1 for _ in islice(re.finditer(r"\S+", text), max_words + 1)), max_words)
+        return segment(text, boundaries=known)
+    if not isinstance(text, list | tuple):
+        raise CorefError(
+            f"expected text, a list of words or sentences, or a Document, not {type(text).__name__}"
+        )
+    if all(isinstance(sentence, list | tuple) for sentence in text):
+        return Document.from_words(text, speakers=speakers)
+    words: Any = text
+    document = Document.from_words([words], speakers=None if speakers is None else [speakers])  # type: ignore[list-item]
+    if sum(" " in word.strip() for word in words) > len(words) / 2:
+        message = "this list is read as the words of one text; use resolver.pipe for several texts"
+        warnings.warn(message, CorefWarning, stacklevel=4)
+    return replace(document, sentences=sentences_of(words))
+
+
+def _offsets(span: Any) -> Span:
+    if isinstance(span, Mention):
+        return span.start_char, span.end_char
+    try:
+        start, end = span
+    except (TypeError, ValueError):
+        raise CorefError(f"{span!r} is not a span; give (start_char, end_char) or a Mention") from None
+    return start, end
+
+
+def _pairs(pairs: Iterable[Any], name: str) -> list[tuple[Span, Span]]:
+    checked = []
+    for pair in pairs or ():
+        try:
+            first, second = pair
+            checked.append((_offsets(first), _offsets(second)))
+        except (TypeError, ValueError):
+            raise CorefError(
+                f"{name} holds {pair!r}; give pairs of spans, as in [((0, 4), (21, 24))]"
+            ) from None
+    return checked

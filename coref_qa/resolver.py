@@ -1,0 +1,209 @@
+"""Loading a model and resolving text with it."""
+
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import repeat, zip_longest
+from os import PathLike
+from typing import Any
+
+import numpy as np
+import torch
+from tqdm import tqdm
+
+from coref_qa.document import Document, Speakers
+from coref_qa.errors import CorefError
+from coref_qa.explanation import Explanation, Ranking
+from coref_qa.inputs import MAX_WORDS, Offsets, Pair, Request, Text, make_request
+from coref_qa.metrics.calibration import calibrated
+from coref_qa.model import checkpoint
+from coref_qa.model.decode import decode
+from coref_qa.model.links import Links
+from coref_qa.model.locate import find_model
+from coref_qa.model.network import CorefModel, Known
+from coref_qa.model.precision import choose_device, choose_precision, convert, inference
+from coref_qa.prediction import Prediction
+
+_QUIET_SECONDS = 3
+
+
+def load(
+    model: str | PathLike[str] = "default",
+    *,
+    device: str | torch.device | None = None,
+    precision: str = "auto",
+    max_words: int = MAX_WORDS,
+) -> "Resolver":
+    """Load a shipped model by name, a checkpoint folder, or a model on the Hugging Face Hub.
+
+    Args:
+        device: By default a CUDA GPU if there is one.
+        precision: ``fp32``, ``bf16`` or ``int8``; by default the fastest that the device has.
+        max_words: Longer documents are refused.
+    """
+    place = choose_device(device)
+    precision = choose_precision(precision, place)
+    folder = find_model(model)
+    config = checkpoint.read_config(folder)
+    return Resolver(checkpoint.load(folder, config), config.calibration, place, precision, max_words)
+
+
+class Resolver:
+    """Finds which mentions of a text refer to the same thing. Get one from ``load``."""
+
+    def __init__(
+        self,
+        model: CorefModel,
+        calibration: tuple[float, float],
+        device: torch.device,
+        precision: str,
+        max_words: int,
+    ) -> None:
+        self._model = convert(model.to(device), precision)
+        self._calibration, self._max_words = calibration, max_words
+        self.device, self.precision = device, precision
+
+    def __repr__(self) -> str:
+        return f"<Resolver on {self.device} in {self.precision}>"
+
+    def __call__(
+        self,
+        text: Text,
+        *,
+        speakers: Speakers | None = None,
+        mentions: Iterable[Offsets] | None = None,
+        must_link: Iterable[Pair] = (),
+        cannot_link: Iterable[Pair] = (),
+        progress: bool | None = None,
+    ) -> Prediction:
+        """Resolve raw text, a list of words, a list of sentences of words, or a ``Document``.
+
+        Spans are ``(start_char, end_char)`` or a ``Mention``. Every span given is in the result.
+
+        Args:
+            speakers: A name for each sentence, or for each word.
+            mentions: All the mentions: no others are looked for.
+            must_link: Pairs of spans that end up in one cluster.
+            cannot_link: Pairs of spans that end up in different clusters.
+            progress: Show a bar on long work; by default only in a terminal or a notebook.
+        """
+        request = make_request(
+            text,
+            max_words=self._max_words,
+            speakers=speakers,
+            mentions=mentions,
+            must_link=must_link,
+            cannot_link=cannot_link,
+        )
+        with _bar(progress, len(request.document.offsets)) as bar:
+            return self._resolve([request], bar.update)[0]
+
+    def pipe(
+        self,
+        texts: Iterable[Text],
+        *,
+        speakers: Iterable[Speakers | None] | None = None,
+        batch_words: int = 4096,
+        progress: bool | None = None,
+    ) -> Iterator[Prediction]:
+        """Resolve many texts lazily: one result for each, in order, the same as it would be alone.
+
+        Args:
+            speakers: For each text, what ``speakers`` is in a single call.
+            batch_words: Texts are taken from ``texts`` until a batch holds this many words.
+        """
+        if isinstance(texts, str | Document):
+            raise CorefError("pipe takes many texts; put this one in a list, or call the resolver itself")
+        return self._stream(self._requests(texts, speakers), batch_words, progress)
+
+    def ask(
+        self, text: Text, start_char: int, end_char: int, *, speakers: Speakers | None = None
+    ) -> Explanation:
+        """Make any span a query, whether or not the proposer would, and return its ranked answers."""
+        request = make_request(
+            text,
+            max_words=self._max_words,
+            speakers=speakers,
+            mentions=[(start_char, end_char)],
+            complete=False,
+        )
+        return self._resolve([request])[0].explain(request.document.mention(*request.mentions[0]))
+
+    def _requests(
+        self, texts: Iterable[Text], speakers: Iterable[Speakers | None] | None
+    ) -> Iterator[Request]:
+        missing: Any = object()
+        pairs = (
+            zip(texts, repeat(None)) if speakers is None else zip_longest(texts, speakers, fillvalue=missing)
+        )
+        for number, (text, names) in enumerate(pairs):
+            if text is missing or names is missing:
+                raise CorefError("texts and speakers differ in length")
+            try:
+                yield make_request(text, max_words=self._max_words, speakers=names)
+            except CorefError as error:
+                raise CorefError(f"input {number}: {error}") from None
+
+    def _stream(
+        self, requests: Iterator[Request], batch_words: int, progress: bool | None
+    ) -> Iterator[Prediction]:
+        with _bar(progress, None) as bar:
+            for batch in _batches(requests, batch_words):
+                yield from self._resolve(batch, bar.update)
+
+    def _resolve(
+        self, requests: Sequence[Request], advance: Callable[[int], object] | None = None
+    ) -> list[Prediction]:
+        worded = [request for request in requests if request.document.offsets]
+        known = [Known(request.mentions, request.complete) for request in worded]
+        with inference(self.device, self.precision):
+            found = iter(self._model.link([request.document for request in worded], known, advance))
+        return [self._predict(r, next(found).cpu() if r.document.offsets else Links.none()) for r in requests]
+
+    def _predict(self, request: Request, links: Links) -> Prediction:
+        decision = decode(
+            links,
+            singletons=self._model.singletons,
+            keep=request.mentions,
+            must_link=request.must_link,
+            cannot_link=request.cannot_link,
+        )
+        confidences = calibrated(np.array([mass for _, _, mass in decision.links]), *self._calibration)
+        chosen = [
+            {"mention": list(mention), "antecedent": list(antecedent), "confidence": round(confidence, 4)}
+            for (mention, antecedent, _), confidence in zip(decision.links, confidences.tolist(), strict=True)
+        ]
+        document = request.document.with_clusters(decision.clusters)
+        parts = torch.stack([links.mention, links.forward, links.backward], dim=-1)
+        ranking = Ranking(links.spans.numpy(), links.proposed.numpy(), links.answers.numpy(), parts.numpy())
+        return Prediction(replace(document, meta={**document.meta, "links": chosen}), ranking)
+
+
+def _batches(requests: Iterator[Request], budget: int) -> Iterator[list[Request]]:
+    batch: list[Request] = []
+    words = 0
+    try:
+        for request in requests:
+            batch.append(request)
+            words += len(request.document.offsets) + 1  # so that endless empty texts fill a batch too
+            if words >= budget:
+                yield batch
+                batch, words = [], 0
+    except Exception:
+        yield batch  # the good inputs before a bad one still get their results
+        raise
+    yield batch
+
+
+def _bar(progress: bool | None, total: int | None) -> tqdm:
+    if progress is None:
+        progress = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+    return tqdm(
+        total=total,
+        desc="resolving",
+        unit=" words",
+        unit_scale=True,
+        delay=_QUIET_SECONDS,
+        leave=False,
+        disable=not progress,
+    )

@@ -1,0 +1,64 @@
+"""Small documents and models that several test files use."""
+
+import re
+
+import torch
+from hydra import compose, initialize_config_module
+from omegaconf import OmegaConf
+
+from coref_qa import Document
+from coref_qa.model.build import Blueprint, build
+
+
+def labelled(*sentences, speakers=None):
+    """A document from sentences such as ``[1 Orla ] packed [2 [1 her ] bag ] .``"""
+    rows, clusters, unclosed, count = [], {}, [], 0
+    for sentence in sentences:
+        rows.append([])
+        for token in sentence.split():
+            if re.fullmatch(r"\[\d+", token):
+                unclosed.append((token, count))
+            elif token == "]":
+                entity, start = unclosed.pop()
+                clusters.setdefault(entity, []).append((start, count))
+            else:
+                rows[-1].append(token)
+                count += 1
+    return Document.from_words(rows, id="toy", speakers=speakers).with_clusters(clusters.values())
+
+
+KILN = labelled(
+    "[1 Orla Venn ] fixed [2 the kiln ] for [3 [1 her ] brother ] .",
+    "[3 He ] sold [2 it ] in [4 Brindle ] , and [1 she ] thanked [3 him ] .",
+)
+
+
+def config(*overrides, name="train"):
+    with initialize_config_module("coref_qa.conf", version_base="1.3"):
+        return OmegaConf.to_container(compose(name, list(overrides)), resolve=True)
+
+
+def blueprint(*overrides, singletons=True):
+    encoder = [] if any(override.startswith("encoder=") for override in overrides) else ["encoder=tiny"]
+    composed = config(*encoder, "reader.size=64", "proposer.hidden=64", *overrides)
+    parts = {group: composed[group] for group in ("encoder", "proposer", "reader", "linker")}
+    return Blueprint(**parts, singletons=singletons, adapter_rank=composed["trainer"]["adapter_rank"])
+
+
+def untrained(*overrides, **options):
+    torch.manual_seed(0)
+    return build(blueprint(*overrides, **options)).eval()
+
+
+def overfit(model, document, steps=80):
+    optimizer = torch.optim.AdamW([weight for weight in model.parameters() if weight.requires_grad], lr=4e-3)
+    for _ in range(steps):
+        sum(model(document).values()).backward()
+        torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
+        optimizer.step()
+        optimizer.zero_grad()
+    return model
+
+
+def texts(prediction):
+    return [[mention.text for mention in cluster] for cluster in prediction.clusters]
