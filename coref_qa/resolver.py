@@ -21,7 +21,7 @@ from coref_qa.model.decode import decode
 from coref_qa.model.links import Links
 from coref_qa.model.locate import find_model
 from coref_qa.model.network import CorefModel, Known
-from coref_qa.model.precision import choose_device, choose_precision, convert, inference
+from coref_qa.model.precision import check_precision, choose_device, convert, fastest_precision, inference
 from coref_qa.prediction import Prediction
 
 _QUIET_SECONDS = 3
@@ -42,7 +42,7 @@ def load(
         max_words: Longer documents are refused.
     """
     place = choose_device(device)
-    precision = choose_precision(precision, place)
+    check_precision(precision, place)
     folder = find_model(model)
     config = checkpoint.read_config(folder)
     return Resolver(checkpoint.load(folder, config), config.calibration, place, precision, max_words)
@@ -59,7 +59,8 @@ class Resolver:
         precision: str,
         max_words: int,
     ) -> None:
-        self._model = convert(model.to(device), precision)
+        precision = fastest_precision(model, device) if precision == "auto" else precision
+        self._model = convert(model, precision, device)
         self._calibration, self._max_words = calibration, max_words
         self.device, self.precision = device, precision
 
@@ -156,7 +157,7 @@ class Resolver:
     ) -> list[Prediction]:
         worded = [request for request in requests if request.document.offsets]
         known = [Known(request.mentions, request.complete) for request in worded]
-        with inference(self.device, self.precision):
+        with inference(self.precision, self.device):
             found = iter(self._model.link([request.document for request in worded], known, advance))
         return [self._predict(r, next(found).cpu() if r.document.offsets else Links.none()) for r in requests]
 

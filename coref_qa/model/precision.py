@@ -1,13 +1,27 @@
 """Choosing a device and the fastest arithmetic that it has."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import torch
 from torch import nn
 
+from coref_qa.document import Document
 from coref_qa.errors import CorefError
-from coref_qa.model.network import CorefModel
+from coref_qa.model.build import pretrained_parts
+from coref_qa.model.int8 import quantize
+from coref_qa.model.network import CorefModel, Known
+
+# Below this width, scaling each token costs about as much as int8 saves over native bf16.
+_WIDE = 512
+# Read once at loading, to see how large each channel of each layer gets.
+_REHEARSAL = """\
+Ilse Dorn (born 4 May 1961) runs the ferry company, and she says that its boats are too old.
+"Why don't you replace them?" Tibor asked her; he had been a pilot in Brindle for 30 years.
+I think we both know the answer: the council cut their budget by 12%, so nothing was ordered.
+To check an engine yourself, open the cover, drain the oil and look for metal in it.
+These results suggest that salt water, rather than age, explains most of the damage."""
 
 
 def native_bf16(device: torch.device) -> bool:
@@ -32,25 +46,48 @@ def choose_device(name: str | torch.device | None) -> torch.device:
         ) from error
 
 
-def choose_precision(name: str, device: torch.device) -> str:
+def _has_int8(device: torch.device) -> bool:
+    return device.type == "cpu" and torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
+
+
+def check_precision(name: str, device: torch.device) -> None:
     if name not in ("auto", "fp32", "bf16", "int8"):
         raise CorefError(f"precision is {name!r}; choose auto, fp32, bf16 or int8")
-    if name == "auto":
-        return "bf16" if native_bf16(device) else "fp32"
-    return name
+    if name == "int8" and not _has_int8(device):
+        raise CorefError("int8 needs an x86 CPU with AVX2; choose the precision auto, fp32 or bf16")
 
 
-def convert(model: CorefModel, precision: str) -> CorefModel:
-    """Store the weights as ``precision`` uses them, in place."""
-    if precision == "bf16":
-        model.encoder.backbone.to(torch.bfloat16)
-        for layer in model.modules():
-            if isinstance(layer, nn.Linear):
-                layer.to(torch.bfloat16)
+def fastest_precision(model: CorefModel, device: torch.device) -> str:
+    if native_bf16(device) and (model.encoder.hidden < _WIDE or not _has_int8(device)):
+        return "bf16"
+    return "int8" if _has_int8(device) else "fp32"
+
+
+def _in_bf16(precision: str, device: torch.device) -> bool:
+    """Whether what is not in integers is in bf16."""
+    return precision == "bf16" or (precision == "int8" and native_bf16(device))
+
+
+def convert(model: CorefModel, precision: str, device: torch.device) -> CorefModel:
+    """Move an fp32 model to ``device`` and store its weights as ``precision`` uses them, in place."""
+    dtype = torch.bfloat16 if _in_bf16(precision, device) else torch.float32
+    model.to(device)
+    if precision == "int8":
+        sentences = [re.findall(r"\w+|\S", line) for line in _REHEARSAL.splitlines()]
+        document = Document.from_words(sentences)
+        known = Known([(word, word + 1) for word in range(0, len(document.offsets), 8)], complete=True)
+        quantize(pretrained_parts(model), lambda: model.link([document], [known]), dtype=dtype)
+    model.encoder.backbone.to(dtype)
+    for layer in model.modules():
+        if isinstance(layer, nn.Linear):
+            layer.to(dtype)
     return model
 
 
 @contextmanager
-def inference(device: torch.device, precision: str) -> Iterator[None]:
-    with torch.inference_mode(), torch.autocast(device.type, torch.bfloat16, enabled=precision == "bf16"):
+def inference(precision: str, device: torch.device) -> Iterator[None]:
+    with (
+        torch.inference_mode(),
+        torch.autocast(device.type, torch.bfloat16, enabled=_in_bf16(precision, device)),
+    ):
         yield

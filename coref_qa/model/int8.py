@@ -1,0 +1,82 @@
+"""Linear layers in 8-bit integers, on oneDNN's x86 kernels."""
+
+from collections.abc import Callable, Sequence
+
+import torch
+from torch import Tensor, nn
+
+_TINY = 1e-6
+
+
+class Int8Linear(nn.Module):
+    """Each token is scaled by itself, so its result does not depend on the rest of the batch.
+
+    A few input channels of a pretrained transformer are far larger than the others and would use
+    up the 8 bits. As in SmoothQuant (Xiao et al. 2023), part of each channel's size moves into the
+    weights; its mean moves into the bias.
+
+    Args:
+        sample: [tokens, inputs] that ``linear`` has been seen to receive.
+        levels: The largest weight. Without VNNI, sums of two products must fit 16 bits, so 63.
+    """
+
+    def __init__(self, linear: nn.Linear, sample: Tensor, *, levels: int, dtype: torch.dtype) -> None:
+        super().__init__()
+        weight, mean = linear.weight.detach().float(), sample.mean(0)
+        reach = (sample - mean).abs().amax(0)
+        # A channel that happened to be quiet in the sample must not be blown up.
+        reach = reach.clamp(min=max(float(reach.median()), _TINY))
+        self.gain = (weight.abs().amax(0).clamp(min=_TINY) / reach).sqrt().to(dtype)  # [inputs]
+        self.shift = (-mean * self.gain).to(dtype)
+        weight = weight / self.gain
+        self.bias = ((0 if linear.bias is None else linear.bias.detach()) - weight @ self.shift.float()).to(
+            dtype
+        )
+        self.scales = weight.abs().amax(1).clamp(min=_TINY) / levels  # [outputs]
+        self.zero_points = torch.zeros(len(weight), dtype=torch.long)
+        integers = (weight / self.scales[:, None]).round().to(torch.int8)
+        self.packed = torch.ops.onednn.qlinear_prepack(integers, None)
+
+    def forward(self, states: Tensor) -> Tensor:
+        rows = torch.addcmul(self.shift, states.flatten(0, -2).to(self.gain.dtype), self.gain)
+        # 126, as rounding in bf16 can push the largest value up by one.
+        step = rows.abs().amax(1, keepdim=True).clamp_(min=_TINY).div_(126)
+        unsigned = rows.div_(step).round_().to(torch.int8).view(torch.uint8).bitwise_xor_(128)
+        product = torch.ops.onednn.qlinear_pointwise(
+            unsigned,
+            1.0,
+            128,
+            self.packed,
+            self.scales,
+            self.zero_points,
+            None,
+            1.0,
+            0,
+            rows.dtype,
+            "none",
+            [],
+            "",
+        )
+        return torch.addcmul(self.bias, product, step, out=product).unflatten(0, states.shape[:-1])
+
+
+@torch.no_grad()
+def quantize(parts: Sequence[nn.Module], rehearse: Callable[[], object], *, dtype: torch.dtype) -> None:
+    """Replace the linear layers of ``parts`` that calling ``rehearse`` puts to use."""
+    seen: dict[nn.Module, Tensor] = {}
+
+    def remember(layer: nn.Module, inputs: tuple[Tensor, ...]) -> None:
+        seen.setdefault(layer, inputs[0].flatten(0, -2))
+
+    layers = [
+        (part, *named) for part in parts for named in part.named_modules() if isinstance(named[1], nn.Linear)
+    ]
+    hooks = [layer.register_forward_pre_hook(remember) for _, _, layer in layers]
+    rehearse()
+    for hook in hooks:
+        hook.remove()
+    has = torch.cpu.get_capabilities()
+    vnni = has.get("avx512_vnni") and torch.backends.cpu.get_cpu_capability() == "AVX512"
+    for part, name, layer in layers:
+        if layer in seen:
+            part.set_submodule(name, Int8Linear(layer, seen[layer], levels=127 if vnni else 63, dtype=dtype))  # type: ignore[arg-type]
