@@ -41,6 +41,20 @@ _ADJECTIVAL = words(
 _SINGULAR = {"are": "is", "were": "was", "have": "has", "do": "does"}
 _NUMBERLESS = words("will would shall should can could may might must did ca wo")
 _STYLES = words("majesty highness excellency holiness lordship ladyship")
+_CONTEXT = 5
+
+
+def context(lower: Sequence[str], sentence: tuple[int, int], i: int) -> tuple[list[str], list[str]]:
+    """``before`` and ``after`` for word ``i``."""
+    start, end = sentence
+    padding = [""] * _CONTEXT
+    before = lower[max(start, i - _CONTEXT) : i][::-1]
+    return [*before, *padding], [*lower[i + 1 : min(end, i + 1 + _CONTEXT)], *padding]
+
+
+def leads_phrase(starts_mention: bool, following: str) -> bool:
+    """The mention "her bag" shows that "her" is possessive, and "her and Tibor" does not."""
+    return starts_mention and following not in ("and", "or", ",", "who")
 
 
 def must_stay(pronoun: str, before: Sequence[str], after: Sequence[str]) -> bool:
@@ -86,6 +100,14 @@ def her_is_possessive(before: Sequence[str], after: Sequence[str]) -> bool:
         # In "gave her book to Tibor" and "gave her brother a book", the verb has another object.
         return any(w in ("to", "away", "up", "back") or w in lexicon.ARTICLES for w in after[1:3])
     return True
+
+
+def his_is_determiner(before: Sequence[str], after: Sequence[str]) -> bool:
+    """Tell "took his bag" from "the bag was his". Unlike "her", it seldom stands alone."""
+    if _content(after[0]) and not (is_past(after[0]) and before[0] == "of"):
+        return True
+    # After a preposition no verb can claim it as an object, which leaves only the words that follow.
+    return her_is_possessive(["of"], after)
 
 
 def expand(clitic: str, after: Sequence[str]) -> str | None:

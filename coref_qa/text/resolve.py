@@ -17,7 +17,6 @@ _DEFINITE = {"a": "the", "an": "the", "some": "the", "another": "the other"}
 _STAY_INDEFINITE = lexicon.words("of - few couple lot number")
 # "Orla's brother's boat" is as deep as a replacement goes, which also bounds the work.
 _DEEPEST = 3
-_CONTEXT = 5
 
 
 def resolved_text(document: Document) -> str:
@@ -145,10 +144,7 @@ class _Resolver:
         return None
 
     def _context(self, i: int) -> tuple[list[str], list[str]]:
-        start, end = self.sentence[i]
-        padding = [""] * _CONTEXT
-        before = self.words[max(start, i - _CONTEXT) : i][::-1]
-        return before + padding, self.words[i + 1 : min(end, i + 1 + _CONTEXT)] + padding
+        return grammar.context(self.words, self.sentence[i], i)
 
 
 def _pronouns(document: Document) -> Iterator[_Pronoun]:
@@ -161,10 +157,8 @@ def _pronouns(document: Document) -> Iterator[_Pronoun]:
         if form is None:
             around.append((mention, number))
         elif form in _REPLACEABLE:
-            # "her bag" shows that "her" is possessive, and "her and Tibor" does not.
-            leads = any(outer.start == mention.start for outer, _ in around) and (
-                document.words[mention.end : mention.end + 1] not in (["and"], ["or"], [","], ["who"])
-            )
+            starts = any(outer.start == mention.start for outer, _ in around)
+            leads = grammar.leads_phrase(starts, "".join(document.words[mention.end : mention.end + 1]))
             yield _Pronoun(form, mention, number, frozenset(n for _, n in around), leads)
 
 
