@@ -1,14 +1,23 @@
 """Why a mention was linked as it was, in plain values."""
 
+from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
+from functools import cached_property
+from html import escape
+from operator import itemgetter
 
 import numpy as np
 from numpy.typing import NDArray
 
-from coref_qa.document import Document, Mention
+from coref_qa.document import Document, Mention, Span
 
-_SHOWN = 5
+SHOWN = 5
+"""How many of the best answers a view shows, beside ε and the one taken."""
+EPSILON = -1
+"""Where a row of spans is expected: no antecedent."""
 _QUERY_WORDS = 60
+_NAME_WIDTH = 28
+_COLUMNS = ("at", "mention", "forward", "backward", "total", "p")
 
 
 @dataclass(frozen=True)
@@ -33,7 +42,7 @@ class Answer:
     recovered: bool
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Explanation:
     """A mention's query and its answers, best first.
 
@@ -49,26 +58,60 @@ class Explanation:
     antecedent: Mention | None
     cluster: list[Mention]
 
-    def __str__(self) -> str:
-        lines = [
-            printable(self.query),
-            "",
-            f"  {'answer':<36}   at  mention  forward backward    total      p",
+    def __repr__(self) -> str:
+        from rich.cells import cell_len, set_cell_size
+
+        rows, notes = self._table()
+        lines = [printable(self.query), ""]
+        for taken, name, cells in [(False, "answer", list(_COLUMNS)), *rows]:
+            if cell_len(name) > _NAME_WIDTH:
+                star = " *" * name.endswith(" *")
+                name = set_cell_size(name, _NAME_WIDTH - 1 - len(star)) + "…" + star
+            numbers = "".join(map(str.rjust, cells, (8, 9, 9, 9, 8, 7)))
+            lines.append(f"{'>' if taken else ' '} {set_cell_size(name, _NAME_WIDTH)}{numbers}")
+        return "\n".join([*lines, "", "; ".join(notes)])
+
+    def _repr_html_(self) -> str:
+        # Inline styles that set no text colour, so that it suits any theme and an untrusted notebook.
+        rows, notes = self._table()
+        marked = escape(printable(f"<mention>{self.mention.text}</mention>"))
+        query = escape(printable(self.query)).replace(marked, f"<b>{marked}</b>", 1)
+        left = '<td style="text-align:left">'
+        body = "".join(
+            ('<tr style="font-weight:bold;background-color:rgba(79,125,243,0.2)">' if taken else "<tr>")
+            + f"<td>{'&gt;' * taken}</td>{left}<bdi>{escape(name)}</bdi></td>"
+            + "".join(f'<td style="text-align:right">{cell}</td>' for cell in cells)
+            + "</tr>"
+            for taken, name, cells in rows
+        )
+        head = '<th></th><th style="text-align:left">answer</th>' + "".join(f"<th>{c}</th>" for c in _COLUMNS)
+        return (
+            f'<div class="tex2jax_ignore mathjax_ignore"><p dir="auto">{query}</p>'
+            f'<table style="margin-left:0"><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>'
+            f"<small>{escape('; '.join(notes))}</small></div>"
+        )
+
+    def _table(self) -> tuple[list[tuple[bool, str, list[str]]], list[str]]:
+        """The rows worth showing (taken, name, numbers), and their footnotes."""
+        shown = [
+            answer
+            for rank, answer in enumerate(self.answers)
+            if rank < SHOWN or answer.mention in (None, self.antecedent)
         ]
-        for rank, answer in enumerate(self.answers):
-            taken = answer.mention == self.antecedent
-            if rank >= _SHOWN and answer.mention is not None and not taken:
-                continue
-            name = printable(answer.mention.text) if answer.mention else "ε (no antecedent)"
-            name = (name if len(name) <= 32 else name[:31] + "…") + " *" * answer.recovered
+        rows = []
+        for answer in shown:
+            found = answer.mention
+            name = printable(found.text) + " *" * answer.recovered if found else "ε (no antecedent)"
             scores = (answer.mention_score, answer.forward, answer.backward, answer.total)
-            lines.append(
-                f"{'>' if taken else ' '} {name:<34}{answer.mention.start_char if answer.mention else '':>7}"
-                f"{''.join(f'{score:9.2f}' for score in scores)}{answer.probability:7.3f}"
-            )
-        if any(answer.recovered for answer in self.answers[:_SHOWN]):
-            lines.append("* missed by the proposer")
-        return "\n".join(lines)
+            at = str(found.start_char) if found else ""
+            cells = [at, *(f"{score:z.2f}" for score in scores), f"{answer.probability:.3f}"]
+            rows.append((found == self.antecedent, name, cells))
+        notes = ["> chosen"]
+        if any(answer.recovered for answer in shown):
+            notes.append("* missed by the proposer")
+        if len(shown) < len(self.answers):
+            notes.append(f"{len(self.answers) - len(shown)} more in .answers")
+        return rows, notes
 
 
 def printable(text: str) -> str:
@@ -85,32 +128,57 @@ class Ranking:
     answers: NDArray[np.int64]  # [m, c] rows of spans
     parts: NDArray[np.float32]  # [m, c, 3] mention, forward, backward; -inf where a row runs out
 
-    def answers_to(self, document: Document, mention: Mention) -> list[Answer] | None:
-        """The ranked answers, ε among them; None if the mention was never a query."""
-        rows = np.flatnonzero((self.spans == (mention.start, mention.end)).all(1))
-        if not len(rows):
-            return None
-        real = np.isfinite(self.parts[rows[0], :, 0])
-        answers = self.answers[rows[0], real]
-        parts = np.vstack([np.zeros(3, np.float32), self.parts[rows[0], real]])
+    @cached_property
+    def rows(self) -> dict[Span, int]:
+        """Each word span's row."""
+        return {(start, end): row for row, (start, end) in enumerate(self.spans.tolist())}
+
+    def ranked(self, row: int) -> tuple[NDArray[np.int64], NDArray[np.float32]]:
+        """A query's k answers, best first and ``EPSILON`` among them. Every view gets its numbers here.
+
+        Returns:
+            Their rows [k], and their mention, forward, backward, total and probability [k, 5].
+        """
+        real = np.isfinite(self.parts[row, :, 0])
+        answers = np.concatenate([[EPSILON], self.answers[row, real]])
+        parts = np.vstack([np.zeros(3, np.float32), self.parts[row, real]])
         totals = parts[:, 0] + parts[:, 1] + parts[:, 2]
         probabilities = np.exp(totals - np.logaddexp.reduce(totals))
-        mentions = [None, *(document.mention(*span) for span in self.spans[answers].tolist())]
-        recovered = [False, *(~self.proposed[answers]).tolist()]
-        scores = np.column_stack([parts, totals, probabilities]).tolist()
-        ranked = [
-            Answer(found, own, forward, backward, total, probability, missed)
-            for found, (own, forward, backward, total, probability), missed in zip(
-                mentions, scores, recovered, strict=True
-            )
-        ]
-        return sorted(ranked, key=lambda answer: -answer.total)
+        order = np.argsort(-totals, kind="stable")  # ε wins a tie, as it does in decoding
+        return answers[order], np.column_stack([parts, totals, probabilities])[order]
+
+    def answers_to(self, document: Document, mention: Mention) -> list[Answer] | None:
+        """The ranked answers, ε among them; None if the mention was never a query."""
+        row = self.rows.get((mention.start, mention.end))
+        if row is None:
+            return None
+        answers, scores = self.ranked(row)
+        ranked = []
+        for answer, numbers in zip(answers.tolist(), scores.tolist(), strict=True):
+            found = None if answer == EPSILON else document.mention(*self.spans[answer].tolist())
+            own, forward, backward, total, probability = numbers
+            missed = found is not None and not self.proposed[answer]
+            ranked.append(Answer(found, own, forward, backward, total, probability, missed))
+        return ranked
+
+    def chosen(self, document: Document) -> dict[int, int]:
+        """For the row of each query that was linked in the resolved ``document``, the row of its answer."""
+        return {
+            self.rows[tuple(link["mention"])]: self.rows[tuple(link["antecedent"])]
+            for link in document.meta["links"]
+        }
+
+
+def query_span(document: Document, mention: Mention) -> Mention:
+    """The mention's sentence; of an endless sentence, the part nearby."""
+    sentences = document.sentences
+    start = sentences[bisect_right(sentences, mention.start, key=itemgetter(0)) - 1][0]
+    end = sentences[bisect_left(sentences, mention.end, key=itemgetter(1))][1]
+    return document.mention(max(start, mention.start - _QUERY_WORDS), min(end, mention.end + _QUERY_WORDS))
 
 
 def query_text(document: Document, mention: Mention) -> str:
-    """The mention's sentence with markers around it; of an endless sentence, the part nearby."""
-    start = max(a for a, _ in document.sentences if a <= mention.start)
-    end = min(b for _, b in document.sentences if b >= mention.end)
-    around = document.mention(max(start, mention.start - _QUERY_WORDS), min(end, mention.end + _QUERY_WORDS))
+    """The query's words, with markers around the mention."""
+    around = query_span(document, mention)
     before = document.text[around.start_char : mention.start_char]
     return f"{before}<mention>{mention.text}</mention>{document.text[mention.end_char : around.end_char]}"

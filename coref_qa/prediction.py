@@ -2,13 +2,17 @@
 
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from coref_qa.document import Document, Mention
 from coref_qa.errors import CorefError
 from coref_qa.explanation import Explanation, Ranking, query_text
-from coref_qa.render.page import fragment
+from coref_qa.render.gold import GoldSet, GoldSource
+from coref_qa.render.page import Inspector
 from coref_qa.text.resolve import resolved_text
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True)
@@ -63,6 +67,22 @@ class Prediction:
         cluster = next((cluster for cluster in self.clusters if mention in cluster), [mention])
         return Explanation(mention, query_text(self.document, mention), answers, antecedent, cluster)
 
+    def inspect(self, gold: GoldSource | None = None) -> Inspector:
+        """The inspector, to display in a notebook or to ``save`` as a page.
+
+        Args:
+            gold: The right clusters, against which wrong and missed links are marked: a ``Document``
+                of this text however it is split into words, or a path or a list that holds one.
+        """
+        clusters = None if gold is None else GoldSet(gold).clusters(self.document)
+        return Inspector(self.document, self._ranking, clusters)
+
+    def to_frame(self) -> "pd.DataFrame":
+        """Every answer to every query, ε included, a row each."""
+        from coref_qa.render.frame import frame
+
+        return frame(self.document, self._ranking)
+
     def to_dict(self) -> dict[str, Any]:
         """``id``, ``text``, ``clusters`` and ``links`` as JSON values."""
         return {
@@ -81,4 +101,4 @@ class Prediction:
         return f"<Prediction {shown}{more}>".replace(", Ellipsis]", ", ...]")
 
     def _repr_html_(self) -> str:
-        return fragment(self.document)
+        return self.inspect()._repr_html_()

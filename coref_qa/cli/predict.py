@@ -1,18 +1,21 @@
 """``coref-qa predict``: resolve files, folders or standard input."""
 
 import argparse
+import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import TYPE_CHECKING, TextIO
 
 from coref_qa.cli._io import View, add_transfer_arguments, transfer
 from coref_qa.document import Document
+from coref_qa.errors import CorefError, locate
 from coref_qa.formats import WRITABLE
 from coref_qa.inputs import MAX_WORDS, check_size
 
 if TYPE_CHECKING:
     from coref_qa.prediction import Prediction
+    from coref_qa.render.gold import GoldSet
     from coref_qa.resolver import Resolver
 
 
@@ -29,10 +32,24 @@ def _resolved(predictions: Iterable["Prediction"], stream: TextIO) -> None:
         stream.write("\n" * bool(number) + text + "\n" * (not text.endswith("\n")))
 
 
-def _html(predictions: Iterable["Prediction"], stream: TextIO) -> None:
+def _html(predictions: Iterable["Prediction"], stream: TextIO, gold: "GoldSet | None" = None) -> None:
     from coref_qa.render.page import write_page
 
-    write_page((prediction.document for prediction in predictions), stream)
+    write_page((p.inspect(gold.find(p.document) if gold else None) for p in predictions), stream)
+
+
+def _gold(arguments: argparse.Namespace) -> "GoldSet | None":
+    if arguments.gold is None:
+        return None
+    if arguments.to != "html":
+        raise CorefError("--gold marks errors in the inspector: add --to html, or use score for figures")
+    from coref_qa.render.gold import GoldSet
+
+    gold = GoldSet(arguments.gold)
+    files = [path for path in (arguments.output, arguments.gold) if path and os.path.isfile(path)]
+    if len(files) == 2 and os.path.samefile(*files):
+        raise CorefError(locate("is the gold, and is never overwritten; choose another output", files[0]))
+    return gold
 
 
 _VIEWS = {
@@ -61,6 +78,9 @@ def main(argv: Sequence[str]) -> int:
         metavar="FORMAT",
         help=f"{', '.join(outputs)} (default: pretty)",
     )
+    parser.add_argument(
+        "--gold", metavar="PATH", help="with --to html: mark wrong and missed links against these clusters"
+    )
     add_transfer_arguments(parser)
     parser.add_argument(
         "--device", metavar="D", help="cpu, cuda, cuda:1, ... (default: a GPU if there is one)"
@@ -79,6 +99,7 @@ def main(argv: Sequence[str]) -> int:
         help="refuse longer documents (default: %(default)s)",
     )
     arguments = parser.parse_intermixed_args(argv)
+    gold = _gold(arguments)
     if not arguments.paths and sys.stdin.isatty():
         print("Reading standard input. End it with Ctrl-D, or give a PATH.", file=sys.stderr)
 
@@ -96,12 +117,17 @@ def main(argv: Sequence[str]) -> int:
     def resolve(documents: Iterator[Document]) -> Iterator["Prediction"]:
         return resolver().pipe(documents)
 
+    def vet(document: Document) -> None:
+        check_size(len(document.offsets), arguments.max_words, document.id)
+        if gold:
+            gold.find(document)  # before the model is loaded and run
+
     return transfer(
         arguments.paths,
         arguments.output,
-        _VIEWS.get(arguments.to, arguments.to),
+        View(".html", partial(_html, gold=gold)) if gold else _VIEWS.get(arguments.to, arguments.to),
         format=arguments.format,
         annotation=False,
-        vet=lambda document: check_size(len(document.offsets), arguments.max_words, document.id),
+        vet=vet,
         process=resolve,
     )

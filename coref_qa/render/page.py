@@ -1,32 +1,177 @@
-"""A resolved document as HTML that needs nothing from the network."""
+"""The inspector: HTML that needs nothing from the network.
 
-from collections.abc import Iterable
+The text and the entities are plain markup, readable where a notebook viewer strips scripts and
+style sheets. The script adds the queries. Nothing has an id, so any number can share a page.
+"""
+
+import json
+import re
+from bisect import bisect_left, bisect_right
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cache
 from html import escape
+from importlib.resources import files
+from itertools import chain
+from operator import itemgetter
+from os import PathLike
+from pathlib import Path
 from typing import TextIO
 
-from coref_qa.document import Document
+from coref_qa.document import Document, Mention, Span
+from coref_qa.explanation import Ranking, printable
+from coref_qa.formats.writing import text_file
+from coref_qa.render.faults import Verdict, verdicts
 from coref_qa.render.marks import marked
+from coref_qa.render.queries import payload
 
-_GOLDEN_ANGLE = 137.5
+# Translucent, so that they suit any theme. The classes cq-0 to cq-9 in the style sheet match them.
+_COLOURS = (
+    *("59,130,246", "245,158,11", "16,185,129", "217,70,239", "6,182,212"),
+    *("249,115,22", "139,92,246", "132,204,22", "236,72,153", "168,137,96"),
+)
+_SIGNS = {"right": "✓", "wrong": "✗", "missed": "?"}
+_UNSAFE = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
+_NAME_LENGTH = 32
 
 
-def fragment(document: Document) -> str:
-    pieces = []
-    for piece in marked(document):
-        if isinstance(piece, str):
-            pieces.append(escape(piece))
-        elif piece.opens:
-            colour = f"hsl({piece.entity * _GOLDEN_ANGLE % 360:.0f} 80% 55% / 0.3)"
-            pieces.append(f'<span style="background:{colour};border-radius:.25em;padding:.1em .2em">')
-        else:
-            pieces.append(f"<sub>{piece.entity}</sub></span>")
-    return (
-        f'<div dir="auto" style="white-space:pre-wrap;line-height:1.9;max-width:50em">{"".join(pieces)}</div>'
+@dataclass(frozen=True, eq=False, repr=False)
+class Inspector:
+    """A prediction's text, entities and queries. A notebook displays it, and ``save`` writes a page."""
+
+    _document: Document
+    _ranking: Ranking
+    _gold: list[list[Span]] | None = None
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write one self-contained HTML file."""
+        with text_file(Path(path)) as stream:
+            write_page([self], stream)
+
+    def __repr__(self) -> str:
+        return "<Inspector: display it in a notebook, or save(path)>"
+
+    def _repr_html_(self) -> str:
+        return (
+            f"<style>{_asset('inspector.css')}</style>{self._body()}<script>{_asset('inspector.js')}</script>"
+        )
+
+    def _body(self) -> str:
+        document, gold = self._document, self._gold
+        judged = {} if gold is None else verdicts(document, self._ranking, gold)
+        shown = replace(document, clusters=[*document.clusters, _absent(document, judged)])
+        mentions = sorted(chain(*shown.clusters), key=lambda m: (m.start_char, -m.end_char))
+        data = payload(document, self._ranking, mentions, gold or [], judged)
+        title = f"<b><bdi>{escape(printable(document.id))}</bdi></b> " if document.id else ""
+        counts = (
+            _count(len(document.offsets), "word", "words"),
+            _count(sum(map(len, document.clusters)), "mention", "mentions"),
+            _count(len(document.clusters), "entity", "entities"),
+        )
+        # The other classes and the attribute keep Jupyter from typesetting "$" and from taking our keys.
+        return (
+            '<div class="cq tex2jax_ignore mathjax_ignore" data-lm-suppress-shortcuts="true">'
+            f'<div class="cq-head"><div>{title}<span class="cq-quiet">{" · ".join(counts)}</span></div>'
+            f"{'' if gold is None else _tally(judged)}</div>"
+            '<div class="cq-main"><div class="cq-scroll"><div class="cq-sheet">'
+            '<div class="cq-text" dir="auto" style="white-space:pre-wrap">'
+            f"{''.join(_text(shown, mentions, judged))}</div></div></div></div>"
+            f'<ul class="cq-entities" aria-label="Entities">{"".join(_entities(document))}</ul>'
+            # Numbers and our own sentences: the script reads the document's words from the markup.
+            f'<script type="application/json">{json.dumps(data, separators=(",", ":"))}</script></div>'
+        )
+
+
+def write_page(inspectors: Iterable[Inspector], stream: TextIO) -> None:
+    stream.write(
+        '<!doctype html>\n<html lang="en">\n<meta charset="utf-8">\n'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
+        '<meta name="color-scheme" content="light dark">\n<link rel="icon" href="data:,">\n'
+        f'<title>coref-qa</title>\n<style>{_asset("inspector.css")}</style>\n<body class="cq-page">\n'
     )
+    for inspector in inspectors:
+        stream.write(inspector._body() + "\n")
+    stream.write(f"<script>{_asset('inspector.js')}</script>\n</body>\n</html>\n")
 
 
-def write_page(documents: Iterable[Document], stream: TextIO) -> None:
-    stream.write('<!doctype html>\n<meta charset="utf-8">\n<meta name="color-scheme" content="light dark">\n')
-    stream.write('<title>coref-qa</title>\n<body style="font-family:system-ui;margin:2em">\n')
-    for document in documents:
-        stream.write(f"<h2>{escape(document.id)}</h2>\n{fragment(document)}\n")
+@cache
+def _asset(name: str) -> str:
+    return (files("coref_qa.render") / "assets" / name).read_text("utf-8")
+
+
+def _count(number: int, one: str, many: str) -> str:
+    return f"{number:,} {one if number == 1 else many}"
+
+
+def _absent(document: Document, judged: dict[Span, Verdict]) -> list[Mention]:
+    """The gold mentions that need a mark and are not in the prediction. They may cut its words."""
+    present = {(mention.start_char, mention.end_char) for mention in chain(*document.clusters)}
+    absent = []
+    for start, end in judged.keys() - present:
+        first = min(bisect_right(document.offsets, start, key=itemgetter(1)), len(document.offsets) - 1)
+        last = max(bisect_left(document.offsets, end, key=itemgetter(0)), first + 1)
+        absent.append(Mention(document.text[start:end], start, end, first, last))
+    return absent
+
+
+def _tint(entity: int) -> tuple[str, str]:
+    """An entity's class, and its background as an inline style, which an untrusted notebook keeps."""
+    colour = (entity - 1) % len(_COLOURS)
+    return f"cq-{colour}", f' style="background-color:rgba({_COLOURS[colour]},.2)"'
+
+
+def _text(shown: Document, mentions: list[Mention], judged: dict[Span, Verdict]) -> Iterator[str]:
+    """The marked text. The last cluster of ``shown`` holds the mentions that only the gold has."""
+    # One character for one, as the script counts them, and none that an HTML parser would drop.
+    text = _UNSAFE.sub("\ufffd", re.sub("[\r\v\f\x85]", "\n", shown.text.replace("\r\n", " \n")))
+    index = {mention: number for number, mention in enumerate(mentions)}
+    position = 0
+    for piece in marked(replace(shown, text=text)):
+        if isinstance(piece, str):
+            position += len(piece)
+            yield escape(piece, quote=False)
+            continue
+        mention, absent = piece.mention, piece.entity == len(shown.clusters)
+        verdict = judged.get((mention.start_char, mention.end_char))
+        fault = verdict.kind if verdict and verdict.cause else ""
+        if piece.opens:
+            colour, style = ("cq-absent", "") if absent else _tint(piece.entity)
+            classes = f"cq-m {colour}" + f" cq-{fault}" * bool(fault)
+            bracket = "<i>[</i>" * (position == mention.start_char)
+            yield f'<span class="{classes}" data-i="{index[mention]}"{style}>{bracket}'
+        elif position == mention.end_char:
+            sign = f"<b>{_SIGNS[fault]}</b>" if fault else ""
+            yield f"<i>]</i><sub>{'' if absent else piece.entity}{sign}</sub></span>"
+        else:
+            yield "</span>"
+
+
+def _entities(document: Document) -> Iterator[str]:
+    """The entities with most mentions come first, each under its most telling wording."""
+    for number, cluster in sorted(enumerate(document.clusters, 1), key=lambda entry: -len(entry[1])):
+        # A pronoun is short, and a name has a capital in its last word.
+        best = max(cluster, key=lambda m: (len(m.text) > 4, document.words[m.end - 1].istitle()))
+        name = printable(best.text)
+        name = name if len(name) <= _NAME_LENGTH else name[: _NAME_LENGTH - 1] + "…"
+        colour, style = _tint(number)
+        yield (
+            f'<li><button class="{colour}" data-entity="{number}" disabled><b{style}>{number}</b> '
+            f"<bdi>{escape(name)}</bdi> <small>×{len(cluster)}</small></button></li>"
+        )
+
+
+def _tally(judged: dict[Span, Verdict]) -> str:
+    counts = Counter(verdict.kind for verdict in judged.values())
+    counts.update(verdict.cause.value[0] for verdict in judged.values() if verdict.cause)
+
+    def button(name: str, label: str) -> str:
+        return f'<button class="cq-{name}" data-next="{name}" disabled>{label}</button>'
+
+    kinds = [button(kind, f"<b>{sign} {counts[kind]}</b> {kind}") for kind, sign in _SIGNS.items()]
+    names = ["proposer", "shortlist", "ranking"] + ["decoding"] * bool(counts["decoding"])
+    stages = [button(name, f"{name} <b>{counts[name]}</b>") for name in names]
+    return (
+        f'<div class="cq-tally"><span>{" ".join(kinds)}</span> '
+        f'<span><span class="cq-quiet">lost at</span> {" ".join(stages)}</span></div>'
+    )

@@ -1,0 +1,41 @@
+"""All of a prediction's queries as one table."""
+
+import numpy as np
+import pandas as pd
+
+from coref_qa.document import Document
+from coref_qa.explanation import EPSILON, Ranking
+
+_SCORES = ("mention_score", "forward", "backward", "total", "probability")
+
+
+def frame(document: Document, ranking: Ranking) -> pd.DataFrame:
+    """A row for each answer: queries in text order, and their answers best first."""
+    ranked = [ranking.ranked(row) for row in range(len(ranking.spans))]
+    query = np.repeat(np.arange(len(ranked)), [len(answers) for answers, _ in ranked])
+    answer = np.concatenate([query[:0], *(answers for answers, _ in ranked)])
+    scores = np.vstack([np.zeros((0, len(_SCORES))), *(numbers for _, numbers in ranked)])
+
+    mentions = [document.mention(*span) for span in ranking.rows]
+    entity = {mention: number for number, cluster in enumerate(document.clusters, 1) for mention in cluster}
+    # Each ends in a missing value, which is what EPSILON indexes.
+    text = pd.array([*(m.text for m in mentions), None], dtype=pd.StringDtype("python"))
+    start = pd.array([*(m.start_char for m in mentions), None], dtype="Int64")
+    end = pd.array([*(m.end_char for m in mentions), None], dtype="Int64")
+    chosen = ranking.chosen(document)
+    taken = np.array([chosen.get(row, EPSILON) for row in range(len(mentions))])
+    return pd.DataFrame(
+        {
+            "mention": text[query],
+            "start_char": start[query],
+            "end_char": end[query],
+            "entity": pd.array([entity.get(m) for m in mentions], dtype="Int64")[query],
+            "rank": np.arange(len(query)) - np.searchsorted(query, query) + 1,
+            "answer": text[answer],
+            "answer_start_char": start[answer],
+            "answer_end_char": end[answer],
+            **dict(zip(_SCORES, scores.T, strict=True)),
+            "recovered": np.append(~ranking.proposed, False)[answer],
+            "chosen": answer == taken[query],
+        }
+    )
