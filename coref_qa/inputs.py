@@ -62,8 +62,8 @@ def make_request(
 def check_size(words: int, max_words: int, name: str = "") -> None:
     if words > max_words:
         raise CorefError(
-            f"{name or 'the text'} has more than {max_words:,} words, the limit for one document. Split it, or "
-            "raise the limit with load(max_words=...) or --max-words if you have the memory."
+            f"{name or 'the text'} has more than {max_words:,} words, the limit for one document. "
+            "Split it, or raise the limit with load(max_words=...) or --max-words."
         )
 
 

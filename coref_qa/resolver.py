@@ -134,7 +134,7 @@ class Resolver:
         self, texts: Iterable[Text], speakers: Iterable[Speakers | None] | None
     ) -> Iterator[Request]:
         missing: Any = object()
-        pairs = (
+        pairs: Iterator[tuple[Any, Any]] = (
             zip(texts, repeat(None)) if speakers is None else zip_longest(texts, speakers, fillvalue=missing)
         )
         for number, (text, names) in enumerate(pairs):

@@ -3,6 +3,7 @@ batch_size: null # excerpts a step, over all processes; null is one for each pro
 min_words: 300 # each epoch cuts a document into excerpts of at most a length drawn between these
 max_words: 900
 speaker_dropout: 0.2 # the share of excerpts read without speakers, as raw text is
+gender_swap: 0.0 # the share of excerpts read with genders swapped
 encoder_rate: 2.0e-4 # for pretrained weights, or their adapters
 head_rate: 1.0e-3 # for new weights
 warmup: 0.06 # the share of steps before the rates start to fall

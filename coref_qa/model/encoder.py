@@ -25,6 +25,7 @@ class Encoded:
 
     tokenized: Tokenized
     vectors: Tensor  # [n, hidden] the mean of the word's subword states
+    inner: tuple[Tensor, ...]  # each [n, hidden]: the same for the inputs of the top layers, lowest first
     spelling: Tensor  # [n, hidden] unit vector of the word out of context
     position: Tensor  # [n] subwords before the word
     sentence: Tensor  # [n] its sentence's number
@@ -69,6 +70,7 @@ class Encoder(nn.Module):
         self.subwords = Subwords(self.tokenizer)
         self.config = self.backbone.config
         self.hidden: int = self.config.hidden_size
+        self.depth = 0  # how many top layers' inputs the reader wants
         self.check_window("encoder", window, overlap)
 
     @property
@@ -108,7 +110,9 @@ class Encoder(nn.Module):
     def read(
         self, rows: Sequence[list[int]], inputs: Callable[[Tensor], dict[str, Tensor]] | None = None
     ) -> Iterator[tuple[int, Tensor]]:
-        """Yield each row's number and its states [padded length, hidden], batched by length.
+        """Yield each row's number and its states [padded length, 1 + depth, hidden], batched by length.
+
+        The final states come first, then the inputs of the top ``depth`` layers.
 
         ``inputs`` turns a batch of ids into the transformer's arguments.
         """
@@ -123,8 +127,12 @@ class Encoder(nn.Module):
                 padded = [rows[i] + [self.subwords.padding] * (length - len(rows[i])) for i in batch]
                 ids = torch.tensor(padded, device=device)  # [batch, length]
                 arguments = inputs(ids) if inputs else {"input_ids": ids}
-                output = self.backbone(**arguments, attention_mask=ids != self.subwords.padding)
-                yield from zip(batch, output.last_hidden_state, strict=True)
+                mask = ids != self.subwords.padding
+                output = self.backbone(
+                    **arguments, attention_mask=mask, output_hidden_states=bool(self.depth)
+                )
+                inner = output.hidden_states[-1 - self.depth : -1] if self.depth else ()
+                yield from zip(batch, torch.stack([output.last_hidden_state, *inner], dim=2), strict=True)
 
     def _describe(self, document: Document, text: Tokenized, vectors: list[Tensor]) -> Encoded:
         table = self.embeddings.weight.detach()
@@ -139,9 +147,13 @@ class Encoder(nn.Module):
         voices = {name: number for number, name in enumerate(dict.fromkeys([None, *document.speakers]))}
         marks = column([word == '"' for word in text.spellings])
         lower = {word for word in text.spellings if word.islower()}
+        final, *inner = (
+            torch.cat([window[:, layer] for window in vectors]) for layer in range(1 + self.depth)
+        )
         return Encoded(
             tokenized=text,
-            vectors=torch.cat(vectors),
+            vectors=final,
+            inner=tuple(inner),
             spelling=F.normalize(spelling, dim=-1),
             position=position,
             sentence=torch.repeat_interleave(lengths),
@@ -155,9 +167,9 @@ class Encoder(nn.Module):
 
 
 def pool(states: Tensor, words: list[int]) -> Tensor:
-    """Average ``states`` [subwords or more, d] into one vector for each word that a window owns."""
+    """Average ``states`` [subwords or more, ...] into one vector for each word that a window owns."""
     owner = torch.tensor(words, device=states.device)
     owned = (owner != NOT_A_WORD).nonzero()[:, 0]
     _, slot, sizes = owner[owned].unique_consecutive(return_inverse=True, return_counts=True)
-    sums = states.new_zeros(len(sizes), states.shape[1]).index_add(0, slot, states[owned])
-    return sums / sizes[:, None]
+    sums = states.new_zeros(len(sizes), *states.shape[1:]).index_add(0, slot, states[owned])
+    return sums / sizes.view(-1, *[1] * (states.ndim - 1))

@@ -14,7 +14,7 @@ _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 
 
 def find_model(name: str | PathLike[str]) -> Path:
-    """The folder of the model called ``name``. A shipped name wins over a folder; write ``./fast`` for that."""
+    """The folder of the model called ``name``. ``fast`` is the shipped model, ``./fast`` a folder."""
     shipped = sorted(file.parent.name for file in SHIPPED.glob(f"*/{CONFIG}"))
     if name in shipped:
         return SHIPPED / name

@@ -14,40 +14,43 @@ _POOLED_WORDS = 32
 
 
 @dataclass(frozen=True)
-class SpanVectors:
-    spans: Tensor  # [k, 2]
-    tokens: Tensor  # [k, 3, hidden] the first word, the last word and the soft head word
-    spelling: Tensor  # [k, hidden] unit vector of the soft head word out of context
+class Spans:
+    """k spans, each with a soft choice of head word."""
+
+    bounds: Tensor  # [k, 2]
+    words: Tensor  # [words] the words of one span after another
+    offsets: Tensor  # [k] where each span's words begin in that list
+    weights: Tensor  # [words] summing to 1 in each span
+
+    def head(self, table: Tensor) -> Tensor:
+        """[n, d] by word -> [k, d]."""
+        weights = self.weights.to(table)
+        return F.embedding_bag(self.words, table, self.offsets, mode="sum", per_sample_weights=weights)
+
+    def tokens(self, table: Tensor) -> Tensor:
+        """[n, d] by word -> [k, 3, d]: the first word, the last word and the head."""
+        return torch.stack([table[self.bounds[:, 0]], table[self.bounds[:, 1] - 1], self.head(table)], dim=1)
+
+    def spelling(self, passage: Encoded) -> Tensor:
+        """[k, hidden]: the unit vector of the head out of context."""
+        return F.normalize(self.head(passage.spelling), dim=1)
 
 
-class SpanEmbedder(nn.Module):
+class HeadFinder(nn.Module):
     """Finds a span's head by attention over its words (Lee et al. 2017)."""
 
     def __init__(self, hidden: int) -> None:
         super().__init__()
         self.headedness = nn.Sequential(nn.LayerNorm(hidden), nn.Linear(hidden, 1, bias=False))
 
-    def forward(self, passage: Encoded, spans: Tensor) -> SpanVectors:
-        start, end = spans.unbind(1)
-        words = start[:, None] + torch.arange(_POOLED_WORDS, device=spans.device)  # [k, pooled]
+    def forward(self, passage: Encoded, bounds: Tensor) -> Spans:
+        start, end = bounds.unbind(1)
+        words = start[:, None] + torch.arange(_POOLED_WORDS, device=bounds.device)  # [k, pooled]
         inside = words < end[:, None]
         logits = by_rows(self.headedness, passage.vectors)[:, 0].float()[words.clamp(max=len(passage) - 1)]
-        weights = logits.masked_fill(~inside, -inf).softmax(1)[inside]
         sizes = inside.sum(1)
-
-        def pooled(table: Tensor) -> Tensor:
-            return F.embedding_bag(
-                words[inside],
-                table,
-                sizes.cumsum(0) - sizes,
-                mode="sum",
-                per_sample_weights=weights.to(table),
-            )
-
-        tokens = torch.stack(
-            [passage.vectors[start], passage.vectors[end - 1], pooled(passage.vectors)], dim=1
-        )
-        return SpanVectors(spans, tokens, F.normalize(pooled(passage.spelling), dim=1))
+        weights = logits.masked_fill(~inside, -inf).softmax(1)
+        return Spans(bounds, words[inside], sizes.cumsum(0) - sizes, weights[inside])
 
 
 def distance_buckets(reach: int, per_doubling: float = 2) -> Tensor:

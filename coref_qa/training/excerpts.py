@@ -4,10 +4,27 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import count
 from random import Random
+from typing import NamedTuple
 
 from coref_qa.document import Document
 from coref_qa.model.windows import cut
+from coref_qa.text.swap import swap_gender
 from coref_qa.training.settings import TrainerSettings
+
+
+class Plan(NamedTuple):
+    """An excerpt to train on, and how to vary it."""
+
+    document: int
+    start: int
+    end: int
+    drop_speakers: bool
+    swap_gender: bool
+
+    def realise(self, documents: Sequence[Document]) -> Document:
+        whole = documents[self.document]
+        part = excerpt(swap_gender(whole) if self.swap_gender else whole, self.start, self.end)
+        return replace(part, speakers=[]) if self.drop_speakers else part
 
 
 def excerpt(document: Document, start: int, end: int) -> Document:
@@ -22,23 +39,26 @@ def excerpt(document: Document, start: int, end: int) -> Document:
 
 def batches(
     documents: Sequence[Document], settings: TrainerSettings, *, size: int, seed: int
-) -> Iterator[list[tuple[int, int, int, bool]]]:
-    """Endless batches of (document, first word, end, keep speakers), which follow from the seed alone.
+) -> Iterator[list[Plan]]:
+    """Endless batches, which follow from the seed alone.
 
     So a resumed run, and every process of one run, sees the same stream. Each epoch cuts the
     documents afresh. A batch's excerpts are of similar length, so that no process waits for another.
     """
     for epoch in count():
         random = Random(f"{seed} {epoch}")
-        plans: list[tuple[int, int, int, bool]] = []
+        plans: list[Plan] = []
         while len(plans) < size:
             for number, document in enumerate(documents):
                 budget = random.randint(settings.min_words, settings.max_words)
                 ends = [end for _, end in document.sentences]
                 for start, end in cut(range(len(document.offsets) + 1), ends, budget):
-                    plans.append((number, start, end, random.random() >= settings.speaker_dropout))
+                    varied = (
+                        random.random() < share for share in (settings.speaker_dropout, settings.gender_swap)
+                    )
+                    plans.append(Plan(number, start, end, *varied))
         plans += random.sample(plans, -len(plans) % size)
-        plans.sort(key=lambda plan: plan[2] - plan[1])
+        plans.sort(key=lambda plan: plan.end - plan.start)
         groups = [plans[i : i + size] for i in range(0, len(plans), size)]
         random.shuffle(groups)
         yield from groups

@@ -4,7 +4,7 @@ import sys
 import time
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -13,6 +13,7 @@ from typing import Any
 
 import torch
 from accelerate import Accelerator, DistributedDataParallelKwargs
+from accelerate.state import AcceleratorState
 from accelerate.utils import gather_object
 from torch import nn
 from tqdm import tqdm
@@ -24,7 +25,7 @@ from coref_qa.model import checkpoint
 from coref_qa.model.network import CorefModel
 from coref_qa.model.precision import choose_device, native_bf16
 from coref_qa.training.evaluation import resolved, sharded
-from coref_qa.training.excerpts import batches, excerpt
+from coref_qa.training.excerpts import Plan, batches
 from coref_qa.training.optimizer import STATE, load_state, make_optimizer, read_progress, save_state, set_rate
 from coref_qa.training.settings import TrainerSettings
 from coref_qa.training.tracking import Log
@@ -50,6 +51,7 @@ def make_accelerator(precision: str) -> Accelerator:
     # An excerpt with no mentions leaves the reader out of the graph.
     unused = DistributedDataParallelKwargs(find_unused_parameters=True, broadcast_buffers=False)
     mixed = "no" if precision == "fp32" else precision
+    AcceleratorState._reset_state()  # a sweep's jobs share a process, but not their precision
     return Accelerator(cpu=device.type == "cpu", mixed_precision=mixed, kwargs_handlers=[unused])
 
 
@@ -109,7 +111,7 @@ class Trainer:
             started = time.perf_counter()
             progress.step += 1
             recent.update(self._step(train, batch))
-            words, seconds = sum(end - start for _, start, end, _ in batch), time.perf_counter() - started
+            words, seconds = sum(plan.end - plan.start for plan in batch), time.perf_counter() - started
             recent.update({"steps": 1, "words": words, "seconds": seconds})  # type: ignore[arg-type]
             progress.words, progress.seconds = progress.words + words, progress.seconds + seconds
             bar.update()
@@ -134,19 +136,18 @@ class Trainer:
             self.settings.patience is not None and self.progress.stale_evaluations >= self.settings.patience
         )
 
-    def _step(self, train: Sequence[Document], batch: list[tuple[int, int, int, bool]]) -> dict[str, float]:
+    def _step(self, train: Sequence[Document], batch: list[Plan]) -> dict[str, float]:
         """One update from the mean gradient of the batch's excerpts, however many processes share them."""
         accelerator, step = self.accelerator, self.progress.step
         slots = range(accelerator.process_index, len(batch), accelerator.num_processes)
         self.parallel.train()
         outcomes = []
         for slot in slots:
-            number, start, end, speakers = batch[slot]
-            document = excerpt(train[number], start, end)
+            document = batch[slot].realise(train)
             # Seeding by place in the stream leaves no random state to save, or to differ by process.
             torch.manual_seed(Random(f"{self.seed} {step} {slot}").getrandbits(63))
             with accelerator.no_sync(self.parallel) if slot != slots[-1] else torch.enable_grad():
-                losses = self.parallel(document if speakers else replace(document, speakers=[]))
+                losses = self.parallel(document)
                 accelerator.backward(sum(losses.values()) / len(slots))
             outcomes.append((document.id, {name: loss.item() for name, loss in losses.items()}))
         outcomes = gather_object(outcomes)

@@ -15,6 +15,7 @@ class TrainerSettings:
     min_words: int
     max_words: int
     speaker_dropout: float
+    gender_swap: float
     encoder_rate: float
     head_rate: float
     warmup: float

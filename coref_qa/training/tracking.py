@@ -1,9 +1,10 @@
 """Where a run's figures go."""
 
+import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
 
 
 class Log(Protocol):
@@ -17,9 +18,17 @@ def nowhere(*, folder: Path, config: Mapping[str, Any], group: str | None) -> It
 
 @contextmanager
 def weights_and_biases(
-    *, folder: Path, config: Mapping[str, Any], group: str | None, project: str, entity: str | None, mode: str
+    *,
+    folder: Path,
+    config: Mapping[str, Any],
+    group: str | None,
+    project: str,
+    entity: str | None,
+    mode: Literal["offline", "online"],
 ) -> Iterator[Log]:
-    """Offline unless ``mode`` says otherwise, and then with no error reports either."""
+    """Offline, a run is kept in ``folder`` until ``wandb sync`` sends it."""
+    if mode == "offline":
+        os.environ.setdefault("WANDB_ERROR_REPORTING", "false")  # or wandb would still call home
     import wandb
 
     settings = wandb.Settings(silent=True, console="off", disable_git=True)

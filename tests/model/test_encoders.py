@@ -89,7 +89,7 @@ def test_other_families_train_and_ignore_padding(family, copied, reader, tmp_pat
     assert sum(model(toy.KILN).values()).isfinite()
     row = [2, 40, 41, 42, 3]
     reference = AutoModel.from_pretrained(folder)(torch.tensor([row])).last_hidden_state[0]
-    torch.testing.assert_close(next(model.encoder.read([row]))[1][:5], reference, atol=1e-4, rtol=1e-4)
+    torch.testing.assert_close(next(model.encoder.read([row]))[1][:5, 0], reference, atol=1e-4, rtol=1e-4)
     if reader == "shared":
         assert [layer.copied for layer in model.linker.reader.layers] == [copied] * 2
 
@@ -99,7 +99,7 @@ def test_a_query_layer_is_the_encoders_own_layer():
     model = toy.untrained()
     ours, theirs = model.linker.reader.layers[-1], model.encoder.backbone.encoder.layer[-1]
     words = torch.randn(6, 32)
-    read = ours(words[None], *ours.remember(words), torch.zeros(2, 6, 6))
+    read = ours(words[None], *ours.remember(words), torch.zeros(2, 6, 6))[0]
     torch.testing.assert_close(read, theirs(words[None]), atol=2e-2, rtol=2e-2)
 
 

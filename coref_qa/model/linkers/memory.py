@@ -25,7 +25,7 @@ class EntityMemory:
         self.rows = self.entity[:0]
 
     def update(self, rows: Tensor, antecedents: Tensor, real: Tensor) -> None:
-        """Take in ``rows`` [q], linked to ``antecedents`` [q] (themselves for none), if they are ``real`` [q]."""
+        """Take in the ``real`` ones of ``rows``, linked to ``antecedents`` or to themselves; all are [q]."""
         if not self.size:
             return
         self.entity[rows] = torch.minimum(rows, antecedents)

@@ -16,7 +16,7 @@ from coref_qa.model.linkers.recovery import boundary_loss, recover
 from coref_qa.model.links import Gold, Links
 from coref_qa.model.proposer import BLOCK, Mentions, blocks, span_keys
 from coref_qa.model.readers import Queries, Reader, Reading
-from coref_qa.model.spans import SpanEmbedder
+from coref_qa.model.spans import HeadFinder
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ class QALinker(nn.Module):
                 "and recover and memory of at least 0"
             )
         self.reader = reader
-        self.embedder = SpanEmbedder(encoder.hidden)
+        self.heads = HeadFinder(encoder.hidden)
         self.features = PairFeatures(reader.size)
         self.mention_weight, self.max_answers, self.backward = mention_weight, max_answers, backward
         self.direction, self.recover = direction, recover
@@ -78,7 +78,7 @@ class QALinker(nn.Module):
     def forward(self, passage: Encoded, mentions: Mentions, gold: Gold | None = None) -> tuple[Links, Tensor]:
         """The links, and their loss against ``gold`` (0 without it)."""
         reading = self.reader(passage)
-        queries = reading.ask(self.embedder(passage, mentions.spans))
+        queries = reading.ask(self.heads(passage, mentions.spans))
         proposed = len(mentions.spans)
         sampled = self.train_queries if self.training else None
         asking = torch.ones_like(mentions.scores, dtype=torch.bool)
@@ -90,7 +90,7 @@ class QALinker(nn.Module):
         reach = min(self.neighbourhood, BLOCK)
         missed = recover(reading, sure, mentions, self.mention_weight, limit, reach, self.direction == "both")
         if len(missed):
-            queries += reading.ask(self.embedder(passage, missed))
+            queries += reading.ask(self.heads(passage, missed))
         order = span_keys(queries.spans).argsort()
         queries = queries[order]
         scores = torch.cat([mentions.scores, mentions.log_probability(missed)])[order]
@@ -129,7 +129,7 @@ class QALinker(nn.Module):
                 reading, pool, rows, columns, side & (near | torch.isin(columns, memory.rows))
             )
             ranked.append(block)
-            linked = sum(part[:, 0] for part in block[1:]) > 0
+            linked = torch.stack(block[1:])[:, :, 0].sum(0) > 0
             memory.update(rows, block[0][:, 0].where(linked, rows), linked | (pool.scores[rows] > log(0.5)))
         return [torch.cat(parts) for parts in zip(*ranked, strict=True)]
 

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from coref_qa.model.encoder import Encoded
-from coref_qa.model.spans import SpanVectors
+from coref_qa.model.spans import Spans
 
 START, END = 0, 1
 
@@ -19,9 +19,10 @@ class Queries:
     spans: Tensor  # [k, 2]
     states: Tensor  # [k, size] the reader's summary of each
     spelling: Tensor  # [k, hidden]
+    pointers: Tensor  # [k, 2, any] what each looks for and what it offers, if the reader has use for that
 
     def __getitem__(self, rows: Tensor) -> "Queries":
-        return Queries(self.spans[rows], self.states[rows], self.spelling[rows])
+        return Queries(*(part[rows] for part in vars(self).values()))
 
     def __add__(self, other: "Queries") -> "Queries":
         return Queries(*map(torch.cat, zip(vars(self).values(), vars(other).values(), strict=True)))
@@ -35,7 +36,7 @@ class Reading(ABC):
     """
 
     @abstractmethod
-    def ask(self, spans: SpanVectors) -> Queries:
+    def ask(self, spans: Spans) -> Queries:
         """Turn spans into queries."""
 
     @abstractmethod

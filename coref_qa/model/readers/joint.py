@@ -15,7 +15,7 @@ from coref_qa.errors import CorefError
 from coref_qa.model.encoder import Encoded, Encoder, pool
 from coref_qa.model.kernels import by_rows
 from coref_qa.model.readers import Queries, Reader, Reading
-from coref_qa.model.spans import SpanVectors
+from coref_qa.model.spans import Spans
 
 # Ids that no vocabulary has, so that no text can spell <mention> or </mention>.
 _OPEN, _CLOSE = -1, -2
@@ -70,15 +70,18 @@ class JointReader(Reader):
 
 class _JointReading(Reading):
     def __init__(self, reader: JointReader, encoder: Encoder, passage: Encoded) -> None:
-        self.reader, self.encoder, self.text = reader, encoder, passage.tokenized
+        self.reader, self.encoder, self.passage, self.text = reader, encoder, passage, passage.tokenized
         self.windows = self.text.windows(reader.window, reader.overlap)
         firsts = [min(word for word in window.words if word >= 0) for window in self.windows]
         self.first_words = torch.tensor(firsts, device=passage.vectors.device)
         self.logits: dict[tuple[Span, int], Tensor] = {}  # by query and window: [its words, 2]
 
-    def ask(self, spans: SpanVectors) -> Queries:
+    def ask(self, spans: Spans) -> Queries:
         # Reading waits until somebody wants a score. The summary only weighs the pair features.
-        return Queries(spans.spans, by_rows(self.reader.summary, spans.tokens), spans.spelling)
+        states = by_rows(self.reader.summary, spans.tokens(self.passage.vectors))
+        return Queries(
+            spans.bounds, states, spans.spelling(self.passage), states.new_zeros(len(states), 2, 0)
+        )
 
     def boundary(self, side: int, queries: Queries, words: Tensor, wanted: Tensor) -> Tensor:
         window = torch.bucketize(words.contiguous(), self.first_words, right=True) - 1  # [w]
@@ -103,7 +106,7 @@ class _JointReading(Reading):
         rows = [[*questions[span], *self.windows[window].ids, separator] for span, window in keys]
         for row, states in self.encoder.read(rows, self._inputs):
             span, window = keys[row]
-            logits = self.reader.head(states).float()  # [length, 2]
+            logits = self.reader.head(states[:, 0]).float()  # [length, 2]
             # Measuring against "no answer here", the first token, makes windows comparable.
             self.logits[span, window] = (
                 pool(logits[len(questions[span]) :], self.windows[window].words) - logits[0]

@@ -43,12 +43,16 @@ class QueryLayer(nn.Module):
         """[n, hidden] -> keys and values, each [heads, n, hidden / heads]."""
         return self._by_head(self.key(words)), self._by_head(self.value(words))
 
-    def forward(self, tokens: Tensor, keys: Tensor, values: Tensor, bias: Tensor) -> Tensor:
-        """``tokens`` [t, q, hidden] attend to n words, steered by ``bias`` [heads, t * q, n]."""
-        asked = self._by_head(self.query(tokens.flatten(0, 1)))  # [heads, t * q, hidden / heads]
+    def forward(self, tokens: Tensor, keys: Tensor, values: Tensor, bias: Tensor) -> tuple[Tensor, Tensor]:
+        """``tokens`` [t, q, hidden] attend to n words, steered by ``bias`` [heads, t * q, n].
+
+        Returns the new tokens and their attention queries, both of that shape.
+        """
+        sought = self.query(tokens)
+        asked = self._by_head(sought.flatten(0, 1))  # [heads, t * q, hidden / heads]
         read = attend(asked[None], keys[None], values[None], bias[None], asked.shape[-1] ** -0.5)[0]
         tokens = self.attention_norm(tokens + self.mix(read.transpose(0, 1).reshape_as(tokens)))
-        return self.output_norm(tokens + self.contract(F.gelu(self.expand(tokens))))
+        return self.output_norm(tokens + self.contract(F.gelu(self.expand(tokens)))), sought
 
 
 def top_layer_copies(encoder: Encoder, count: int) -> nn.ModuleList:

@@ -15,7 +15,7 @@ from coref_qa.model.kernels import by_rows, dot, pad_rows
 from coref_qa.model.proposer import blocks
 from coref_qa.model.readers import Queries, Reader, Reading
 from coref_qa.model.readers.query_layer import top_layer_copies
-from coref_qa.model.spans import SpanVectors, distance_buckets
+from coref_qa.model.spans import Spans, distance_buckets
 
 _WIDTHS = 12
 _ALIGN = 64
@@ -52,7 +52,11 @@ class SharedReader(Reader):
         self.word_keys = nn.Sequential(nn.LayerNorm(hidden), nn.Linear(hidden, size // 4))
         self.boundary_query = nn.Linear(size, size // 4)
         self.span_query, self.span_key = nn.Linear(size, size // 2), nn.Linear(size, size // 2)
+        self.pointer_scale = (hidden / heads) ** -0.5 / max(1, query_layers * heads)
         if query_layers:
+            encoder.depth = query_layers if all(layer.copied for layer in self.layers) else 0
+            self.trust = nn.Linear(size, query_layers * heads)
+            nn.init.ones_(self.trust.bias)
             self.blend = nn.Parameter(torch.eye(3)[:, :, None].repeat(1, 1, hidden))
             self.register_buffer("buckets", distance_buckets(context), persistent=False)
             # Heads start out differently: from near-sighted to far-sighted, and every other one
@@ -74,19 +78,39 @@ class _SharedReading(Reading):
         self.reader, self.passage = reader, passage
         words = pad_rows(passage.vectors, _ALIGN)
         self.word_keys = reader.word_keys(words).chunk(2, dim=1)  # by side: [n, size / 8]
-        self.memories = [layer.remember(words) for layer in reader.layers]  # type: ignore[operator]
+        # A copied layer reads what its original read; a new one reads the final states.
+        self.inputs = passage.inner or (passage.vectors,) * len(reader.layers)
+        self.memories = [
+            layer.remember(pad_rows(states, _ALIGN))  # type: ignore[operator]
+            for layer, states in zip(reader.layers, self.inputs, strict=True)
+        ]
 
-    def ask(self, spans: SpanVectors) -> Queries:
-        start, end = spans.spans.unbind(1)
-        tokens = spans.tokens + self.reader.markers[(end - start).clamp(max=_WIDTHS) - 1]  # [k, 3, hidden]
-        if self.memories and len(start):
-            groups = blocks(start)
-            read = [self._attend(tokens[rows], start[rows], spans.spelling[rows]) for rows in groups]
-            tokens = torch.cat(read)[torch.cat(groups).argsort()]
-        return Queries(spans.spans, by_rows(self.reader.summary, tokens), spans.spelling)
+    def ask(self, spans: Spans) -> Queries:
+        reader, (start, end) = self.reader, spans.bounds.unbind(1)
+        markers = reader.markers[(end - start).clamp(max=_WIDTHS) - 1]  # [k, 3, hidden]
+        tokens, spelling = spans.tokens(self.passage.vectors) + markers, spans.spelling(self.passage)
+        if not (self.memories and len(start)):
+            states = by_rows(reader.summary, tokens)
+            width = len(self.memories) * tokens.shape[2]
+            return Queries(spans.bounds, states, spelling, states.new_zeros(len(states), 2, width))
 
-    def _attend(self, tokens: Tensor, start: Tensor, spelling: Tensor) -> Tensor:
-        """Pass the ``tokens`` [q, 3, hidden] of neighbouring queries, in text order, through the layers."""
+        groups, entering = blocks(start), spans.tokens(self.inputs[0]) + markers
+        parts = zip(
+            *(self._attend(entering[rows], start[rows], spelling[rows]) for rows in groups), strict=True
+        )
+        read, sought = (torch.cat(part)[torch.cat(groups).argsort()] for part in parts)
+        states = by_rows(reader.summary, tokens + read)
+        # The layers' own attention points at the answer, through the heads that this query trusts.
+        trust = by_rows(reader.trust, states)  # [k, layers * heads]
+        sought = (sought.unflatten(1, (trust.shape[1], -1)) * trust[:, :, None]).flatten(1)
+        offered = torch.cat([spans.head(keys.transpose(0, 1).flatten(1)) for keys, _ in self.memories], dim=1)
+        return Queries(spans.bounds, states, spelling, torch.stack([sought, offered], dim=1))
+
+    def _attend(self, tokens: Tensor, start: Tensor, spelling: Tensor) -> tuple[Tensor, Tensor]:
+        """Pass the ``tokens`` [q, 3, hidden] of neighbouring queries, in text order, through the layers.
+
+        Also returns the head token's attention queries, [q, layers * hidden].
+        """
         reader, context, n = self.reader, self.reader.context, len(self.passage)
         low, high = max(0, int(start[0]) - context), min(n, int(start[-1]) + context + 1)
         low, high = low - low % _ALIGN, high + -high % _ALIGN
@@ -100,9 +124,11 @@ class _SharedReading(Reading):
         bias = torch.addcmul(bias, reader.by_spelling * _BIAS_GAIN, alike).to(self.memories[0][0].dtype)
         tokens = (reader.blend[:, None] * pad_rows(tokens, 8)).sum(2)  # [3, q, hidden]: each hears the others
         bias = F.pad(bias, (0, 0, 0, tokens.shape[1] - len(start))).repeat(1, 3, 1)
+        sought = []
         for layer, (keys, values) in zip(reader.layers, self.memories, strict=True):
-            tokens = layer(tokens, keys[:, low:high], values[:, low:high], bias)
-        return tokens.transpose(0, 1)[: len(start)]
+            tokens, asked = layer(tokens, keys[:, low:high], values[:, low:high], bias)
+            sought.append(asked[2])
+        return tokens.transpose(0, 1)[: len(start)], torch.cat(sought, dim=1)[: len(start)]
 
     def boundary(self, side: int, queries: Queries, words: Tensor, wanted: Tensor) -> Tensor:
         asked = by_rows(self.reader.boundary_query, queries.states).chunk(2, dim=1)[side]
@@ -113,7 +139,8 @@ class _SharedReading(Reading):
             by_rows(self.reader.span_query, queries.states),
             by_rows(self.reader.span_key, answers.states),
         )
-        return super().score(queries, answers, wanted) + _match(asked, keys)
+        pointed = dot(queries.pointers[:, 0], answers.pointers[:, 1]) * self.reader.pointer_scale
+        return super().score(queries, answers, wanted) + _match(asked, keys) + pointed
 
 
 def _match(queries: Tensor, keys: Tensor) -> Tensor:

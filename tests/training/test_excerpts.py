@@ -1,0 +1,49 @@
+from collections import Counter
+from itertools import islice
+
+import numpy as np
+import pytest
+import toy
+
+from coref_qa import Document
+from coref_qa.metrics.calibration import calibrated, fit, outcomes, reliability
+from coref_qa.training.excerpts import batches, excerpt
+from coref_qa.training.settings import TrainerSettings
+
+
+def test_an_excerpt_keeps_the_mentions_inside_it():
+    part = excerpt(toy.KILN, 1, 10)
+    assert part.sentences == [(0, 8), (8, 9)]
+    assert toy.texts(part) == [["the kiln"], ["her"], ["her brother", "He"]]
+
+
+def test_an_epoch_covers_every_word_once():
+    documents = [Document.from_words([["a"] * 9] * sentences) for sentences in (0, 1, 30, 77)]
+    settings = TrainerSettings(**toy.config("trainer.min_words=20", "trainer.max_words=60")["trainer"])
+    seen = Counter()
+    for (plan,) in batches(documents, settings, size=1, seed=3):
+        assert plan.end - plan.start <= 60
+        seen.update((plan.document, word) for word in range(plan.start, plan.end))
+        if seen.total() >= 108 * 9:
+            break
+    assert len(seen) == seen.total() == 108 * 9
+    streams = [list(islice(batches(documents, settings, size=2, seed=seed), 30)) for seed in (3, 3, 4)]
+    assert streams[0] == streams[1] != streams[2]
+
+
+def test_calibration_undoes_overconfidence():
+    random = np.random.default_rng(0)
+    truth = random.uniform(0.05, 0.95, 20_000)
+    right, claimed = (random.random(len(truth)) < truth).astype(float), calibrated(truth, 2, 1)
+    slope, intercept = fit(claimed, right)
+    assert (slope, intercept) == pytest.approx((0.5, -0.5), abs=0.05)
+    assert reliability(claimed, right)["ece"] > 10
+    assert reliability(calibrated(claimed, slope, intercept), right)["ece"] < 2
+
+
+def test_a_link_is_right_if_both_spans_are_mentions_of_one_entity():
+    pairs = [([6, 7], [0, 2]), ([6, 7], [3, 5]), ([2, 3], [1, 2])]
+    links = [{"mention": a, "antecedent": b, "confidence": 0.9} for a, b in pairs]
+    confidences, right = outcomes([toy.KILN], [Document("", "", [], [], meta={"links": links})])
+    assert right.tolist() == [1, 0, 0]
+    assert reliability(confidences, right)["ece"] == pytest.approx(90 - 100 / 3)
