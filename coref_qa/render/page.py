@@ -76,8 +76,8 @@ class Inspector:
             f"{'' if gold is None else _tally(judged)}</div>"
             '<div class="cq-main"><div class="cq-scroll"><div class="cq-sheet">'
             '<div class="cq-text" dir="auto" style="white-space:pre-wrap">'
-            f"{''.join(_text(shown, mentions, judged))}</div></div></div></div>"
-            f'<ul class="cq-entities" aria-label="Entities">{"".join(_entities(document))}</ul>'
+            f"{''.join(_text(shown, mentions, judged))}</div></div></div>"
+            f'<ul class="cq-entities" aria-label="Entities">{"".join(_entities(document))}</ul></div>'
             # Numbers and our own sentences: the script reads the document's words from the markup.
             f'<script type="application/json">{json.dumps(data, separators=(",", ":"))}</script></div>'
         )

@@ -212,5 +212,5 @@ def test_a_long_document_scrolls_to_the_choice_and_draws_only_that_query(show):
     page.focus(".cq-m[aria-current]")
     page.keyboard.press("End")
     assert 0 < page.locator(".cq-m[aria-current]").bounding_box()["y"] < 800
-    assert page.locator(".cq-overlay g").count() == 4
+    assert page.locator(".cq-overlay [data-span]").count() == 4
     assert "46 more answers" in page.text_content(".cq-note")

@@ -53,10 +53,10 @@
     // Along one line it bows over the words; otherwise it runs between the facing edges.
     const y0 = drop < 0 ? from.bottom : from.top, y1 = drop > 0 ? to.bottom : to.top;
     const [out, back] = [drop < 0 ? 1 : -1, drop > 0 ? 1 : -1];
-    const bend = drop ? Math.min(60, Math.max(10, Math.abs(y1 - y0) / 2)) : 10;
+    const bend = drop ? Math.min(60, Math.max(0, Math.abs(y1 - y0) - 6) * 0.6) : 12;
     const neck = y1 + 6 * back;
     return [
-      make("path", { d: `M${x0} ${y0}C${x0} ${y0 + out * (bend + 4)} ${x1} ${neck + back * bend} ${x1} ${neck}` }),
+      make("path", { d: `M${x0} ${y0}C${x0} ${y0 + out * (bend + 2)} ${x1} ${neck + back * bend} ${x1} ${neck}` }),
       make("polygon", { points: `${x1},${y1} ${x1 - 4.5},${neck + back} ${x1 + 4.5},${neck + back}` }),
     ];
   }
@@ -94,23 +94,31 @@
     }
 
     function draw() {
-      const { answers, antecedent, expected } = queries[current], origin = sheet.getBoundingClientRect();
-      const place = (span) => boxes(data.spans[span]).map((box) => ({
-        left: box.left - origin.left - 3, right: box.right - origin.left + 2,
-        top: box.top - origin.top - 5, bottom: box.bottom - origin.top + 5,
-      }));
+      const { answers, antecedent, expected } = queries[current], paper = sheet.getBoundingClientRect();
+      const place = (span) => {
+        // A marked mention has a box of its own, with its number in it; any other span is bare text.
+        const own = pieces[span]?.flatMap((piece) => [...piece.getClientRects()]), [x, y] = own ? [0, 0] : [2, 4];
+        return (own ?? boxes(data.spans[span])).map((box) => ({
+          left: box.left - paper.left - x, right: box.right - paper.left + x,
+          top: box.top - paper.top - y, bottom: box.bottom - paper.top + y,
+        }));
+      };
       const labels = new Map(answers.map(({ span, rank }) => [span, String(rank)]));
       if (!labels.has(expected)) labels.set(expected, "✓");
       labels.delete(EPSILON);
-      const [own] = place(current);
+      const [origin] = place(current), corners = [];
       overlay.replaceChildren();
-      for (const [span, label] of [...labels].reverse()) {
+      for (const [span, label] of labels) {
         const lines = place(span), role = span === antecedent ? "cq-chosen" : span === expected ? "cq-expected" : "";
-        if (!own || !lines.length) continue; // hidden, until the observer sees a size
-        const { left: x, top: y } = lines[0];
-        overlay.append(make("g", { class: role, "data-span": span },
-          ...lines.map((b) => make("rect", { x: b.left, y: b.top, width: b.right - b.left, height: b.bottom - b.top, rx: 6 })),
-          ...(role ? arrow(own, lines.at(-1)) : []),
+        if (!origin || !lines.length) continue; // hidden, until the observer sees a size
+        let { left: x, top: y } = lines[0];
+        // Answers often share a first word, and each rank must stay readable.
+        while (corners.some(([a, b]) => Math.abs(a - x) < 15 && Math.abs(b - y) < 15)) x += 4;
+        corners.push([x, y]);
+        overlay.prepend(make("g", { class: role, "data-span": span },
+          ...lines.map((b) => make("rect", { x: b.left, y: b.top, width: b.right - b.left, height: b.bottom - b.top, rx: 5 })),
+          ...(role ? arrow(origin, lines.at(-1)) : [])));
+        overlay.append(make("g", { class: role },
           make("circle", { cx: x, cy: y - 1, r: 7.5 }), make("text", { x, y: y + 2.4 }, label)));
       }
     }
