@@ -19,6 +19,8 @@ from coref_qa.corpora import documents
 from coref_qa.document import Document
 from coref_qa.errors import CorefError
 from coref_qa.files import atomic
+from coref_qa.formats import write
+from coref_qa.metrics.scoring import count_documents
 
 Config = dict[str, Any]
 
@@ -93,8 +95,20 @@ def corpus_splits(corpus: Config, *names: str) -> list[list[Document]]:
     return splits
 
 
+def write_predictions(
+    folder: Path, key: Sequence[Document], response: Sequence[Document], *, singletons: str
+) -> None:
+    """Write the response, and each document's counts, with which ``report`` needs no corpus."""
+    if not is_main_process():
+        return
+    write(response, folder / "predictions.jsonl")
+    counted = count_documents(key, response, singletons=singletons)
+    with atomic(folder / "counts.json") as draft:
+        draft.write_text(json.dumps([{"id": id, "counts": counts.flat()} for id, counts in counted]) + "\n")
+
+
 def write_results(folder: Path, config: Config, metrics: dict[str, Any] | None = None) -> None:
-    """Write the resolved config and, once there are some, the metrics."""
+    """Write the resolved config and, once there are some, the metrics, which mark a run as finished."""
     if not is_main_process():
         return
     with atomic(folder / "config.yaml") as draft:

@@ -1,13 +1,17 @@
 """``coref-qa evaluate``: score a model on a corpus, with Hydra overrides."""
 
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from coref_qa.cli._hydra import Config, corpus_splits, is_main_process, run, write_results
-from coref_qa.cli.score import _report
+from coref_qa.cli._hydra import Config, corpus_splits, is_main_process, run, write_predictions, write_results
+from coref_qa.cli._tables import emit, score_tables
 from coref_qa.document import Document
-from coref_qa.errors import CorefError
+from coref_qa.errors import CorefError, CorefWarning
+from coref_qa.metrics.error_plot import plot
+from coref_qa.metrics.errors import analyse
+from coref_qa.metrics.pairing import pairs
 
 
 def main(argv: Sequence[str]) -> int:
@@ -22,7 +26,6 @@ def evaluate(config: Config, folder: Path) -> float:
     (key,) = corpus_splits(config["corpus"], split)
 
     # Imported late, so that a mistake above is reported at once.
-    from coref_qa.formats import write
     from coref_qa.metrics import score_with_module
     from coref_qa.metrics.calibration import outcomes, reliability
 
@@ -30,11 +33,18 @@ def evaluate(config: Config, folder: Path) -> float:
     response = predict_corpus(
         str(config["model"]), key, gold_mentions=config["mentions"] == "gold", **settings
     )
-    scores = score_with_module(key, response, singletons=config["corpus"]["singletons"])
-    write_results(folder, config, {split: scores, "calibration": reliability(*outcomes(key, response))})
+    singletons = config["corpus"]["singletons"]
+    scores = score_with_module(key, response, singletons=singletons)
     if is_main_process():
-        write(response, folder / "predictions.jsonl")
-        print(f"{_report(scores)}\nwritten to {folder}")
+        errors = analyse(pairs(key, response), singletons=singletons)
+        calibration = reliability(*outcomes(key, response))
+        write_predictions(folder, key, response, singletons=singletons)
+        write_results(folder, config, {split: scores, "calibration": calibration, "errors": errors})
+        try:
+            plot(errors, folder / "errors.png")
+        except CorefError as error:
+            warnings.warn(f"errors.png was not drawn: {error}", CorefWarning, stacklevel=1)
+        emit(f"{score_tables(scores | {'errors': errors})}\nwritten to {folder}")
     return scores["conll"]
 
 
@@ -46,7 +56,7 @@ def predict_corpus(
     device: str | None = None,
     **settings: Any,
 ) -> list[Document]:
-    """What a user of ``model`` gets for these documents. Launched on several processes, they share the work."""
+    """What a user of ``model`` gets for these documents. The processes of a launch share the work."""
     from coref_qa.resolver import load
     from coref_qa.training.evaluation import process_device, sharded
 

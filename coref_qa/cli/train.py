@@ -7,11 +7,18 @@ from pathlib import Path
 from hydra.core.hydra_config import HydraConfig
 from hydra.types import RunMode
 
-from coref_qa.cli._hydra import Config, call, corpus_splits, is_main_process, run, write_results
+from coref_qa.cli._hydra import (
+    Config,
+    call,
+    corpus_splits,
+    is_main_process,
+    run,
+    write_predictions,
+    write_results,
+)
 from coref_qa.cli._process import tune_for_training
 from coref_qa.cli.evaluate import predict_corpus
 from coref_qa.errors import CorefError
-from coref_qa.formats import write
 from coref_qa.training.settings import TrainerSettings
 from coref_qa.training.tracking import nowhere
 
@@ -44,7 +51,7 @@ def train(config: Config, folder: Path) -> float:
         model, stored = starting_model(blueprint, init=config["init"], seed=config["seed"])
 
     hydra = HydraConfig.get()
-    where = {
+    where: Config = {
         "folder": folder,
         "config": config,
         "group": hydra.sweep.dir if hydra.mode == RunMode.MULTIRUN else None,
@@ -68,8 +75,7 @@ def train(config: Config, folder: Path) -> float:
     response = predict_corpus(best, dev)
     scores = score_with_module(dev, response, singletons=singletons)
     accelerator.wait_for_everyone()
-    if is_main_process():
-        write(response, folder / "predictions.jsonl")
+    write_predictions(folder, dev, response, singletons=singletons)
     if is_main_process() and checkpoint.read_config(best).calibration == stored.calibration:
         checkpoint.write_config(replace(stored, calibration=fit(*outcomes(dev, response))), best)
     figures = {key: getattr(progress, key) for key in ("step", "best_step", "words", "seconds")}

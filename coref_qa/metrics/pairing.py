@@ -25,12 +25,17 @@ Side = Item | Iterable[Item]
 
 
 class Pair(NamedTuple):
-    """One document's two clusterings, in which equal spans are the same mention."""
+    """One document's two clusterings, in which equal spans are the same mention.
+
+    Spans count the words of ``document``, which is the key's, or else its non-space characters.
+    """
 
     position: int
     id: str
     key: list[list[Span]]
     response: list[list[Span]]
+    document: Document
+    by_characters: bool
 
 
 def documents(side: Side) -> Iterator[Document]:
@@ -53,6 +58,7 @@ def pairs(key: Side, response: Side) -> Iterator[Pair]:
     respelt: list[str] = []
     for position, ours, theirs in _matches(documents(key), documents(response)):
         name = f"document {ours.id!r}" if ours.id else f"document {position + 1}"
+        by_characters = False
         if ours.words == theirs.words:
             spans = ours.spans, theirs.spans
         elif ours.tokenized and theirs.tokenized:
@@ -62,7 +68,9 @@ def pairs(key: Side, response: Side) -> Iterator[Pair]:
             texts = ("".join(document.text.split()) for document in (ours, theirs))
             respelt += _compare(next(texts), next(texts), name, "non-space character")
             spans = _by_characters(ours), _by_characters(theirs)
-        yield Pair(position, ours.id or theirs.id, distinct(spans[0], name), distinct(spans[1], name))
+            by_characters = True
+        gold, predicted = (distinct(side, name) for side in spans)
+        yield Pair(position, ours.id or theirs.id, gold, predicted, ours, by_characters)
     if respelt:
         notice = f"{respelt[0]}; scored by position (documents spelt differently: {len(respelt)})"
         warnings.warn(notice, CorefWarning, stacklevel=2)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from coref_qa.metrics.counts import Counts, check_singletons, count, total
-from coref_qa.metrics.pairing import Side, pairs
+from coref_qa.metrics.pairing import Pair, Side, pairs
 
 # Goes up when the same files would get another score.
 SCORER_VERSION = 1
@@ -28,10 +28,13 @@ def score(key: Side, response: Side, *, singletons: str = "keep") -> dict[str, A
 
 def count_documents(key: Side, response: Side, *, singletons: str = "keep") -> list[tuple[str, Counts]]:
     """Each document's id and counts, in the key's order."""
+    return count_pairs(pairs(key, response), singletons=singletons)
+
+
+def count_pairs(paired: Iterable[Pair], *, singletons: str) -> list[tuple[str, Counts]]:
     check_singletons(singletons)
     counted = {
-        pair.position: (pair.id, count(pair.key, pair.response, singletons=singletons))
-        for pair in pairs(key, response)
+        pair.position: (pair.id, count(pair.key, pair.response, singletons=singletons)) for pair in paired
     }
     return [counted[position] for position in sorted(counted)]
 
