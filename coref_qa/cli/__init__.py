@@ -21,7 +21,7 @@ COMMANDS = {
 }
 
 
-def report(error: CorefError | OSError) -> None:
+def print_error(error: CorefError | OSError) -> None:
     """Print a user's mistake as one message."""
     system = isinstance(error, OSError) and error.strerror
     message = locate(system, getattr(error, "filename", None)) if system else error
@@ -55,7 +55,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             return 0
         except (CorefError, OSError) as error:
-            report(error)
+            print_error(error)
             return 2
         except KeyboardInterrupt:
             return 130

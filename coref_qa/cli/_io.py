@@ -11,7 +11,7 @@ from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import Any, NamedTuple, TextIO
 
-from coref_qa.cli import report
+from coref_qa.cli import print_error
 from coref_qa.document import Document
 from coref_qa.errors import CorefError, locate
 from coref_qa.formats.brat import partner
@@ -131,7 +131,7 @@ class _Reader:
                 for document in documents:
                     pickle.dump(document, spool)
             except (CorefError, OSError) as error:
-                report(error)
+                print_error(error)
                 self.status = 2
                 return
             end = spool.tell()

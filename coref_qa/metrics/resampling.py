@@ -49,6 +49,29 @@ def paired_test(
     }
 
 
+def paired_means(
+    first: Sequence[Sequence[Counts]],
+    second: Sequence[Sequence[Counts]],
+    *,
+    samples: int = 2000,
+    seed: int = 0,
+) -> dict[str, dict[str, Any]]:
+    """Compare two groups of responses to one key, such as two settings with several seeds each.
+
+    Returns:
+        For each F1: the ``difference`` of the groups' means, and its 95% ``interval`` when every
+        response is scored on the same resampled documents.
+    """
+    size = len(first[0])
+    groups = [[_rows(counts, samples) for counts in group] for group in (first, second)]
+    weights = np.vstack([np.ones(size), _resample(size, samples, np.random.default_rng(seed))])
+    a, b = (np.mean([_f1(weights @ rows) for rows in group], axis=0) for group in groups)
+    return {
+        name: {"difference": difference, "interval": bounds}
+        for name, difference, bounds in zip(NAMES, (a - b)[0].tolist(), _middle((a - b)[1:]), strict=True)
+    }
+
+
 def _rows(counts: Sequence[Counts], samples: int) -> np.ndarray:
     if len(counts) < 2:
         raise CorefError(
