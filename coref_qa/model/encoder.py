@@ -15,6 +15,7 @@ from coref_qa.errors import CorefError
 from coref_qa.model.backbone import load_backbone
 from coref_qa.model.subwords import Subwords
 from coref_qa.model.windows import MIN_WINDOW, NOT_A_WORD, Tokenized
+from coref_qa.text.mentions import FUNCTION_WORDS
 
 _PAD_TO = 16
 
@@ -146,7 +147,7 @@ class Encoder(nn.Module):
         lengths = column([end - start for start, end in document.sentences])
         voices = {name: number for number, name in enumerate(dict.fromkeys([None, *document.speakers]))}
         marks = column([word == '"' for word in text.spellings])
-        lower = {word for word in text.spellings if word.islower()}
+        lower = FUNCTION_WORDS | {word for word in text.spellings if word.islower()}
         final, *inner = (
             torch.cat([window[:, layer] for window in vectors]) for layer in range(1 + self.depth)
         )

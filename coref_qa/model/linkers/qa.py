@@ -9,7 +9,7 @@ from torch.nn import functional as F
 
 from coref_qa.errors import CorefError
 from coref_qa.model.encoder import Encoded, Encoder
-from coref_qa.model.features import PairFeatures, cues
+from coref_qa.model.features import Cues, PairFeatures
 from coref_qa.model.kernels import by_rows, dot
 from coref_qa.model.linkers.memory import EntityMemory
 from coref_qa.model.linkers.recovery import boundary_loss, recover
@@ -25,7 +25,7 @@ class _Pool:
 
     queries: Queries
     scores: Tensor  # [m] log-probability of being a mention
-    cues: Tensor  # [m, 9]
+    cues: Cues  # each [m]
     weights: Tensor  # [m, features]
 
 
@@ -40,6 +40,7 @@ class QALinker(nn.Module):
         recover: At most this many unproposed spans a word join the answers.
         neighbourhood: Subwords within which every span can be an answer.
         memory: Mentions of earlier entities that can be answers from any distance.
+        fade: What a far answer loses for each doubling of its distance; see ``PairFeatures``.
         boundary_weight: The weight of the loss on answers' first and last words.
         train_queries: In training, sample this many queries, and ask only each one's best answer back.
     """
@@ -56,6 +57,7 @@ class QALinker(nn.Module):
         recover: float = 0.03,
         neighbourhood: int = 2048,
         memory: int = 256,
+        fade: float = 1.0,
         boundary_weight: float = 0.1,
         train_queries: int | None = None,
     ) -> None:
@@ -69,7 +71,7 @@ class QALinker(nn.Module):
             )
         self.reader = reader
         self.heads = HeadFinder(encoder.hidden)
-        self.features = PairFeatures(reader.size)
+        self.features = PairFeatures(reader.size, fade)
         self.mention_weight, self.max_answers, self.backward = mention_weight, max_answers, backward
         self.direction, self.recover = direction, recover
         self.neighbourhood, self.memory = neighbourhood, memory
@@ -97,7 +99,7 @@ class QALinker(nn.Module):
         asking = F.pad(asking, (0, len(missed)), value=not sampled)[order].nonzero()[:, 0]
 
         weights = by_rows(self.features.weights, queries.states).float()
-        pool = _Pool(queries, scores, cues(passage, mentions, queries.spans), weights)
+        pool = _Pool(queries, scores, Cues.of(passage, mentions, queries.spans), weights)
         links = Links(
             queries.spans, order < proposed, scores, asking, *self._link(passage, reading, pool, asking)
         )
@@ -112,9 +114,9 @@ class QALinker(nn.Module):
 
     def _link(self, passage: Encoded, reading: Reading, pool: _Pool, asking: Tensor) -> list[Tensor]:
         """Answers, and their mention, forward and backward scores: each [q, max_answers]."""
-        start, end = pool.queries.spans.unbind(1)
+        start = pool.cues.start
         position = passage.position[start]
-        memory = EntityMemory(self.memory, wording=pool.cues[:, -1], named=passage.named[end - 1])
+        memory = EntityMemory(self.memory, wording=pool.cues.wording, named=pool.cues.named)
         none = pool.scores.new_zeros(0, self.max_answers)
         ranked: list[tuple[Tensor, ...]] = [(none.long(), none, none, none)]
         for rows in (asking[group] for group in blocks(start[asking])):
@@ -138,12 +140,11 @@ class QALinker(nn.Module):
     ) -> tuple[Tensor, ...]:
         """Rank the spans ``columns`` [a] for the queries ``rows`` [q], where ``allowed`` [q, a]."""
         queries, candidates = pool.queries[rows], pool.queries[columns]
-        own = pool.cues[rows, None]
         similarity = dot(queries.spelling, candidates.spelling)  # [q, a]
         mention = self.mention_weight * (pool.scores[rows, None] + pool.scores[columns])
         mention = mention.masked_fill(~allowed, -inf)
         forward = reading.score(queries, candidates, allowed)
-        forward = forward + self.features(pool.weights, rows[:, None], own, pool.cues[columns], similarity)
+        forward = forward + self.features(pool.weights, pool.cues, rows[:, None], columns, similarity)
         forward = (1 - self.mention_weight) * forward
 
         first_pass, kept = (mention + forward).detach().topk(min(self.max_answers, len(columns)))  # [q, c]
@@ -154,7 +155,7 @@ class QALinker(nn.Module):
             wanted = torch.zeros_like(allowed).scatter(1, kept, asked)
             backward = reading.score(candidates, queries, wanted.T).T.gather(1, kept)
             backward = backward + self.features(
-                pool.weights, answers, pool.cues[answers], own, similarity.gather(1, kept)
+                pool.weights, pool.cues, answers, rows[:, None], similarity.gather(1, kept)
             )
             # An answer that was not asked back, to save time in training, is taken to agree.
             backward = torch.where(asked, (1 - self.mention_weight) * backward, forward) / 2
