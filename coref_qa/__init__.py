@@ -1,6 +1,7 @@
 """Coreference resolution as question answering.
 
-The names in ``__all__`` are the public interface. Every submodule is private.
+The public interface is ``__all__`` here and in ``coref_qa.corpora``, and ``coref_qa.metrics.load_module``.
+Everything else is private.
 """
 
 from importlib import import_module

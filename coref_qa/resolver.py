@@ -59,7 +59,7 @@ class Resolver:
         precision: str,
         max_words: int,
     ) -> None:
-        precision = fastest_precision(model, device) if precision == "auto" else precision
+        precision = fastest_precision(model.encoder.hidden, device) if precision == "auto" else precision
         self._model = convert(model, precision, device)
         self._calibration, self._max_words = calibration, max_words
         self.device, self.precision = device, precision

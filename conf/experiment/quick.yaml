@@ -5,5 +5,5 @@ defaults:
   - override /encoder: minilm-l6
 
 trainer:
-  steps: 800
+  steps: 650
   eval_every: null

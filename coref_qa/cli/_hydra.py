@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Callable, Sequence
 from datetime import datetime
+from inspect import signature
 from pathlib import Path
 from typing import Any
 
@@ -81,7 +82,12 @@ def _start_time() -> str:
 def call(group: Config, /, **more: Any) -> Any:
     """Call the function in a config group's ``_target_`` with the group's other keys."""
     arguments = {key: value for key, value in group.items() if key != "_target_"}
-    return get_method(group["_target_"])(**arguments, **more)
+    function = get_method(group["_target_"])
+    try:
+        signature(function).bind(**arguments, **more)
+    except TypeError as error:
+        raise CorefError(f"{group['_target_']}: {error}") from error
+    return function(**arguments, **more)
 
 
 def corpus_splits(corpus: Config, *names: str) -> list[list[Document]]:

@@ -69,11 +69,12 @@ def train(config: Config, folder: Path) -> float:
         )
         write_results(folder, config)
         progress = trainer.fit(training, dev)
+        # Scored as users will run it: loaded from disk, in the fastest precision.
+        best = folder / "best"
+        response = predict_corpus(best, dev)
+        scores = score_with_module(dev, response, singletons=singletons)
+        log({"best/conll": scores["conll"]}, progress.step)
 
-    # Scored as users will run it: loaded from disk, in the fastest precision.
-    best = folder / "best"
-    response = predict_corpus(best, dev)
-    scores = score_with_module(dev, response, singletons=singletons)
     accelerator.wait_for_everyone()
     write_predictions(folder, dev, response, singletons=singletons)
     if is_main_process() and checkpoint.read_config(best).calibration == stored.calibration:

@@ -57,8 +57,9 @@ def check_precision(name: str, device: torch.device) -> None:
         raise CorefError("int8 needs an x86 CPU with AVX2; choose the precision auto, fp32 or bf16")
 
 
-def fastest_precision(model: CorefModel, device: torch.device) -> str:
-    if native_bf16(device) and (model.encoder.hidden < _WIDE or not _has_int8(device)):
+def fastest_precision(hidden: int, device: torch.device) -> str:
+    """For an encoder whose states are ``hidden`` wide."""
+    if native_bf16(device) and (hidden < _WIDE or not _has_int8(device)):
         return "bf16"
     return "int8" if _has_int8(device) else "fp32"
 

@@ -122,8 +122,11 @@ class Trainer:
                 self._report("train", {**losses, "words_per_second": recent["words"] / recent["seconds"]})
                 recent.clear()
             evaluating = last or (settings.eval_every and progress.step % settings.eval_every == 0)
-            if evaluating:
-                self._evaluate(dev)
+            # With nothing to choose between, the last weights are the best, and scoring can wait.
+            if evaluating and (not settings.eval_every or self._improved(dev)):
+                progress.best_step = progress.step
+                if self.accelerator.is_main_process:
+                    checkpoint.save(self.model, self.config, self.folder / "best")
             if (evaluating or progress.step % settings.save_every == 0) and self.accelerator.is_main_process:
                 checkpoint.save(self.model, self.config, self.folder / "last")
                 save_state(self.model, self.optimizer, asdict(progress), self.folder / "last")
@@ -163,23 +166,17 @@ class Trainer:
         self.optimizer.zero_grad()
         return {f"{name}_loss": sum(parts[name] for _, parts in outcomes) / len(batch) for name in losses}
 
-    def _evaluate(self, dev: Sequence[Document]) -> None:
+    def _improved(self, dev: Sequence[Document]) -> bool:
         self.parallel.eval()
         with self.accelerator.autocast():
             response = sharded(dev, partial(resolved, self.model))
         scores = score(dev, response, singletons="keep" if self.model.singletons else "drop")
         f1 = {name: scores[name]["f1"] for name in ("muc", "bcub", "ceafe", "mentions")}
         self._report("dev", {"conll": scores["conll"], **f1})
-        progress = self.progress
-        progress.stale_evaluations += 1
-        if scores["conll"] > progress.best_conll:
-            progress.best_conll, progress.best_step, progress.stale_evaluations = (
-                scores["conll"],
-                progress.step,
-                0,
-            )
-            if self.accelerator.is_main_process:
-                checkpoint.save(self.model, self.config, self.folder / "best")
+        improved = scores["conll"] > self.progress.best_conll
+        self.progress.best_conll = max(scores["conll"], self.progress.best_conll)
+        self.progress.stale_evaluations = 0 if improved else self.progress.stale_evaluations + 1
+        return improved
 
     def _report(self, section: str, figures: dict[str, float]) -> None:
         if self.accelerator.is_main_process:

@@ -216,3 +216,14 @@ def test_pipe_takes_speakers_and_finishes_the_inputs_before_a_bad_one(fast):
 def test_bad_input_names_its_cause(fast, call, cause):
     with pytest.raises(CorefError, match=cause):
         call(fast)
+
+
+@pytest.mark.parametrize(
+    ("text", "cluster"),
+    [
+        ("A student called this morning. They said they would be late.", ["A student", "They", "they"]),
+        ("The company raised its prices. They blamed the weather.", ["The company", "its", "They"]),
+    ],
+)
+def test_agreement_is_no_hard_filter(default, text, cluster):
+    assert cluster in texts(default(text))

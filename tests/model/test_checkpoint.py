@@ -102,3 +102,15 @@ def test_merged_adapters_give_the_same_scores(tmp_path):
     with torch.no_grad():
         before, after = (m.link([toy.KILN])[0].total for m in (model, merged))
     torch.testing.assert_close(before, after, atol=1e-3, rtol=1e-3)
+
+
+def test_a_hub_id_loads_from_the_hub_cache(toy_folder, tmp_path, monkeypatch):
+    repository, commit = tmp_path / "models--someone--toy", "a" * 40
+    shutil.copytree(toy_folder, repository / "snapshots" / commit)
+    (repository / "refs").mkdir()
+    (repository / "refs" / "main").write_text(commit)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    assert coref_qa.load("someone/toy", precision="fp32")(toy.KILN).document.spans == toy.KILN.spans
+    with pytest.raises(CorefError, match=r"unknown model 'someone/else'.*could not be downloaded"):
+        coref_qa.load("someone/else")

@@ -124,3 +124,16 @@ def test_the_joint_query_is_the_marked_sentence(length, question):
     assert (
         " ".join(markers.get(i) or model.encoder.tokenizer.convert_ids_to_tokens(i) for i in ids) == question
     )
+
+
+@pytest.mark.parametrize(("reach", "windows"), [("null", {0, 1, 2, 3, 4}), ("1", {3, 4})])
+@torch.no_grad()
+def test_a_joint_query_can_be_held_to_nearby_windows(reach, windows):
+    model = toy.untrained("reader=joint", "reader.window=50", f"reader.reach={reach}")
+    (passage,) = model.encoder([toy.labelled(*["a " * 50] * 5)])
+    reading = model.linker.reader(passage)
+    query = reading.ask(model.linker.heads(passage, torch.tensor([[249, 250]])))
+    scores = reading.boundary(0, query, torch.arange(250), torch.ones(1, 250, dtype=torch.bool))
+    assert (
+        {window for _, window in reading.logits} == set((scores[0].nonzero()[:, 0] // 50).tolist()) == windows
+    )

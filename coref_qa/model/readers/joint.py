@@ -29,6 +29,8 @@ class JointReader(Reader):
         window: Subwords of the passage read at a time.
         overlap: Subwords that neighbouring windows share.
         query_length: Subwords of the sentence kept, around the mention.
+        reach: Windows on each side of its own that a query reads; None for all that it wants.
+            Answers in the others are scored by the pair features alone.
     """
 
     def __init__(
@@ -38,6 +40,7 @@ class JointReader(Reader):
         window: int = 384,
         overlap: int = 0,
         query_length: int = 96,
+        reach: int | None = None,
         size: int = 512,
         dropout: float = 0.1,
     ) -> None:
@@ -46,6 +49,7 @@ class JointReader(Reader):
             raise CorefError("the joint reader needs query_length >= 2")
         encoder.check_window("reader", window, overlap, beside=query_length + _CONTROL_TOKENS)
         self.window, self.overlap, self.query_length = window, overlap, query_length
+        self.reach = reach
         self._shared = (encoder,)  # in a tuple, so that its weights are not ours as well
         brackets = [pieces[0] for pieces in encoder.subwords("[]")]
         self.markers = nn.Parameter(encoder.embeddings.weight[brackets].detach().clone())  # [2, hidden]
@@ -85,6 +89,9 @@ class _JointReading(Reading):
 
     def boundary(self, side: int, queries: Queries, words: Tensor, wanted: Tensor) -> Tensor:
         window = torch.bucketize(words.contiguous(), self.first_words, right=True) - 1  # [w]
+        if self.reader.reach is not None:
+            own = torch.bucketize(queries.spans[:, 0].contiguous(), self.first_words, right=True) - 1
+            wanted = wanted & ((own[:, None] - window).abs() <= self.reader.reach)
         rows, columns = wanted.nonzero().unbind(1)
         scores = torch.zeros(wanted.shape, device=words.device)
         if not len(rows):
