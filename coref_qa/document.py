@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Sized
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -52,13 +52,14 @@ class Document:
 
     @classmethod
     def from_words(
-        cls, sentences: Sequence[Sequence[str]], *, id: str = "", speakers: Speakers | None = None
+        cls, sentences: Iterable[Iterable[str]], *, id: str = "", speakers: Speakers | None = None
     ) -> Document:
         """Keep the words as given. The text joins them with spaces, a sentence a line."""
+        rows = [sentence if isinstance(sentence, str) else list(sentence) for sentence in sentences]
         offsets: list[Span] = []
         bounds: list[Span] = []
         position = 0
-        for number, sentence in enumerate(sentences, 1):
+        for number, sentence in enumerate(rows, 1):
             if isinstance(sentence, str):
                 raise CorefError(f"sentence {number} is a string; give each sentence as a list of words")
             for word in sentence:
@@ -70,8 +71,8 @@ class Document:
                 position += len(word) + 1
             if sentence:
                 bounds.append((len(offsets) - len(sentence), len(offsets)))
-        text = "\n".join(" ".join(sentence) for sentence in sentences if sentence)
-        return cls(id, text, offsets, bounds, speakers_by_word(speakers, [len(s) for s in sentences]))
+        text = "\n".join(" ".join(sentence) for sentence in rows if sentence)
+        return cls(id, text, offsets, bounds, speakers_by_word(speakers, [len(s) for s in rows]))
 
     @cached_property
     def words(self) -> list[str]:
@@ -104,7 +105,7 @@ def speakers_by_word(speakers: Speakers | None, lengths: Sequence[int]) -> list[
     """Spread each sentence's speaker over its words; ``lengths`` counts each sentence's words."""
     if speakers is None:
         return []
-    if isinstance(speakers, str) or len(speakers) != len(lengths):
+    if isinstance(speakers, str) or not isinstance(speakers, Sized) or len(speakers) != len(lengths):
         raise CorefError(f"speakers must be a list with one entry for each of the {len(lengths)} sentences")
     names: list[str | None] = []
     for number, (entry, length) in enumerate(zip(speakers, lengths, strict=True), 1):

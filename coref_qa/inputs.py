@@ -1,23 +1,20 @@
 """What callers hand a resolver, checked and turned into documents and word spans."""
 
-import re
 import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
 from typing import Any
 
 from coref_qa.clusters import Contradiction, Partition
 from coref_qa.document import Document, Mention, Span, Speakers, speakers_by_word
 from coref_qa.errors import CorefError, CorefWarning
 from coref_qa.text.segment import segment, sentences_of, word_span
+from coref_qa.text.size import check_raw_size, check_size
 
 Text = str | Sequence[str] | Sequence[Sequence[str]] | Document
 """Raw text, words, sentences of words, or a document."""
 Offsets = tuple[int, int] | Mention
 Pair = tuple[Offsets, Offsets]
-
-MAX_WORDS = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -59,14 +56,6 @@ def make_request(
     return Request(document, spans, complete and mentions is not None, must, cannot)
 
 
-def check_size(words: int, max_words: int, name: str = "") -> None:
-    if words > max_words:
-        raise CorefError(
-            f"{name or 'the text'} has more than {max_words:,} words, the limit for one document. "
-            "Split it, or raise the limit with load(max_words=...) or --max-words."
-        )
-
-
 def _document(text: Text, speakers: Speakers | None, known: list[Span], max_words: int) -> Document:
     if isinstance(text, Document):
         if speakers is None:
@@ -79,8 +68,7 @@ def _document(text: Text, speakers: Speakers | None, known: list[Span], max_word
             raise CorefError(
                 "speakers go with words or sentences of words, as raw text has no given sentences"
             )
-        if len(text) > max_words:  # refuse before the slower work of splitting it properly
-            check_size(sum(1 for _ in islice(re.finditer(r"\S+", text), max_words + 1)), max_words)
+        check_raw_size(text, max_words)
         return segment(text, boundaries=known)
     if not isinstance(text, list | tuple):
         raise CorefError(
@@ -108,7 +96,7 @@ def _offsets(span: Any) -> Span:
 
 def _pairs(pairs: Iterable[Any], name: str) -> list[tuple[Span, Span]]:
     checked = []
-    for pair in pairs or ():
+    for pair in () if pairs is None else pairs:
         try:
             first, second = pair
             checked.append((_offsets(first), _offsets(second)))

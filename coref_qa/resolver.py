@@ -14,7 +14,7 @@ from tqdm import tqdm
 from coref_qa.document import Document, Speakers
 from coref_qa.errors import CorefError
 from coref_qa.explanation import Explanation, Ranking
-from coref_qa.inputs import MAX_WORDS, Offsets, Pair, Request, Text, make_request
+from coref_qa.inputs import Offsets, Pair, Request, Text, make_request
 from coref_qa.metrics.calibration import calibrated
 from coref_qa.model import checkpoint
 from coref_qa.model.decode import decode
@@ -23,6 +23,7 @@ from coref_qa.model.locate import find_model
 from coref_qa.model.network import CorefModel, Known
 from coref_qa.model.precision import check_precision, choose_device, convert, fastest_precision, inference
 from coref_qa.prediction import Prediction
+from coref_qa.text.size import MAX_WORDS
 
 _QUIET_SECONDS = 3
 

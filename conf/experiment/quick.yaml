@@ -5,5 +5,5 @@ defaults:
   - override /encoder: minilm-l6
 
 trainer:
-  steps: 650
+  steps: 600
   eval_every: null

@@ -6,6 +6,7 @@ import os
 import pickle
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
@@ -55,6 +56,7 @@ def transfer(
     *,
     format: str | None = None,
     annotation: bool = True,
+    max_words: int | None = None,
     vet: Vet = lambda document: None,
     process: Process = iter,
 ) -> int:
@@ -74,7 +76,11 @@ def transfer(
     """
     inputs = find_inputs(paths or [STDIN], format)
     sink = _Sink(to, inputs, format, process)
-    reader = _Reader(format, annotation, vet, tolerant=len(inputs) > 1)
+    reader = _Reader(
+        partial(read_input, format=format, annotation=annotation, max_words=max_words),
+        vet,
+        tolerant=len(inputs) > 1,
+    )
     if out is None or out == "-":
         sink.print(reader.documents(inputs))
     elif to == "brat" or not _is_folder(out, paths, len(inputs)):
@@ -107,8 +113,8 @@ def _targets(inputs: list[Input], folder: Path, sink: "_Sink") -> dict[Path, Inp
 
 
 class _Reader:
-    def __init__(self, format: str | None, annotation: bool, vet: Vet, *, tolerant: bool) -> None:
-        self.format, self.annotation, self.vet, self.tolerant = format, annotation, vet, tolerant
+    def __init__(self, read: Callable[[Input], Iterator[Document]], vet: Vet, *, tolerant: bool) -> None:
+        self.read, self.vet, self.tolerant = read, vet, tolerant
         self.status = 0
 
     def documents(self, inputs: list[Input]) -> Iterator[Document]:
@@ -117,7 +123,7 @@ class _Reader:
             yield from self._whole_or_none(documents) if self.tolerant else documents
 
     def _vetted(self, file: Input) -> Iterator[Document]:
-        for document in read_input(file, self.format, annotation=self.annotation):
+        for document in self.read(file):
             try:
                 self.vet(document)
             except CorefError as error:

@@ -30,7 +30,7 @@ def main(argv: Sequence[str]) -> int:
 
 def train(config: Config, folder: Path) -> float:
     """Returns the dev CoNLL F1 of the best checkpoint."""
-    settings = TrainerSettings(**config["trainer"])
+    settings = TrainerSettings.of(config["trainer"])
     if not isinstance(config["seed"], int) or not 0 <= config["seed"] < 2**32:
         raise CorefError(f"seed={config['seed']!r} must be a whole number of at least 0")
     training, dev = corpus_splits(config["corpus"], "train", "dev")
@@ -48,7 +48,8 @@ def train(config: Config, folder: Path) -> float:
     parts = {group: config[group] for group in ("encoder", "proposer", "reader", "linker")}
     blueprint = Blueprint(**parts, singletons=singletons == "keep", adapter_rank=settings.adapter_rank)
     with accelerator.main_process_first():
-        model, stored = starting_model(blueprint, init=config["init"], seed=config["seed"])
+        init = None if config["init"] is None else str(config["init"])
+        model, stored = starting_model(blueprint, init=init, seed=config["seed"])
 
     hydra = HydraConfig.get()
     where: Config = {

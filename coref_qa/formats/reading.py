@@ -4,6 +4,7 @@ import os
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
@@ -50,8 +51,11 @@ def iter_documents(
         yield from read_input(file, format, annotation=annotation)
 
 
-def read_input(file: Input, format: str | None = None, *, annotation: bool = True) -> Iterator[Document]:
-    with open_source(file.path, file.name) as source:
+def read_input(
+    file: Input, format: str | None = None, *, annotation: bool = True, max_words: int | None = None
+) -> Iterator[Document]:
+    with open_source(file.path, file.name) as opened:
+        source = replace(opened, max_words=max_words)
         format = format or detect(source)
         if format == JSON or format in _RECORDS:
             documents = records.read(source, annotation, _RECORDS.get(format, _parse_any))

@@ -35,6 +35,7 @@ class Source:
     path: Path | None
     stem: str
     stream: TextIO
+    max_words: int | None = None  # plain text over this size is refused before it is split
 
     def text(self) -> str:
         self.stream.seek(0)

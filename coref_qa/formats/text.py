@@ -5,7 +5,11 @@ from collections.abc import Iterator
 from coref_qa.document import Document
 from coref_qa.formats.source import Source
 from coref_qa.text.segment import segment
+from coref_qa.text.size import check_raw_size
 
 
 def read(source: Source, annotation: bool) -> Iterator[Document]:
-    yield source.named(segment(source.text()))
+    text = source.text()
+    if source.max_words is not None:
+        check_raw_size(text, source.max_words, str(source.path or "<stdin>"))
+    yield source.named(segment(text))

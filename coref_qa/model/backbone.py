@@ -1,6 +1,7 @@
 """Fetching a BERT-like transformer and its tokenizer, from the cache first and without noise."""
 
 import json
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -44,6 +45,8 @@ def load_backbone(
         except (OSError, ValueError, SafetensorError) as error:
             if Path(source).is_dir():
                 raise CorefError(f"{name}: cannot load this folder as an encoder: {error}") from error
+    if sys.stderr is not None and sys.stderr.isatty():
+        print(f"Downloading the encoder {name}; this happens once.", file=sys.stderr)
     try:
         with quiet():
             return _load(source, revision, pretrained, cased, dropout, offline=False)

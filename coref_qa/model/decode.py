@@ -33,6 +33,7 @@ def decode(
 ) -> Decision:
     """Give each query its best answer that beats ε and breaks no correction, then take the closure.
 
+    A must-link is its later span's answer, in place of the model's.
     The spans in ``keep`` and in corrections are in the result even if nothing links to them.
     """
     links = links.cpu()
@@ -51,9 +52,12 @@ def decode(
     order = total[:, 0].argsort(descending=True, stable=True)
     waiting = order[links.proposed[order]].flip(0).tolist()
     seen = set(waiting)
+    answered = {max(pair) for pair in must_link if pair[0] != pair[1]}
     answers = links.answers.numpy()
     while waiting:
         row = waiting.pop()
+        if spans[row] in answered:
+            continue
         for answer in answers[row, : above_epsilon[row]].tolist():
             if partition.join(spans[row], spans[answer]):
                 chosen.append((row, answer))

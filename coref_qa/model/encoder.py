@@ -18,6 +18,8 @@ from coref_qa.model.windows import MIN_WINDOW, NOT_A_WORD, Tokenized
 from coref_qa.text.mentions import FUNCTION_WORDS
 
 _PAD_TO = 16
+# Subwords in one pass: few enough for a CPU's cache, or enough to keep a GPU busy.
+_CPU_TOKENS, _GPU_TOKENS = 2048, 32768
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,6 @@ class Encoder(nn.Module):
         window: Subwords in a window, control tokens included.
         overlap: Subwords that neighbouring windows share.
         cased: Whether the vocabulary is cased; None trusts the tokenizer's own settings.
-        batch_tokens: Subwords in one pass through the transformer.
     """
 
     def __init__(
@@ -60,11 +61,10 @@ class Encoder(nn.Module):
         window: int = 512,
         overlap: int = 0,
         dropout: float = 0.0,
-        batch_tokens: int = 2048,
     ) -> None:
         super().__init__()
         self.name, self.revision, self.pretrained = name, revision, pretrained
-        self.window, self.overlap, self.batch_tokens = window, overlap, batch_tokens
+        self.window, self.overlap = window, overlap
         self.backbone, self.tokenizer = load_backbone(
             name, revision=revision, pretrained=pretrained, cased=cased, dropout=dropout
         )
@@ -123,7 +123,7 @@ class Encoder(nn.Module):
             by_length[min(len(row) + -len(row) % _PAD_TO, max(len(row), self.window))].append(number)
         device = self.embeddings.weight.device
         for length, numbers in by_length.items():
-            step = max(1, self.batch_tokens // length)
+            step = max(1, (_CPU_TOKENS if device.type == "cpu" else _GPU_TOKENS) // length)
             for batch in (numbers[i : i + step] for i in range(0, len(numbers), step)):
                 padded = [rows[i] + [self.subwords.padding] * (length - len(rows[i])) for i in batch]
                 ids = torch.tensor(padded, device=device)  # [batch, length]
@@ -169,8 +169,9 @@ class Encoder(nn.Module):
 
 def pool(states: Tensor, words: list[int]) -> Tensor:
     """Average ``states`` [subwords or more, ...] into one vector for each word that a window owns."""
-    owner = torch.tensor(words, device=states.device)
+    owner = torch.tensor(words)  # on the host, so that a GPU is never waited for
     owned = (owner != NOT_A_WORD).nonzero()[:, 0]
     _, slot, sizes = owner[owned].unique_consecutive(return_inverse=True, return_counts=True)
+    owned, slot, sizes = (part.to(states.device, non_blocking=True) for part in (owned, slot, sizes))
     sums = states.new_zeros(len(sizes), *states.shape[1:]).index_add(0, slot, states[owned])
     return sums / sizes.view(-1, *[1] * (states.ndim - 1))

@@ -37,8 +37,8 @@ class Cues(NamedTuple):
         """For ``spans`` [k, 2]; each field is [k]."""
         start, end = spans.unbind(1)
         # Distance is counted in expected mentions, so it does not depend on how many were proposed.
-        expected = mentions.logits.detach().sigmoid().sum(1).double()
-        rank = (expected.cumsum(0) - expected).round().long()
+        expected = mentions.logits.detach().sigmoid().sum(1).cpu().double()  # not every GPU has doubles
+        rank = (expected.cumsum(0) - expected).round().long().to(spans.device)
         form, forms = passage.form, F.pad(passage.form.cumsum(0), (1, 0))
         words = torch.arange(len(passage), device=spans.device)
         last_name = words.where(passage.named, -1).cummax(0).values[end - 1]

@@ -78,7 +78,8 @@ def convert(model: CorefModel, precision: str, device: torch.device) -> CorefMod
         document = Document.from_words(sentences)
         known = Known([(word, word + 1) for word in range(0, len(document.offsets), 8)], complete=True)
         quantize(pretrained_parts(model), lambda: model.link([document], [known]), dtype=dtype)
-    model.encoder.backbone.to(dtype)
+    for weight in model.encoder.backbone.parameters():  # not its buffers, such as rotary frequencies
+        weight.data = weight.data.to(dtype)
     for layer in model.modules():
         if isinstance(layer, nn.Linear):
             layer.to(dtype)

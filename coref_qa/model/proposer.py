@@ -15,10 +15,10 @@ BLOCK = 256
 """Words handled at a time wherever the cost would otherwise grow faster than the document."""
 
 
-def blocks(start: Tensor) -> tuple[Tensor, ...]:
+def blocks(start: Tensor, size: int | None = None) -> tuple[Tensor, ...]:
     """The rows of ``start`` [k], which are spans' first words, in text order and grouped by block."""
     order = start.argsort(stable=True)
-    return order.split((start[order] // BLOCK).unique_consecutive(return_counts=True)[1].tolist())
+    return order.split((start[order] // (size or BLOCK)).unique_consecutive(return_counts=True)[1].tolist())
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from torch.nn import functional as F
 from coref_qa.model.encoder import Encoded
 from coref_qa.model.kernels import by_rows
 
-_POOLED_WORDS = 32
+POOLED_WORDS = 32
 
 
 @dataclass(frozen=True)
@@ -18,14 +18,20 @@ class Spans:
     """k spans, each with a soft choice of head word."""
 
     bounds: Tensor  # [k, 2]
-    words: Tensor  # [words] the words of one span after another
-    offsets: Tensor  # [k] where each span's words begin in that list
-    weights: Tensor  # [words] summing to 1 in each span
+    weights: Tensor  # [k, pooled] over each span's first words, summing to 1
 
-    def head(self, table: Tensor) -> Tensor:
-        """[n, d] by word -> [k, d]."""
-        weights = self.weights.to(table)
-        return F.embedding_bag(self.words, table, self.offsets, mode="sum", per_sample_weights=weights)
+    def __getitem__(self, rows: Tensor) -> "Spans":
+        return Spans(self.bounds[rows], self.weights[rows])
+
+    def head(self, table: Tensor, first_word: int = 0) -> Tensor:
+        """[n, d] by word, starting at ``first_word`` -> [k, d]."""
+        words, inside = _words(self.bounds)
+        sizes = inside.sum(1)
+        # Not every device has this gradient in half precision.
+        rows = table.float() if self.weights.requires_grad else table
+        weights = self.weights[inside].to(rows)
+        bags = (words[inside] - first_word, rows, sizes.cumsum(0) - sizes)
+        return F.embedding_bag(*bags, mode="sum", per_sample_weights=weights).to(table)
 
     def tokens(self, table: Tensor) -> Tensor:
         """[n, d] by word -> [k, 3, d]: the first word, the last word and the head."""
@@ -44,13 +50,15 @@ class HeadFinder(nn.Module):
         self.headedness = nn.Sequential(nn.LayerNorm(hidden), nn.Linear(hidden, 1, bias=False))
 
     def forward(self, passage: Encoded, bounds: Tensor) -> Spans:
-        start, end = bounds.unbind(1)
-        words = start[:, None] + torch.arange(_POOLED_WORDS, device=bounds.device)  # [k, pooled]
-        inside = words < end[:, None]
+        words, inside = _words(bounds)
         logits = by_rows(self.headedness, passage.vectors)[:, 0].float()[words.clamp(max=len(passage) - 1)]
-        sizes = inside.sum(1)
-        weights = logits.masked_fill(~inside, -inf).softmax(1)
-        return Spans(bounds, words[inside], sizes.cumsum(0) - sizes, weights[inside])
+        return Spans(bounds, logits.masked_fill(~inside, -inf).softmax(1))
+
+
+def _words(bounds: Tensor) -> tuple[Tensor, Tensor]:
+    """[k, 2] -> the words from each span's start, and which are inside it; both [k, pooled]."""
+    words = bounds[:, :1] + torch.arange(POOLED_WORDS, device=bounds.device)
+    return words, words < bounds[:, 1:]
 
 
 def distance_buckets(reach: int, per_doubling: float = 2) -> Tensor:

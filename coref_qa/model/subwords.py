@@ -7,6 +7,8 @@ from collections.abc import Iterable
 from tokenizers import Tokenizer
 from transformers import PreTrainedTokenizerFast
 
+from coref_qa.errors import CorefError
+
 MAX_PIECES = 12
 """A word is read from at most this many subwords, so any word fits a window."""
 
@@ -39,15 +41,18 @@ class Subwords:
     """Splits words for one encoder. Text that looks like a control token stays text."""
 
     def __init__(self, tokenizer: PreTrainedTokenizerFast) -> None:
+        ids = (tokenizer.cls_token_id, tokenizer.sep_token_id, tokenizer.pad_token_id, tokenizer.unk_token_id)
+        if None in ids or not tokenizer.is_fast:
+            raise CorefError(
+                f"{tokenizer.name_or_path} is not BERT-like: "
+                "it needs a fast tokenizer with CLS, SEP, PAD and UNK"
+            )
+        self.first, self.separator, self.padding, self.unknown = map(int, ids)
         self._splitter = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
         self._splitter.no_padding()
         self._splitter.no_truncation()
         self._splitter.encode_special_tokens = True
         self._control = set(tokenizer.all_special_ids)
-        self.first: int = tokenizer.cls_token_id
-        self.separator: int = tokenizer.sep_token_id
-        self.padding: int = tokenizer.pad_token_id
-        self.unknown: int = tokenizer.unk_token_id
 
     def __call__(self, words: Iterable[str]) -> list[list[int]]:
         """One to ``MAX_PIECES`` ids for each word, which is already ``plain``."""

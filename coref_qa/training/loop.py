@@ -4,9 +4,10 @@ import sys
 import time
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from itertools import islice
+from math import isfinite
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -48,6 +49,8 @@ def make_accelerator(precision: str) -> Accelerator:
     device = choose_device(None)
     if precision == "auto":
         precision = "bf16" if native_bf16(device) else "fp32"
+    if precision == "fp16" and device.type == "cpu":
+        raise CorefError("trainer.precision=fp16 needs a GPU; choose auto")
     # An excerpt with no mentions leaves the reader out of the graph.
     unused = DistributedDataParallelKwargs(find_unused_parameters=True, broadcast_buffers=False)
     mixed = "no" if precision == "fp32" else precision
@@ -86,6 +89,7 @@ class Trainer:
                     layer.to(torch.bfloat16)
         model.to(accelerator.device)
         optimizer = make_optimizer(model, settings)
+        run = {**run, "the batch size": self.batch_size}  # by default it follows the number of processes
         self.progress = Progress(run)
         if (folder / "last" / STATE).is_file():
             self.progress = Progress(**read_progress(folder / "last"))
@@ -95,8 +99,14 @@ class Trainer:
                     "Repeat its command to resume it, or choose another hydra.run.dir."
                 )
             load_state(model, optimizer, folder / "last")
-        elif (folder / "best").exists() and checkpoint.read_config(folder / "best").model != config.model:
-            raise CorefError(f"{folder} holds another model; choose another hydra.run.dir")
+        elif (folder / "metrics.json").exists():
+            raise CorefError(f"{folder} holds a finished run; choose another hydra.run.dir")
+        for earlier in (folder / "best", folder / "last"):
+            if (
+                earlier.exists()
+                and replace(checkpoint.read_config(earlier), calibration=config.calibration) != config
+            ):
+                raise CorefError(f"{earlier} holds another model; choose another hydra.run.dir")
         self.parallel, self.optimizer = accelerator.prepare(model, optimizer)
 
     def fit(self, train: Sequence[Document], dev: Sequence[Document]) -> Progress:
@@ -154,13 +164,15 @@ class Trainer:
                 accelerator.backward(sum(losses.values()) / len(slots))
             outcomes.append((document.id, {name: loss.item() for name, loss in losses.items()}))
         outcomes = gather_object(outcomes)
-        for name, parts in outcomes:
-            if not torch.tensor(list(parts.values())).isfinite().all():
-                raise CorefError(
-                    f"the loss is not finite at step {step}, on the document {name!r}; "
-                    "lower the learning rates or set trainer.precision=fp32"
-                )
-        accelerator.clip_grad_norm_(self.model.parameters(), self.settings.clip)
+        norm = accelerator.clip_grad_norm_(self.model.parameters(), self.settings.clip)
+        culprits = [name for name, parts in outcomes if not all(map(isfinite, parts.values()))]
+        # In fp16 an overflowing gradient is routine, and the scaler skips the step.
+        if culprits or (accelerator.scaler is None and not norm.isfinite()):
+            names = " or ".join(map(repr, culprits or [name for name, _ in outcomes]))
+            raise CorefError(
+                f"the loss or its gradient is not finite at step {step}, on the document {names}; "
+                "lower the learning rates or set trainer.precision=fp32"
+            )
         set_rate(self.optimizer, step, self.settings)
         self.optimizer.step()
         self.optimizer.zero_grad()

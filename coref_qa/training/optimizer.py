@@ -59,7 +59,9 @@ def read_progress(folder: Path) -> dict[str, Any]:
         with safe_open(folder / STATE, "pt") as state:
             metadata = state.metadata() or {}
     except SafetensorError as error:
-        raise CorefError(f"{folder / STATE}: damaged ({error}); delete {folder} to start again") from error
+        raise CorefError(
+            f"{folder / STATE}: damaged ({error}); start again in another hydra.run.dir"
+        ) from error
     if metadata.get("format_version") != _STATE_VERSION:
         raise CorefError(f"{folder / STATE}: written by a newer coref-qa; upgrade to resume this run")
     return json.loads(metadata["progress"])

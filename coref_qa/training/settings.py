@@ -1,6 +1,7 @@
 """The ``trainer`` config group."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from coref_qa.errors import CorefError
 from coref_qa.model.settings import check_types
@@ -29,8 +30,14 @@ class TrainerSettings:
     log_every: int
     patience: int | None
 
+    @classmethod
+    def of(cls, group: dict[str, Any]) -> "TrainerSettings":
+        check_types(group, cls.__annotations__, prefix="trainer.")
+        return cls(**group)
+
     def __post_init__(self) -> None:
-        check_types(vars(self), self.__annotations__, prefix="trainer.")
+        if not self.clip:
+            raise CorefError("trainer.clip must be above 0; inf switches clipping off")
         for name, kind in self.__annotations__.items():
             if kind not in (float, bool) and getattr(self, name) == 0:
                 raise CorefError(f"trainer.{name} must be at least 1")

@@ -21,8 +21,8 @@ def starting_model(
     if init is not None:
         _inherit(model, blueprint, init)
     encoder = model.encoder
-    # An adapter alone is enough only if anyone can download the weights that it adapts.
-    from_hub = encoder.pretrained and init is None and not Path(encoder.name).is_dir()
+    # An adapter alone is enough only if anyone can download the very weights that it adapts.
+    from_hub = encoder.pretrained and encoder.revision and init is None and not Path(encoder.name).is_dir()
     return model, checkpoint.Config(blueprint, standalone=not (blueprint.adapter_rank and from_hub))
 
 

@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
+from coref_qa.errors import CorefError
+
 
 class Log(Protocol):
     def __call__(self, figures: dict[str, float], step: int) -> None: ...
@@ -27,18 +29,24 @@ def weights_and_biases(
     mode: Literal["offline", "online"],
 ) -> Iterator[Log]:
     """Offline, a run is kept in ``folder`` until ``wandb sync`` sends it."""
+    if mode not in ("offline", "online"):
+        raise CorefError(f"tracker.mode={mode!r} must be offline or online")
     if mode == "offline":
         os.environ.setdefault("WANDB_ERROR_REPORTING", "false")  # or wandb would still call home
     import wandb
 
     settings = wandb.Settings(silent=True, console="off", disable_git=True)
-    with wandb.init(
-        dir=folder,
-        project=project,
-        entity=entity,
-        mode=mode,
-        group=group,
-        config=dict(config),
-        settings=settings,
-    ) as run:
+    try:
+        run = wandb.init(
+            dir=folder,
+            project=project,
+            entity=entity,
+            mode=mode,
+            group=group,
+            config=dict(config),
+            settings=settings,
+        )
+    except wandb.Error as error:
+        raise CorefError(f"wandb did not start ({error}); run `wandb login`, or set tracker=none") from error
+    with run:
         yield lambda figures, step: run.log(figures, step=step)

@@ -2,6 +2,7 @@
 
 from itertools import combinations
 
+import numpy as np
 import pytest
 import toy
 from hypothesis import given
@@ -59,13 +60,20 @@ def test_any_span_can_be_asked_about(resolver):
 def test_known_mentions_are_the_only_mentions(resolver):
     entity = entity_by_offsets(resolver(TEXT, mentions=[SHE, ORLA, at("sold"), SHE]))
     assert set(entity) == {ORLA, SHE, at("sold")}
-    assert entity[ORLA] == entity[SHE]
+    everything = [mention for cluster in resolver(TEXT).clusters for mention in cluster]
+    assert resolver(TEXT, mentions=everything).document.spans == toy.KILN.spans
     assert resolver(TEXT, mentions=[]).clusters == []
 
 
 def test_a_correction_can_name_mentions_of_an_earlier_result(resolver):
     orla, kiln = (cluster[0] for cluster in resolver(TEXT).clusters[:2])
     assert texts(resolver(TEXT, must_link=[(orla, kiln)]))[0] == ["Orla Venn", "the kiln", "her", "it", "she"]
+
+
+def test_a_must_link_replaces_the_models_answer(resolver):
+    clusters = texts(resolver(TEXT, must_link=np.array([(SHE, at("Brindle"))])))
+    assert ["Orla Venn", "her"] in clusters
+    assert ["Brindle", "she"] in clusters
 
 
 PAIRS = st.lists(

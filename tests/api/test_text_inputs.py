@@ -156,7 +156,7 @@ def test_words_are_kept_as_given(default, given):
 
 
 def test_a_documents_own_clusters_are_ignored(default):
-    document = Document.from_words([["Orla", "said", "she", "won"]], id="note")
+    document = Document.from_words((line.split() for line in ["Orla said she won"]), id="note")
     prediction = default(document.with_clusters([[(1, 2), (3, 4)]]))
     assert (prediction.document.id, texts(prediction)) == ("note", [["Orla", "she"]])
 

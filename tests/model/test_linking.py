@@ -14,6 +14,7 @@ from coref_qa.model.linkers import qa
 from coref_qa.model.linkers.memory import EntityMemory
 from coref_qa.model.links import Links, marginal_loss
 from coref_qa.model.network import Known
+from coref_qa.model.readers import shared
 from coref_qa.training.evaluation import resolved
 
 READERS = ["reader=shared", "reader=joint"]
@@ -122,6 +123,7 @@ def test_working_in_blocks_changes_no_score(monkeypatch):
     monkeypatch.setattr(proposer, "BLOCK", 1000)
     (whole,) = model.link([document], known)
     monkeypatch.setattr(proposer, "BLOCK", 32)
+    monkeypatch.setattr(shared, "_SEGMENT", 64)
     torch.testing.assert_close(model.link([document], known)[0].total, whole.total, atol=1e-4, rtol=1e-4)
 
 

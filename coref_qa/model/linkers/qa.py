@@ -92,7 +92,7 @@ class QALinker(nn.Module):
         reach = min(self.neighbourhood, BLOCK)
         missed = recover(reading, sure, mentions, self.mention_weight, limit, reach, self.direction == "both")
         if len(missed):
-            queries += reading.ask(self.heads(passage, missed))
+            queries = Queries.joined([queries, reading.ask(self.heads(passage, missed))])
         order = span_keys(queries.spans).argsort()
         queries = queries[order]
         scores = torch.cat([mentions.scores, mentions.log_probability(missed)])[order]

@@ -1,6 +1,7 @@
 """Readers score spans of a passage as answers to a mention's query."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import torch
@@ -24,8 +25,9 @@ class Queries:
     def __getitem__(self, rows: Tensor) -> "Queries":
         return Queries(*(part[rows] for part in vars(self).values()))
 
-    def __add__(self, other: "Queries") -> "Queries":
-        return Queries(*map(torch.cat, zip(vars(self).values(), vars(other).values(), strict=True)))
+    @classmethod
+    def joined(cls, parts: Sequence["Queries"]) -> "Queries":
+        return cls(*map(torch.cat, zip(*(vars(part).values() for part in parts), strict=True)))
 
 
 class Reading(ABC):

@@ -2,16 +2,15 @@
 
 from bisect import bisect_right
 from itertools import chain
-from pathlib import Path
 
 import torch
-from safetensors import safe_open
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
-from transformers.utils import cached_file
+from transformers import AutoModelForQuestionAnswering
 
 from coref_qa.document import Span
 from coref_qa.errors import CorefError
+from coref_qa.model.backbone import quiet
 from coref_qa.model.encoder import Encoded, Encoder, pool
 from coref_qa.model.kernels import by_rows
 from coref_qa.model.readers import Queries, Reader, Reading
@@ -60,13 +59,11 @@ class JointReader(Reader):
             self._adopt_head(encoder)
 
     def _adopt_head(self, encoder: Encoder) -> None:
-        file = cached_file(
-            encoder.name, "model.safetensors", revision=encoder.revision, local_files_only=True
-        )
-        with safe_open(Path(file), "pt") as weights:
-            self.head.load_state_dict(
-                {key: weights.get_tensor(f"qa_outputs.{key}") for key in ("weight", "bias")}
+        with quiet():
+            source = AutoModelForQuestionAnswering.from_pretrained(
+                encoder.name, revision=encoder.revision, local_files_only=True, trust_remote_code=False
             )
+        self.head.load_state_dict(source.qa_outputs.state_dict())
 
     def forward(self, passage: Encoded) -> Reading:
         return _JointReading(self, self._shared[0], passage)

@@ -3,7 +3,7 @@
 The idea is that of DeFormer (Cao et al. 2020) and of PURE's batched markers (Zhong and Chen 2021).
 """
 
-from math import inf
+from math import ceil, inf
 
 import torch
 from torch import Tensor, nn
@@ -15,10 +15,11 @@ from coref_qa.model.kernels import by_rows, dot, pad_rows
 from coref_qa.model.proposer import blocks
 from coref_qa.model.readers import Queries, Reader, Reading
 from coref_qa.model.readers.query_layer import top_layer_copies
-from coref_qa.model.spans import Spans, distance_buckets
+from coref_qa.model.spans import POOLED_WORDS, Spans, distance_buckets
 
 _WIDTHS = 12
 _ALIGN = 64
+_SEGMENT = 128 * _ALIGN  # words
 # Adam moves a weight by about its learning rate a step, too slowly for a lone bias on a logit.
 _BIAS_GAIN = 8.0
 
@@ -76,24 +77,42 @@ class SharedReader(Reader):
 class _SharedReading(Reading):
     def __init__(self, reader: SharedReader, passage: Encoded) -> None:
         self.reader, self.passage = reader, passage
-        words = pad_rows(passage.vectors, _ALIGN)
-        self.word_keys = reader.word_keys(words).chunk(2, dim=1)  # by side: [n, size / 8]
+        self.word_keys = by_rows(reader.word_keys, passage.vectors).chunk(2, dim=1)  # by side: [n, size / 8]
         # A copied layer reads what its original read; a new one reads the final states.
         self.inputs = passage.inner or (passage.vectors,) * len(reader.layers)
-        self.memories = [
-            layer.remember(pad_rows(states, _ALIGN))  # type: ignore[operator]
-            for layer, states in zip(reader.layers, self.inputs, strict=True)
-        ]
+        self.segment, self.first_word = -1, 0
+        self.memories: list[tuple[Tensor, Tensor]] = []
 
     def ask(self, spans: Spans) -> Queries:
+        segments = blocks(spans.bounds[:, 0], _SEGMENT)
+        if len(segments) < 2:
+            return self._ask_in_segment(spans)
+        return Queries.joined([self._ask_in_segment(spans[rows]) for rows in segments])[
+            torch.cat(segments).argsort()
+        ]
+
+    def _remember(self, word: int) -> None:
+        """Hold the keys and values for this word's segment. A whole book's would take gigabytes."""
+        margin = ceil(max(self.reader.context + 1, POOLED_WORDS) / _ALIGN) * _ALIGN
+        segment = word - word % _SEGMENT
+        low, high = max(0, segment - margin), segment + _SEGMENT + margin
+        if segment != self.segment:
+            self.segment, self.first_word = segment, low
+            self.memories = [
+                layer.remember(pad_rows(states[low:high], _ALIGN))  # type: ignore[operator]
+                for layer, states in zip(self.reader.layers, self.inputs, strict=True)
+            ]
+
+    def _ask_in_segment(self, spans: Spans) -> Queries:
         reader, (start, end) = self.reader, spans.bounds.unbind(1)
         markers = reader.markers[(end - start).clamp(max=_WIDTHS) - 1]  # [k, 3, hidden]
         tokens, spelling = spans.tokens(self.passage.vectors) + markers, spans.spelling(self.passage)
-        if not (self.memories and len(start)):
+        if not (self.inputs and len(start)):
             states = by_rows(reader.summary, tokens)
-            width = len(self.memories) * tokens.shape[2]
+            width = len(self.inputs) * tokens.shape[2]
             return Queries(spans.bounds, states, spelling, states.new_zeros(len(states), 2, width))
 
+        self._remember(int(start[0]))
         groups, entering = blocks(start), spans.tokens(self.inputs[0]) + markers
         parts = zip(
             *(self._attend(entering[rows], start[rows], spelling[rows]) for rows in groups), strict=True
@@ -103,8 +122,10 @@ class _SharedReading(Reading):
         # The layers' own attention points at the answer, through the heads that this query trusts.
         trust = by_rows(reader.trust, states)  # [k, layers * heads]
         sought = (sought.unflatten(1, (trust.shape[1], -1)) * trust[:, :, None]).flatten(1)
-        offered = torch.cat([spans.head(keys.transpose(0, 1).flatten(1)) for keys, _ in self.memories], dim=1)
-        return Queries(spans.bounds, states, spelling, torch.stack([sought, offered], dim=1))
+        offered = [spans.head(keys.transpose(0, 1).flatten(1), self.first_word) for keys, _ in self.memories]
+        return Queries(
+            spans.bounds, states, spelling, torch.stack([sought, torch.cat(offered, dim=1)], dim=1)
+        )
 
     def _attend(self, tokens: Tensor, start: Tensor, spelling: Tensor) -> tuple[Tensor, Tensor]:
         """Pass the ``tokens`` [q, 3, hidden] of neighbouring queries, in text order, through the layers.
@@ -124,9 +145,9 @@ class _SharedReading(Reading):
         bias = torch.addcmul(bias, reader.by_spelling * _BIAS_GAIN, alike).to(self.memories[0][0].dtype)
         tokens = (reader.blend[:, None] * pad_rows(tokens, 8)).sum(2)  # [3, q, hidden]: each hears the others
         bias = F.pad(bias, (0, 0, 0, tokens.shape[1] - len(start))).repeat(1, 3, 1)
-        sought = []
+        sought, held = [], slice(low - self.first_word, high - self.first_word)
         for layer, (keys, values) in zip(reader.layers, self.memories, strict=True):
-            tokens, asked = layer(tokens, keys[:, low:high], values[:, low:high], bias)
+            tokens, asked = layer(tokens, keys[:, held], values[:, held], bias)
             sought.append(asked[2])
         return tokens.transpose(0, 1)[: len(start)], torch.cat(sought, dim=1)[: len(start)]
 
