@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from spacy.language import Language
 from spacy.tokens import Doc
+from spacy.tokens._dict_proxies import SpanGroups
 
 from coref_qa.document import Document
 from coref_qa.text.segment import sentences_of
@@ -20,12 +21,13 @@ PREFIX = "coref_clusters_"
 
 
 class CorefComponent:
-    """Stores each cluster in ``doc.spans``, and the resolved text in ``doc._.resolved_text``."""
+    """Sets ``doc.spans``, ``doc._.coref_clusters`` (character offsets) and ``doc._.resolved_text``."""
 
     def __init__(self, **settings: Any) -> None:
         self._settings = settings
-        if not Doc.has_extension("resolved_text"):
-            Doc.set_extension("resolved_text", default=None)
+        for name in ("coref_clusters", "resolved_text"):
+            if not Doc.has_extension(name):
+                Doc.set_extension(name, default=None)
 
     @cached_property
     def _resolver(self) -> "Resolver":
@@ -53,7 +55,7 @@ class CorefComponent:
 @Language.factory(
     "coref_qa",
     default_config={"model": "default", "device": None, "precision": "auto"},
-    assigns=["doc.spans", "doc._.resolved_text"],
+    assigns=["doc.spans", "doc._.coref_clusters", "doc._.resolved_text"],
 )
 def make_component(
     nlp: Language, name: str, model: str, device: str | None, precision: str
@@ -76,9 +78,28 @@ def _document(doc: Doc) -> Document:
 
 
 def _annotate(doc: Doc, prediction: "Prediction") -> Doc:
+    doc._.coref_clusters = [[(m.start_char, m.end_char) for m in cluster] for cluster in prediction.clusters]
+    doc._.resolved_text = prediction.resolved_text()
     for key in [key for key in doc.spans if key.startswith(PREFIX)]:
         del doc.spans[key]
-    for number, cluster in enumerate(prediction.clusters, 1):
-        doc.spans[f"{PREFIX}{number}"] = [doc.char_span(m.start_char, m.end_char) for m in cluster]
-    doc._.resolved_text = prediction.resolved_text()
+    doc.spans.__class__ = _FollowingSpans  # the attribute itself cannot be set
+    doc.spans.align(doc, range(len(prediction.clusters)))
     return doc
+
+
+class _FollowingSpans(SpanGroups):
+    """spaCy leaves span groups at their old token numbers when tokens are merged or split. Ours follow."""
+
+    def align(self, doc: Doc, clusters: Iterable[int]) -> None:
+        self.tokens = len(doc)
+        for number in clusters:
+            offsets = doc._.coref_clusters[number]
+            self[f"{PREFIX}{number + 1}"] = [
+                doc.char_span(*span, alignment_mode="expand") for span in offsets
+            ]
+
+    def __getitem__(self, key: str) -> Any:
+        doc = self.doc_ref()
+        if doc is not None and len(doc) != self.tokens:
+            self.align(doc, [n for n in range(len(doc._.coref_clusters or ())) if f"{PREFIX}{n + 1}" in self])
+        return super().__getitem__(key)

@@ -10,6 +10,7 @@ from coref_qa.document import Document, Span
 from coref_qa.model.encoder import Encoded, Encoder
 from coref_qa.model.links import Gold, Links
 from coref_qa.model.proposer import Mentions
+from coref_qa.model.spaced import Parts
 
 
 @dataclass(frozen=True)
@@ -37,12 +38,13 @@ class CorefModel(nn.Module):
 
         ``advance`` is told how many more words have been read.
         """
-        results = []
-        passages = self.encoder(documents, advance)  # a vector for each word
-        for passage, given in zip(passages, known or [Known()] * len(documents), strict=True):
-            mentions = self.proposer(passage)  # every span's score, and the proposed spans
-            links, _ = self.linker(passage, _with_known(mentions, given))
-            results.append(links)
+        results, split = [], [Parts.of(document) for document in documents]
+        passages = self.encoder([parts.document for parts in split], advance)  # a vector for each word
+        for passage, parts, given in zip(passages, split, known or [Known()] * len(split), strict=True):
+            mentions = parts.whole_words(self.proposer(passage))  # every span's score, and the proposed spans
+            mentions = _with_known(mentions, replace(given, spans=[parts.span(span) for span in given.spans]))
+            links, _ = self.linker(passage, mentions)  # each query's ranked answers
+            results.append(parts.in_words(links))
         return results
 
     def forward(self, document: Document) -> dict[str, Tensor]:

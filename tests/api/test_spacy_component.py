@@ -40,7 +40,8 @@ def test_clusters_survive_serialising_and_merging(nlp):
         assert (clusters(copy), copy._.resolved_text) == (CLUSTERS, doc._.resolved_text)
     with doc.retokenize() as retokenizer:
         retokenizer.merge(doc[0:2])
-    assert clusters(doc) == CLUSTERS
+    assert clusters(Doc(nlp.vocab).from_bytes(doc.to_bytes())) == clusters(doc) == CLUSTERS
+    assert [[doc.text[start:end] for start, end in c] for c in doc._.coref_clusters] == [*CLUSTERS.values()]
 
 
 def test_a_second_run_leaves_no_stale_clusters(nlp):

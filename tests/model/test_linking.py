@@ -29,6 +29,11 @@ def test_each_reader_overfits_a_small_document(trained):
     assert coref_qa.score(KILN, resolved(trained, KILN))["conll"] == pytest.approx(100)
 
 
+def test_agreement_is_no_hard_filter():
+    document = toy.labelled("[1 A student ] said [1 they ] left .", "[2 The firm ] said [2 they ] won .")
+    assert resolved(toy.overfit(toy.untrained(), document, steps=60), document).spans == document.spans
+
+
 def missing_orla(model):
     """The links when the proposer fails to propose "Orla Venn"."""
     with torch.no_grad():
