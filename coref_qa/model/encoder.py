@@ -19,7 +19,7 @@ from coref_qa.text.mentions import FUNCTION_WORDS
 
 _PAD_TO = 16
 # Subwords in one pass: few enough for a CPU's cache, or enough to keep a GPU busy.
-_CPU_TOKENS, _GPU_TOKENS = 2048, 32768
+_CPU_TOKENS, _GPU_TOKENS = 1024, 32768
 
 
 @dataclass(frozen=True)

@@ -31,13 +31,20 @@ def dot(left: Tensor, right: Tensor) -> Tensor:
 def attend(
     query: Tensor, key: Tensor, value: Tensor, bias: Tensor | None, scale: float, dropout: float = 0
 ) -> Tensor:
-    """Attention over [batch, heads, length, size] tensors, with an additive ``bias`` on the logits."""
-    bias = None if bias is None else bias.to(value.dtype)
+    """Attention over [batch, heads, length, size] tensors, with an additive ``bias`` on the logits.
+
+    A bias with fewer rows than there are queries serves a run of them with each row.
+    """
+    run = 1 if bias is None else query.shape[2] // bias.shape[2]
     if value.device.type != "cpu" or value.dtype != torch.bfloat16:
+        if bias is not None:
+            bias = (bias.repeat_interleave(run, dim=2) if run > 1 else bias).to(value.dtype)
         return F.scaled_dot_product_attention(query, key, value, bias, dropout, scale=scale)
     # In bf16 on a CPU, two matrix products beat the fused kernel.
     logits = (query * scale) @ key.transpose(-1, -2)
-    weights = (logits if bias is None else logits.add_(bias)).softmax(-1)
+    if bias is not None:
+        logits.unflatten(2, (-1, run)).add_(bias[:, :, :, None].to(logits.dtype))
+    weights = logits.softmax(-1)
     return (F.dropout(weights, dropout) if dropout else weights) @ value
 
 

@@ -11,6 +11,7 @@ from transformers import AutoConfig, AutoModel, AutoModelForQuestionAnswering, A
 
 from coref_qa import CorefError, conf
 from coref_qa.model.backbone import TINY
+from coref_qa.model.readers.query_layer import View
 
 SHAPE = {
     "vocab_size": 256,
@@ -99,8 +100,10 @@ def test_a_query_layer_is_the_encoders_own_layer():
     model = toy.untrained()
     ours, theirs = model.linker.reader.layers[-1], model.encoder.backbone.encoder.layer[-1]
     words = torch.randn(6, 32)
-    read = ours(words[None], *ours.remember(words), torch.zeros(2, 6, 6))[0]
-    torch.testing.assert_close(read, theirs(words[None]), atol=2e-2, rtol=2e-2)
+    read = ours(
+        words[:, None], *ours.remember(words), [View(torch.arange(6), 6, slice(6), torch.zeros(2, 6, 6))]
+    )[0]
+    torch.testing.assert_close(read[:, 0], theirs(words[None])[0], atol=2e-2, rtol=2e-2)
 
 
 def test_a_question_answering_checkpoint_brings_its_head(tmp_path):

@@ -1,13 +1,14 @@
 """A transformer layer in which query tokens attend to a passage that stays as it is."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from coref_qa.model.encoder import Encoder
-from coref_qa.model.kernels import attend
+from coref_qa.model.kernels import attend, pad_rows
 
 _PARTS = ("query", "key", "value", "mix", "attention_norm", "expand", "contract", "output_norm")
 # Where each family keeps its layers, and each layer's parts in the order above.
@@ -22,6 +23,15 @@ _LAYOUTS = {
         *("sa_layer_norm", "ffn.lin1", "ffn.lin2", "output_layer_norm"),
     ),
 }
+
+
+class View(NamedTuple):
+    """A group of q queries and the w words that they attend to."""
+
+    rows: Tensor  # [q], of which the first ``real`` count and the rest are padding
+    real: int
+    words: slice
+    bias: Tensor  # [heads, q, w]
 
 
 class QueryLayer(nn.Module):
@@ -43,15 +53,21 @@ class QueryLayer(nn.Module):
         """[n, hidden] -> keys and values, each [heads, n, hidden / heads]."""
         return self._by_head(self.key(words)), self._by_head(self.value(words))
 
-    def forward(self, tokens: Tensor, keys: Tensor, values: Tensor, bias: Tensor) -> tuple[Tensor, Tensor]:
-        """``tokens`` [t, q, hidden] attend to n words, steered by ``bias`` [heads, t * q, n].
+    def forward(
+        self, tokens: Tensor, keys: Tensor, values: Tensor, views: Sequence[View]
+    ) -> tuple[Tensor, Tensor]:
+        """Let ``tokens`` [k, t, hidden] attend. The ``views`` take them in order; any left over are padding.
 
         Returns the new tokens and their attention queries, both of that shape.
         """
-        sought = self.query(tokens)
-        asked = self._by_head(sought.flatten(0, 1))  # [heads, t * q, hidden / heads]
-        read = attend(asked[None], keys[None], values[None], bias[None], asked.shape[-1] ** -0.5)[0]
-        tokens = self.attention_norm(tokens + self.mix(read.transpose(0, 1).reshape_as(tokens)))
+        sought, read = self.query(tokens), []
+        for rows, real, words, bias in views:
+            asked = self._by_head(sought[rows].flatten(0, 1))  # [heads, q * t, hidden / heads]
+            found = attend(
+                asked[None], keys[None, :, words], values[None, :, words], bias[None], asked.shape[2] ** -0.5
+            )
+            read.append(found[0].transpose(0, 1).reshape(-1, *tokens.shape[1:])[:real])
+        tokens = self.attention_norm(tokens + self.mix(pad_rows(torch.cat(read), len(tokens))))
         return self.output_norm(tokens + self.contract(F.gelu(self.expand(tokens)))), sought
 
 

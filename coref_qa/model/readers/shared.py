@@ -13,13 +13,13 @@ from coref_qa.errors import CorefError
 from coref_qa.model.encoder import Encoded, Encoder
 from coref_qa.model.kernels import by_rows, dot, pad_rows
 from coref_qa.model.proposer import blocks
-from coref_qa.model.readers import Queries, Reader, Reading
-from coref_qa.model.readers.query_layer import top_layer_copies
+from coref_qa.model.readers import END, START, Queries, Reader, Reading
+from coref_qa.model.readers.query_layer import View, top_layer_copies
 from coref_qa.model.spans import POOLED_WORDS, Spans, distance_buckets
 
 _WIDTHS = 12
 _ALIGN = 64
-_SEGMENT = 128 * _ALIGN  # words
+_SEGMENT = 64 * _ALIGN  # words
 # Adam moves a weight by about its learning rate a step, too slowly for a lone bias on a logit.
 _BIAS_GAIN = 8.0
 
@@ -44,8 +44,8 @@ class SharedReader(Reader):
         dropout: float = 0.1,
     ) -> None:
         super().__init__(hidden=encoder.hidden, size=size, dropout=dropout)
-        if query_layers < 0 or context < 1:
-            raise CorefError("the shared reader needs query_layers >= 0 and context >= 1")
+        if context < 1 or size < 8 or size % 8:
+            raise CorefError("the shared reader needs context >= 1 and a size that is a multiple of 8")
         hidden, heads = encoder.hidden, encoder.config.num_attention_heads
         self.context = context
         self.markers = nn.Parameter(torch.zeros(_WIDTHS, 3, hidden))
@@ -84,12 +84,41 @@ class _SharedReading(Reading):
         self.memories: list[tuple[Tensor, Tensor]] = []
 
     def ask(self, spans: Spans) -> Queries:
-        segments = blocks(spans.bounds[:, 0], _SEGMENT)
-        if len(segments) < 2:
-            return self._ask_in_segment(spans)
-        return Queries.joined([self._ask_in_segment(spans[rows]) for rows in segments])[
-            torch.cat(segments).argsort()
+        segments = blocks(spans.bounds[:, 0], _SEGMENT) or (spans.bounds[:, 0],)
+        asked = Queries.joined([self._ask_in_order(spans[rows]) for rows in segments])
+        return asked[torch.cat(segments).argsort()]
+
+    def _ask_in_order(self, spans: Spans) -> Queries:
+        """For spans of one segment, in text order."""
+        reader, (start, end) = self.reader, spans.bounds.unbind(1)
+        markers = reader.markers[(end - start).clamp(max=_WIDTHS) - 1]  # [k, 3, hidden]
+        tokens, spelling = spans.tokens(self.passage.vectors) + markers, spans.spelling(self.passage)
+        sought = offered = tokens.new_zeros(len(start), len(self.inputs) * tokens.shape[2])
+        if self.inputs and len(start):
+            self._remember(int(start[0]))
+            read, sought = self._read(spans.tokens(self.inputs[0]) + markers, start, spelling)
+            tokens = tokens + read
+            keys = (keys.transpose(0, 1).flatten(1) for keys, _ in self.memories)
+            offered = torch.cat([spans.head(table, self.first_word) for table in keys], dim=1)
+        states = by_rows(reader.summary, tokens)
+        if self.inputs:
+            # The layers' own attention points at the answer, through the heads that this query trusts.
+            trust = by_rows(reader.trust, states) * reader.pointer_scale  # [k, layers * heads]
+            sought = (sought.unflatten(1, (trust.shape[1], -1)) * trust[:, :, None]).flatten(1)
+        # Every term is a dot product, so together they are one.
+        whole = by_rows(reader.span_query, states) * (reader.size // 2) ** -0.25
+        edges = by_rows(reader.boundary_query, states) * (reader.size // 8) ** -0.25  # start, then end
+        seeks = [edges, whole, sought]
+        offers = [
+            self.word_keys[START][start],
+            self.word_keys[END][end - 1],
+            by_rows(reader.span_key, states),
+            offered,
         ]
+        pointers = torch.stack(
+            [torch.cat([part.to(states) for part in side], dim=1) for side in (seeks, offers)], dim=1
+        )
+        return Queries(spans.bounds, states, spelling, pointers)
 
     def _remember(self, word: int) -> None:
         """Hold the keys and values for this word's segment. A whole book's would take gigabytes."""
@@ -103,36 +132,26 @@ class _SharedReading(Reading):
                 for layer, states in zip(self.reader.layers, self.inputs, strict=True)
             ]
 
-    def _ask_in_segment(self, spans: Spans) -> Queries:
-        reader, (start, end) = self.reader, spans.bounds.unbind(1)
-        markers = reader.markers[(end - start).clamp(max=_WIDTHS) - 1]  # [k, 3, hidden]
-        tokens, spelling = spans.tokens(self.passage.vectors) + markers, spans.spelling(self.passage)
-        if not (self.inputs and len(start)):
-            states = by_rows(reader.summary, tokens)
-            width = len(self.inputs) * tokens.shape[2]
-            return Queries(spans.bounds, states, spelling, states.new_zeros(len(states), 2, width))
+    def _read(self, tokens: Tensor, start: Tensor, spelling: Tensor) -> tuple[Tensor, Tensor]:
+        """Pass ``tokens`` [k, 3, hidden] through the layers.
 
-        self._remember(int(start[0]))
-        groups, entering = blocks(start), spans.tokens(self.inputs[0]) + markers
-        parts = zip(
-            *(self._attend(entering[rows], start[rows], spelling[rows]) for rows in groups), strict=True
-        )
-        read, sought = (torch.cat(part)[torch.cat(groups).argsort()] for part in parts)
-        states = by_rows(reader.summary, tokens + read)
-        # The layers' own attention points at the answer, through the heads that this query trusts.
-        trust = by_rows(reader.trust, states)  # [k, layers * heads]
-        sought = (sought.unflatten(1, (trust.shape[1], -1)) * trust[:, :, None]).flatten(1)
-        offered = [spans.head(keys.transpose(0, 1).flatten(1), self.first_word) for keys, _ in self.memories]
-        return Queries(
-            spans.bounds, states, spelling, torch.stack([sought, torch.cat(offered, dim=1)], dim=1)
-        )
-
-    def _attend(self, tokens: Tensor, start: Tensor, spelling: Tensor) -> tuple[Tensor, Tensor]:
-        """Pass the ``tokens`` [q, 3, hidden] of neighbouring queries, in text order, through the layers.
-
-        Also returns the head token's attention queries, [q, layers * hidden].
+        Also returns the head token's attention queries, [k, layers * hidden].
         """
+        views = [self._view(rows, start, spelling) for rows in blocks(start)]
+        tokens = pad_rows(tokens, 16)
+        # Each token hears the other two.
+        tokens = sum(self.reader.blend[:, source] * tokens[:, source, None] for source in range(3))
+        sought = []
+        for layer, (keys, values) in zip(self.reader.layers, self.memories, strict=True):
+            tokens, asked = layer(tokens, keys, values, views)
+            sought.append(asked[:, 2])
+        return tokens[: len(start)], torch.cat(sought, dim=1)[: len(start)]
+
+    def _view(self, rows: Tensor, start: Tensor, spelling: Tensor) -> View:
+        """What the neighbouring queries ``rows`` attend to."""
         reader, context, n = self.reader, self.reader.context, len(self.passage)
+        padded = torch.cat([rows, rows[-1].repeat(-len(rows) % 8)])  # so that few shapes ever occur
+        start = start[padded]
         low, high = max(0, int(start[0]) - context), min(n, int(start[-1]) + context + 1)
         low, high = low - low % _ALIGN, high + -high % _ALIGN
         words = torch.arange(low, high, device=start.device)
@@ -141,29 +160,13 @@ class _SharedReading(Reading):
         columns = (words - start[:, None]).clamp(-context - 1, context + 1) + context + 1  # [q, w]
         columns = columns.masked_fill(words >= n, 0)
         bias = by_distance.index_select(1, columns.flatten()).unflatten(1, columns.shape)  # [heads, q, w]
-        alike = dot(spelling, pad_rows(self.passage.spelling[low:high], _ALIGN))
-        bias = torch.addcmul(bias, reader.by_spelling * _BIAS_GAIN, alike).to(self.memories[0][0].dtype)
-        tokens = (reader.blend[:, None] * pad_rows(tokens, 8)).sum(2)  # [3, q, hidden]: each hears the others
-        bias = F.pad(bias, (0, 0, 0, tokens.shape[1] - len(start))).repeat(1, 3, 1)
-        sought, held = [], slice(low - self.first_word, high - self.first_word)
-        for layer, (keys, values) in zip(reader.layers, self.memories, strict=True):
-            tokens, asked = layer(tokens, keys[:, held], values[:, held], bias)
-            sought.append(asked[2])
-        return tokens.transpose(0, 1)[: len(start)], torch.cat(sought, dim=1)[: len(start)]
+        alike = dot(spelling[padded], pad_rows(self.passage.spelling[low:high], _ALIGN))
+        bias = bias.addcmul_(reader.by_spelling * _BIAS_GAIN, alike).to(self.memories[0][0].dtype)
+        return View(padded, len(rows), slice(low - self.first_word, high - self.first_word), bias)
 
     def boundary(self, side: int, queries: Queries, words: Tensor, wanted: Tensor) -> Tensor:
-        asked = by_rows(self.reader.boundary_query, queries.states).chunk(2, dim=1)[side]
-        return _match(asked, self.word_keys[side][words])
+        keys = self.word_keys[side][words]
+        return dot(queries.pointers[:, 0].narrow(1, side * keys.shape[1], keys.shape[1]), keys)
 
     def score(self, queries: Queries, answers: Queries, wanted: Tensor) -> Tensor:
-        asked, keys = (
-            by_rows(self.reader.span_query, queries.states),
-            by_rows(self.reader.span_key, answers.states),
-        )
-        pointed = dot(queries.pointers[:, 0], answers.pointers[:, 1]) * self.reader.pointer_scale
-        return super().score(queries, answers, wanted) + _match(asked, keys) + pointed
-
-
-def _match(queries: Tensor, keys: Tensor) -> Tensor:
-    """[q, d] and [k, d] -> [q, k]."""
-    return dot(queries, keys) * keys.shape[1] ** -0.25
+        return dot(queries.pointers[:, 0], answers.pointers[:, 1])
