@@ -7,7 +7,7 @@ demo: install
 	$(BIN)/coref-qa predict coref_qa/samples/passage.txt
 
 test: install
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal
 
 lint: install
 	$(BIN)/ruff check .

@@ -1,55 +1,36 @@
 """Fetching a BERT-like transformer and its tokenizer, from the cache first and without noise."""
 
 import json
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from safetensors import SafetensorError
 from transformers import AutoConfig, AutoModel, AutoTokenizer, PreTrainedModel, PreTrainedTokenizerFast
-from transformers.utils import logging
 
 from coref_qa.errors import CorefError
+from coref_qa.model.hub import announce_download, cached_folder, quiet
 from coref_qa.model.kernels import ATTENTION
 
 TINY = Path(__file__).parents[1] / "samples" / "tiny-encoder"
 _DROPOUTS = ("hidden_dropout_prob", "attention_probs_dropout_prob", "dropout", "attention_dropout")
 
 
-@contextmanager
-def quiet() -> Iterator[None]:
-    """Silence transformers' reports and progress bars, and put its settings back after."""
-    verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
-    logging.set_verbosity_error()
-    logging.disable_progress_bar()
-    try:
-        yield
-    finally:
-        logging.set_verbosity(verbosity)
-        if bars:
-            logging.enable_progress_bar()
-
-
 def load_backbone(
     name: str, *, revision: str | None, pretrained: bool, cased: bool | None, dropout: float
 ) -> tuple[PreTrainedModel, PreTrainedTokenizerFast]:
     """The transformer and tokenizer called ``name``: a hub id, a folder, or ``tiny``."""
-    source = str(TINY) if name == "tiny" else name
+    folder = TINY if name == "tiny" else Path(name)
     if cased is None:
-        _require_stated_casing(Path(source))
-    with quiet():
+        _require_stated_casing(folder)
+    if local := folder if folder.is_dir() else cached_folder(name, revision):
         try:
-            # A cached encoder must load with no network, and without waiting for a time-out.
-            return _load(source, revision, pretrained, cased, dropout, offline=True)
+            return _load(str(local), None, pretrained, cased, dropout)
         except (OSError, ValueError, SafetensorError) as error:
-            if Path(source).is_dir():
+            # A cached copy may be a download that was cut short, which the next step finishes.
+            if local == folder:
                 raise CorefError(f"{name}: cannot load this folder as an encoder: {error}") from error
-    if sys.stderr is not None and sys.stderr.isatty():
-        print(f"Downloading the encoder {name}; this happens once.", file=sys.stderr)
     try:
-        with quiet():
-            return _load(source, revision, pretrained, cased, dropout, offline=False)
+        announce_download(name, revision)
+        return _load(name, revision, pretrained, cased, dropout)
     except (OSError, ValueError, SafetensorError) as error:
         raise CorefError(
             f"the encoder {name!r} is not a folder, is not in the Hugging Face cache and could not be "
@@ -58,10 +39,11 @@ def load_backbone(
         ) from error
 
 
+@quiet()
 def _load(
-    source: str, revision: str | None, pretrained: bool, cased: bool | None, dropout: float, *, offline: bool
+    source: str, revision: str | None, pretrained: bool, cased: bool | None, dropout: float
 ) -> tuple[PreTrainedModel, PreTrainedTokenizerFast]:
-    where = {"revision": revision, "local_files_only": offline, "trust_remote_code": False}
+    where = {"revision": revision, "trust_remote_code": False}
     config = AutoConfig.from_pretrained(source, **where)
     config.update({key: dropout for key in _DROPOUTS if hasattr(config, key)})
     casing = {} if cased is None else {"do_lower_case": not cased}

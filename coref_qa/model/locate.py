@@ -8,6 +8,7 @@ from huggingface_hub import snapshot_download
 
 from coref_qa.errors import CorefError
 from coref_qa.model.checkpoint import CONFIG, ENCODER, WEIGHTS
+from coref_qa.model.hub import announce_download, cached_folder, quiet
 
 SHIPPED = Path(__file__).parents[1] / "pretrained"
 _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*")
@@ -25,16 +26,14 @@ def find_model(name: str | PathLike[str]) -> Path:
     # With its first half a folder here, the name is a mistyped path and no reason to go online.
     if not isinstance(name, str) or not _HUB_ID.fullmatch(name) or folder.parent.is_dir():
         raise CorefError(f"unknown model {str(name)!r}. {choices}")
-    failure = None
-    for offline in (True, False):
-        try:
-            files = [CONFIG, WEIGHTS, f"{ENCODER}/*"]
-            folder = Path(snapshot_download(name, allow_patterns=files, local_files_only=offline))
-            if not offline or (folder / WEIGHTS).is_file():
-                return folder
-        except (OSError, ValueError) as error:
-            failure = error
-    cause = str(failure).splitlines()[0]
-    raise CorefError(
-        f"unknown model {name!r}: it is not a folder and could not be downloaded ({cause}). {choices}"
-    )
+    if (cached := cached_folder(name)) and (cached / WEIGHTS).is_file():
+        return cached
+    try:
+        with quiet():
+            announce_download(name)
+            return Path(snapshot_download(name, allow_patterns=[CONFIG, WEIGHTS, f"{ENCODER}/*"]))
+    except (OSError, ValueError) as error:
+        cause = str(error).splitlines()[0]
+        raise CorefError(
+            f"unknown model {name!r}: it is not a folder and could not be downloaded ({cause}). {choices}"
+        ) from error

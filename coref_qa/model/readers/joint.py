@@ -10,8 +10,8 @@ from transformers import AutoModelForQuestionAnswering
 
 from coref_qa.document import Span
 from coref_qa.errors import CorefError
-from coref_qa.model.backbone import quiet
 from coref_qa.model.encoder import Encoded, Encoder, pool
+from coref_qa.model.hub import quiet
 from coref_qa.model.kernels import by_rows
 from coref_qa.model.readers import Queries, Reader, Reading
 from coref_qa.model.spans import Spans
@@ -61,7 +61,7 @@ class JointReader(Reader):
     def _adopt_head(self, encoder: Encoder) -> None:
         with quiet():
             source = AutoModelForQuestionAnswering.from_pretrained(
-                encoder.name, revision=encoder.revision, local_files_only=True, trust_remote_code=False
+                encoder.backbone.name_or_path, revision=encoder.revision, trust_remote_code=False
             )
         self.head.load_state_dict(source.qa_outputs.state_dict())
 

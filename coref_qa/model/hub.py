@@ -1,0 +1,49 @@
+"""The Hugging Face Hub: its cache without the network, and its network without the noise."""
+
+import logging
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from huggingface_hub import get_hf_file_metadata, hf_hub_url, try_to_load_from_cache
+from transformers.utils import logging as transformers_logging
+
+
+@contextmanager
+def quiet() -> Iterator[None]:
+    """Silence the libraries' reports and progress bars, and put their settings back after."""
+    loggers = {
+        logger: logger.level
+        for logger in (transformers_logging.get_logger(), logging.getLogger("huggingface_hub"))
+    }
+    bars = transformers_logging.is_progress_bar_enabled()
+    for logger in loggers:
+        logger.setLevel(logging.ERROR)
+    transformers_logging.disable_progress_bar()
+    try:
+        yield
+    finally:
+        for logger, level in loggers.items():
+            logger.setLevel(level)
+        if bars:
+            transformers_logging.enable_progress_bar()
+
+
+def cached_folder(name: str, revision: str | None = None) -> Path | None:
+    """Where the cache has this repository, perhaps in part. ``local_files_only`` would still go online."""
+    try:
+        file = try_to_load_from_cache(name, "config.json", revision=revision)
+    except ValueError:  # not a hub id
+        return None
+    return Path(file).parent if isinstance(file, str) else None
+
+
+def announce_download(name: str, revision: str | None = None) -> None:
+    """Raises ``OSError`` at once if the repository is out of reach, where a download would keep retrying."""
+    try:
+        get_hf_file_metadata(hf_hub_url(name, "config.json", revision=revision))
+    except Exception as error:  # the HTTP client's own errors have no common base with the hub's
+        raise OSError(str(error) or type(error).__name__) from error
+    if sys.stderr is not None and sys.stderr.isatty():
+        print(f"Downloading {name}; this happens once.", file=sys.stderr)
