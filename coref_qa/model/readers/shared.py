@@ -140,7 +140,8 @@ class _SharedReading(Reading):
         views = [self._view(rows, start, spelling) for rows in blocks(start)]
         tokens = pad_rows(tokens, 16)
         # Each token hears the other two.
-        tokens = sum(self.reader.blend[:, source] * tokens[:, source, None] for source in range(3))
+        first, last, head = (self.reader.blend[:, source] * tokens[:, source, None] for source in range(3))
+        tokens = first + last + head
         sought = []
         for layer, (keys, values) in zip(self.reader.layers, self.memories, strict=True):
             tokens, asked = layer(tokens, keys, values, views)
