@@ -8,6 +8,11 @@ from torch import Tensor, nn
 _TINY = 1e-6
 
 
+def has_vnni() -> bool:
+    wide = torch.backends.cpu.get_cpu_capability() == "AVX512"
+    return wide and bool(torch.cpu.get_capabilities().get("avx512_vnni"))
+
+
 class Int8Linear(nn.Module):
     """Each token is scaled by itself, so its result does not depend on the rest of the batch.
 
@@ -61,8 +66,13 @@ class Int8Linear(nn.Module):
 
 
 @torch.no_grad()
-def quantize(parts: Sequence[nn.Module], rehearse: Callable[[], object], *, dtype: torch.dtype) -> None:
-    """Replace the linear layers of ``parts`` that calling ``rehearse`` puts to use."""
+def quantize(
+    parts: Sequence[nn.Module], rehearse: Callable[[], object], *, dtype: torch.dtype, contracting: bool
+) -> None:
+    """Replace the linear layers of ``parts`` that calling ``rehearse`` puts to use.
+
+    The ``contracting`` layers, which end each feed-forward block, lose the most and can be left out.
+    """
     seen: dict[nn.Module, Tensor] = {}
 
     def remember(layer: nn.Module, inputs: tuple[Tensor, ...]) -> None:
@@ -75,8 +85,7 @@ def quantize(parts: Sequence[nn.Module], rehearse: Callable[[], object], *, dtyp
     rehearse()
     for hook in hooks:
         hook.remove()
-    has = torch.cpu.get_capabilities()
-    vnni = has.get("avx512_vnni") and torch.backends.cpu.get_cpu_capability() == "AVX512"
+    levels = 127 if has_vnni() else 63
     for part, name, layer in layers:
-        if layer in seen:
-            part.set_submodule(name, Int8Linear(layer, seen[layer], levels=127 if vnni else 63, dtype=dtype))  # type: ignore[arg-type]
+        if layer in seen and (contracting or layer.in_features <= layer.out_features):
+            part.set_submodule(name, Int8Linear(layer, seen[layer], levels=levels, dtype=dtype))  # type: ignore[arg-type]

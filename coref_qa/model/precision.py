@@ -10,10 +10,11 @@ from torch import nn
 from coref_qa.document import Document
 from coref_qa.errors import CorefError
 from coref_qa.model.build import pretrained_parts
-from coref_qa.model.int8 import quantize
+from coref_qa.model.int8 import has_vnni, quantize
 from coref_qa.model.network import CorefModel, Known
 
-# Below this width, scaling each token costs about as much as int8 saves over native bf16.
+# Below this width, scaling each token costs about as much as int8 saves over native bf16,
+# and rounding every layer costs half a point of F1.
 _WIDE = 512
 # Read once at loading, to see how large each channel of each layer gets.
 _REHEARSAL = """\
@@ -59,9 +60,12 @@ def check_precision(name: str, device: torch.device) -> None:
 
 def fastest_precision(hidden: int, device: torch.device) -> str:
     """For an encoder whose states are ``hidden`` wide."""
-    if native_bf16(device) and (hidden < _WIDE or not _has_int8(device)):
+    if _has_int8(device) and hidden >= _WIDE:
+        return "int8"
+    if native_bf16(device):
         return "bf16"
-    return "int8" if _has_int8(device) else "fp32"
+    # The 7-bit weights of a CPU without VNNI cost a narrow encoder too much accuracy.
+    return "int8" if _has_int8(device) and has_vnni() else "fp32"
 
 
 def _in_bf16(precision: str, device: torch.device) -> bool:
@@ -77,7 +81,12 @@ def convert(model: CorefModel, precision: str, device: torch.device) -> CorefMod
         sentences = [re.findall(r"\w+|\S", line) for line in _REHEARSAL.splitlines()]
         document = Document.from_words(sentences)
         known = Known([(word, word + 1) for word in range(0, len(document.offsets), 8)], complete=True)
-        quantize(pretrained_parts(model), lambda: model.link([document], [known]), dtype=dtype)
+        quantize(
+            pretrained_parts(model),
+            lambda: model.link([document], [known]),
+            dtype=dtype,
+            contracting=model.encoder.hidden >= _WIDE,
+        )
     for weight in model.encoder.backbone.parameters():  # not its buffers, such as rotary frequencies
         weight.data = weight.data.to(dtype)
     for layer in model.modules():

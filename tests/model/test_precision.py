@@ -46,7 +46,7 @@ def test_a_faster_precision_keeps_the_links_of_fp32(plain, name):
 @pytest.mark.parametrize("levels", [63, 127])
 @torch.no_grad()
 def test_int8_survives_an_outlier_channel_and_ignores_its_batch(levels):
-    if levels == 127 and not torch.cpu.get_capabilities().get("avx512_vnni"):
+    if levels == 127 and not precision.has_vnni():
         pytest.skip("full-range weights need VNNI")
     torch.manual_seed(0)
     linear, rows = nn.Linear(64, 32), torch.randn(200, 64)
@@ -66,19 +66,20 @@ def test_attention_in_bf16_matches_the_fused_kernel():
 
 
 @pytest.mark.parametrize(
-    ("bf16", "int8", "hidden", "chosen"),
+    ("has", "wide", "narrow"),
     [
-        (True, True, 768, "int8"),
-        (True, True, 384, "bf16"),
-        (False, True, 384, "int8"),
-        (True, False, 768, "bf16"),
-        (False, False, 768, "fp32"),
+        ("int8 vnni bf16", "int8", "bf16"),
+        ("int8 vnni", "int8", "int8"),
+        ("int8", "int8", "fp32"),
+        ("bf16", "bf16", "bf16"),
+        ("", "fp32", "fp32"),
     ],
 )
-def test_the_precision_follows_the_device(bf16, int8, hidden, chosen, monkeypatch):
-    monkeypatch.setattr(precision, "native_bf16", lambda _: bf16)
-    monkeypatch.setattr(precision, "_has_int8", lambda _: int8)
-    assert precision.fastest_precision(hidden, CPU) == chosen
+def test_the_precision_follows_the_device(has, wide, narrow, monkeypatch):
+    monkeypatch.setattr(precision, "native_bf16", lambda _: "bf16" in has)
+    monkeypatch.setattr(precision, "_has_int8", lambda _: "int8" in has)
+    monkeypatch.setattr(precision, "has_vnni", lambda: "vnni" in has)
+    assert [precision.fastest_precision(hidden, CPU) for hidden in (768, 384)] == [wide, narrow]
 
 
 def test_an_unknown_precision_lists_the_known_ones():
