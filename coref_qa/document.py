@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence, Sized
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import accumulate, pairwise
 from typing import Any
 
 from coref_qa.errors import CorefError
@@ -56,21 +57,16 @@ class Document:
     ) -> Document:
         """Keep the words as given. The text joins them with spaces, a sentence a line."""
         rows = [sentence if isinstance(sentence, str) else list(sentence) for sentence in sentences]
-        offsets: list[Span] = []
-        bounds: list[Span] = []
-        position = 0
         for number, sentence in enumerate(rows, 1):
             if isinstance(sentence, str):
                 raise CorefError(f"sentence {number} is a string; give each sentence as a list of words")
-            for word in sentence:
-                if not isinstance(word, str) or not word:
-                    raise CorefError(
-                        f"sentence {number} holds {word!r}; every word must be a non-empty string"
-                    )
-                offsets.append((position, position + len(word)))
-                position += len(word) + 1
-            if sentence:
-                bounds.append((len(offsets) - len(sentence), len(offsets)))
+            if wrong := [word for word in sentence if not isinstance(word, str) or not word]:
+                raise CorefError(
+                    f"sentence {number} holds {wrong[0]!r}; every word must be a non-empty string"
+                )
+        starts = accumulate([len(word) + 1 for sentence in rows for word in sentence], initial=0)
+        offsets = [(start, following - 1) for start, following in pairwise(starts)]
+        bounds = list(pairwise(accumulate(filter(None, map(len, rows)), initial=0)))
         text = "\n".join(" ".join(sentence) for sentence in rows if sentence)
         return cls(id, text, offsets, bounds, speakers_by_word(speakers, [len(s) for s in rows]))
 

@@ -1,8 +1,11 @@
 """Settings for a process that is ours alone. The library never touches these."""
 
 import ctypes
+import gc
 import os
 import platform
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
 
@@ -15,3 +18,14 @@ def tune_for_training() -> None:
         # Otherwise each step hands its activations back to the system and faults them in again.
         for threshold in (_TRIM_THRESHOLD, _MMAP_THRESHOLD):
             ctypes.CDLL(None).mallopt(threshold, 2**30)
+
+
+@contextmanager
+def rare_collections() -> Iterator[None]:
+    """Reading a corpus makes a list for every word and no cycles, so collecting them often is wasted."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(100_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+from coref_qa.cli._process import rare_collections
 from coref_qa.cli._tables import check_output, emit, score_tables
 from coref_qa.document import Document
 from coref_qa.errors import CorefError, CorefWarning, locate
@@ -49,7 +50,7 @@ def main(argv: Sequence[str]) -> int:
         check_output(options.plot, [*inputs, options.output or "-"], "--plot")
         check_plot(options.plot)
 
-    with without_torch():
+    with without_torch(), rare_collections():
         result = _score(options)
     emit(json.dumps(result) if options.json else score_tables(result), options.output)
     if options.plot:
