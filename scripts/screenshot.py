@@ -18,7 +18,7 @@ MAX_BYTES = 250_000
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default="default")
-    parser.add_argument("--mention", default="He", help="the wording of the mention to choose")
+    parser.add_argument("--mention", default="her son", help="the wording of the mention to choose")
     parser.add_argument("--theme", default="light", choices=["light", "dark"])
     parser.add_argument("-o", "--output", default=Path(__file__).parents[1] / "docs" / "inspector.png")
     arguments = parser.parse_args()
