@@ -79,7 +79,10 @@ def quantize(
         seen.setdefault(layer, inputs[0].flatten(0, -2))
 
     layers = [
-        (part, *named) for part in parts for named in part.named_modules() if isinstance(named[1], nn.Linear)
+        (part, name, layer)
+        for part in parts
+        for name, layer in part.named_modules()
+        if isinstance(layer, nn.Linear)
     ]
     hooks = [layer.register_forward_pre_hook(remember) for _, _, layer in layers]
     rehearse()
@@ -88,4 +91,4 @@ def quantize(
     levels = 127 if has_vnni() else 63
     for part, name, layer in layers:
         if layer in seen and (contracting or layer.in_features <= layer.out_features):
-            part.set_submodule(name, Int8Linear(layer, seen[layer], levels=levels, dtype=dtype))  # type: ignore[arg-type]
+            part.set_submodule(name, Int8Linear(layer, seen[layer], levels=levels, dtype=dtype))
