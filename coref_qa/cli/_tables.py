@@ -1,5 +1,6 @@
 """The plain-text tables that commands print, and where they go."""
 
+import argparse
 import io
 import sys
 from collections.abc import Iterable, Sequence
@@ -120,3 +121,16 @@ def _error_tables(errors: dict[str, Any]) -> list[str]:
 
 def _plain(example: dict[str, Any]) -> dict[str, str]:
     return {name: plain(str(value)) for name, value in example.items()}
+
+
+def parse_with_table_flags(parser: argparse.ArgumentParser, argv: Sequence[str]) -> argparse.Namespace:
+    """Add the flags of every command that prints resampled figures, and parse."""
+    add = parser.add_argument
+    add("--json", action="store_true", help="print one JSON object, unrounded")
+    add("--samples", type=int, default=2000, metavar="N", help="how often to resample (default: 2000)")
+    add("--seed", type=int, default=0, metavar="N", help="of the resampling (default: 0)")
+    add("-o", "--output", type=Path, metavar="OUT", help="write to this file instead of standard output")
+    options = parser.parse_args(argv)
+    if options.samples < 1 or options.seed < 0:
+        raise CorefError("--samples must be positive, and --seed must not be negative")
+    return options

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from coref_qa.cli._tables import aligned, check_output, emit, plain
+from coref_qa.cli._tables import aligned, check_output, emit, parse_with_table_flags, plain
 from coref_qa.corpora.probe_files import Item, read_gap, read_winobias, read_winogender, read_wsc
 from coref_qa.errors import CorefError
 
@@ -39,13 +39,7 @@ def main(argv: Sequence[str]) -> int:
     add("paths", nargs="+", type=Path, metavar="PATH", help="its upstream files, or a folder that holds them")
     add("--model", default="default", metavar="M", help="a shipped name, a folder or a hub id")
     add("--device", metavar="D", help="cpu, cuda, cuda:1, ... (default: a GPU if there is one)")
-    add("--json", action="store_true", help="print one JSON object, unrounded")
-    add("--samples", type=int, default=2000, metavar="N", help="how often to resample (default: 2000)")
-    add("--seed", type=int, default=0, metavar="N", help="of the resampling (default: 0)")
-    add("-o", "--output", type=Path, metavar="OUT", help="write to this file instead of standard output")
-    options = parser.parse_args(argv)
-    if options.samples < 1 or options.seed < 0:
-        raise CorefError("--samples must be positive, and --seed must not be negative")
+    options = parse_with_table_flags(parser, argv)
     files = _files(options.probe, options.paths)
     check_output(options.output, files)
     items = [item for file in files for item in _read(options.probe, file)]

@@ -11,7 +11,7 @@ from statistics import fmean, stdev
 from typing import Any
 
 from coref_qa.cli._runs import Run, differences, find_runs, read_run
-from coref_qa.cli._tables import LABELS, aligned, check_output, emit, plain
+from coref_qa.cli._tables import LABELS, aligned, check_output, emit, parse_with_table_flags, plain
 from coref_qa.errors import CorefError, CorefWarning
 from coref_qa.metrics.resampling import paired_means
 
@@ -31,13 +31,7 @@ def main(argv: Sequence[str]) -> int:
         metavar="RUN",
         help="compare with this run's setting: a job number or a folder",
     )
-    add("--json", action="store_true", help="print one JSON object, unrounded")
-    add("--samples", type=int, default=2000, metavar="N", help="how often to resample (default: 2000)")
-    add("--seed", type=int, default=0, metavar="N", help="of the resampling (default: 0)")
-    add("-o", "--output", type=Path, metavar="OUT", help="write to this file instead of standard output")
-    options = parser.parse_args(argv)
-    if options.samples < 1 or options.seed < 0:
-        raise CorefError("--samples must be positive, and --seed must not be negative")
+    options = parse_with_table_flags(parser, argv)
     root = options.folder
     if not root.is_dir():
         raise CorefError(f"{root}: is not a folder; give the one that a sweep wrote, below multirun/")

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from coref_qa.cli._process import rare_collections
-from coref_qa.cli._tables import check_output, emit, score_tables
+from coref_qa.cli._tables import check_output, emit, parse_with_table_flags, score_tables
 from coref_qa.document import Document
 from coref_qa.errors import CorefError, CorefWarning, locate
 from coref_qa.formats import READABLE, iter_documents
@@ -30,18 +30,12 @@ def main(argv: Sequence[str]) -> int:
     add("response", metavar="RESPONSE", help="a system's clusters for the same documents")
     add("--singletons", choices=SINGLETONS, default="keep", help="one-mention clusters (default: keep)")
     add("--from", dest="format", choices=READABLE, metavar="FORMAT", help="of all inputs (default: detected)")
-    add("--json", action="store_true", help="print one JSON object, unrounded")
     add("--per-document", action="store_true", help="also score each document by itself")
     add("--bootstrap", action="store_true", help="add a 95%% interval to each F1")
     add("--compare", metavar="OTHER", help="test the difference between RESPONSE and this other response")
     add("--errors", action="store_true", help="also classify the errors, with examples and link accuracy")
     add("--plot", type=Path, metavar="FILE", help="draw the errors in a .png, .svg or .pdf; implies --errors")
-    add("--samples", type=int, default=2000, metavar="N", help="how often to resample (default: 2000)")
-    add("--seed", type=int, default=0, metavar="N", help="of the resampling (default: 0)")
-    add("-o", "--output", type=Path, metavar="OUT", help="write to this file instead of standard output")
-    options = parser.parse_args(argv)
-    if options.samples < 1 or options.seed < 0:
-        raise CorefError("--samples must be positive, and --seed must not be negative")
+    options = parse_with_table_flags(parser, argv)
     inputs = [path for path in (options.key, options.response, options.compare) if path]
     if inputs.count("-") > 1:
         raise CorefError("standard input can be only one of the inputs")
