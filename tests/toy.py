@@ -42,7 +42,8 @@ def blueprint(*overrides, singletons=True):
     encoder = [] if any(override.startswith("encoder=") for override in overrides) else ["encoder=tiny"]
     composed = config(*encoder, "reader.size=64", "proposer.hidden=64", *overrides)
     parts = {group: composed[group] for group in ("encoder", "proposer", "reader", "linker")}
-    return Blueprint(**parts, singletons=singletons, adapter_rank=composed["trainer"]["adapter_rank"])
+    trained = {key: composed["trainer"][key] for key in ("adapter_rank", "frozen_layers")}
+    return Blueprint(**parts, **trained, singletons=singletons)
 
 
 def untrained(*overrides, **options):

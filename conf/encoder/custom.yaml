@@ -7,3 +7,4 @@ cased: null # null trusts the tokenizer's own settings
 window: 512 # subwords read at a time
 overlap: 0 # subwords that neighbouring windows share
 dropout: 0.0 # costs a quarter or more of a CPU step
+speakers: true # false hides who speaks

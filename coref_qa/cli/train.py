@@ -46,7 +46,8 @@ def train(config: Config, folder: Path) -> float:
     accelerator = make_accelerator(settings.precision)
     singletons = config["corpus"]["singletons"]
     parts = {group: config[group] for group in ("encoder", "proposer", "reader", "linker")}
-    blueprint = Blueprint(**parts, singletons=singletons == "keep", adapter_rank=settings.adapter_rank)
+    trained = {"adapter_rank": settings.adapter_rank, "frozen_layers": settings.frozen_layers}
+    blueprint = Blueprint(**parts, **trained, singletons=singletons == "keep")
     with accelerator.main_process_first():
         init = None if config["init"] is None else str(config["init"])
         model, stored = starting_model(blueprint, init=init, seed=config["seed"])

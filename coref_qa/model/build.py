@@ -22,6 +22,7 @@ class Blueprint:
     """Each part is a class in ``_target_`` and its arguments.
 
     With an ``adapter_rank``, pretrained weights are frozen and low-rank updates to them are trained.
+    The encoder's lowest ``frozen_layers`` are not trained at all, so gradients stop above them.
     """
 
     encoder: dict[str, Any]
@@ -30,6 +31,7 @@ class Blueprint:
     linker: dict[str, Any]
     singletons: bool
     adapter_rank: int | None = None
+    frozen_layers: int = 0
 
 
 def build(blueprint: Blueprint) -> CorefModel:
@@ -42,14 +44,29 @@ def build(blueprint: Blueprint) -> CorefModel:
         # Most rows would never see a gradient, and updating the table dominates a CPU step.
         encoder.embeddings.requires_grad_(False)
     model = CorefModel(encoder=encoder, proposer=proposer, linker=linker, singletons=blueprint.singletons)
+    frozen = _freeze(encoder.backbone, blueprint.frozen_layers)
     if rank := blueprint.adapter_rank:
         for module in pretrained_parts(model):
-            linears = [name for name, part in module.named_modules() if isinstance(part, nn.Linear)]
+            linears = [n for n, part in module.named_modules() if isinstance(part, nn.Linear)]
+            linears = [name for name in linears if module.get_submodule(name) not in frozen]
             inject_adapter_in_model(LoraConfig(r=rank, lora_alpha=2 * rank, target_modules=linears), module)
         for layer in model.modules():
             if isinstance(layer, LoraLayer):
                 layer.cast_input_dtype_enabled = False  # autocast would only cast it back
     return model
+
+
+def _freeze(backbone: Any, count: int) -> set[nn.Module]:
+    """Freeze the embeddings and the lowest ``count`` layers, and return the modules of those layers."""
+    if not count:
+        return set()
+    depth = backbone.config.num_hidden_layers
+    stacks = [part for part in backbone.modules() if isinstance(part, nn.ModuleList) and len(part) == depth]
+    if not stacks or count >= depth:
+        raise CorefError(f"trainer.frozen_layers={count} must be below the encoder's {depth} separate layers")
+    for part in (backbone.embeddings, stacks[0][:count]):
+        part.requires_grad_(False)
+    return set(stacks[0][:count].modules())
 
 
 def pretrained_parts(model: CorefModel) -> list[nn.Module]:

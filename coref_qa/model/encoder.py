@@ -3,7 +3,7 @@
 import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 
 import torch
@@ -49,6 +49,7 @@ class Encoder(nn.Module):
         window: Subwords in a window, control tokens included.
         overlap: Subwords that neighbouring windows share.
         cased: Whether the vocabulary is cased; None trusts the tokenizer's own settings.
+        speakers: Whether the model is told who speaks.
     """
 
     def __init__(
@@ -61,10 +62,11 @@ class Encoder(nn.Module):
         window: int = 512,
         overlap: int = 0,
         dropout: float = 0.0,
+        speakers: bool = True,
     ) -> None:
         super().__init__()
         self.name, self.revision, self.pretrained = name, revision, pretrained
-        self.window, self.overlap = window, overlap
+        self.window, self.overlap, self.speakers = window, overlap, speakers
         self.backbone, self.tokenizer = load_backbone(
             name, revision=revision, pretrained=pretrained, cased=cased, dropout=dropout
         )
@@ -91,6 +93,8 @@ class Encoder(nn.Module):
     def forward(
         self, documents: Sequence[Document], advance: Callable[[int], object] | None = None
     ) -> list[Encoded]:
+        if not self.speakers:
+            documents = [replace(document, speakers=[]) for document in documents]
         tokenized = [Tokenized.of(document, self.subwords) for document in documents]
         windows = [
             (number, window)

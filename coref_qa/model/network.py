@@ -47,18 +47,17 @@ class CorefModel(nn.Module):
             results.append(parts.in_words(links))
         return results
 
-    def forward(self, document: Document) -> dict[str, Tensor]:
+    def forward(self, document: Document, *, link: bool = True) -> dict[str, Tensor]:
         """The ``mention`` and ``link`` losses against the document's clusters, for a hundred words."""
         (passage,) = self.encoder([document])
         mentions = self.proposer(passage)
         gold = self._gold(document, passage, mentions)
-        # The linker can learn from the first step, before the proposer finds anything.
-        taught = mentions.including(gold.spans, mentions.log_probability(gold.spans))
-        _, link_loss = self.linker(passage, taught, gold)
-        return {
-            "mention": mentions.loss(gold.spans) * 100 / len(passage),
-            "link": link_loss * 100 / len(passage),
-        }
+        losses = {"mention": mentions.loss(gold.spans)}
+        if link:
+            # The linker can learn from the first step, before the proposer finds anything.
+            taught = mentions.including(gold.spans, mentions.log_probability(gold.spans))
+            _, losses["link"] = self.linker(passage, taught, gold)
+        return {name: loss * 100 / len(passage) for name, loss in losses.items()}
 
     def _gold(self, document: Document, passage: Encoded, mentions: Mentions) -> Gold:
         rows = [(*span, entity) for entity, cluster in enumerate(document.spans) for span in cluster]

@@ -23,6 +23,7 @@ class TrainerSettings:
     weight_decay: float
     clip: float
     adapter_rank: int | None
+    frozen_layers: int
     precision: str
     gradient_checkpointing: bool
     eval_every: int | None
@@ -39,7 +40,7 @@ class TrainerSettings:
         if not self.clip:
             raise CorefError("trainer.clip must be above 0; inf switches clipping off")
         for name, kind in self.__annotations__.items():
-            if kind not in (float, bool) and getattr(self, name) == 0:
+            if kind not in (float, bool) and name != "frozen_layers" and getattr(self, name) == 0:
                 raise CorefError(f"trainer.{name} must be at least 1")
         if self.precision not in ("auto", "fp32", "bf16", "fp16"):
             raise CorefError(f"trainer.precision={self.precision!r} must be auto, fp32, bf16 or fp16")
