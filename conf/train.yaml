@@ -8,6 +8,7 @@ defaults:
   - linker: qa
   - trainer: default
   - tracker: wandb
+  - stages: []
   - experiment: null
 
 seed: 1

@@ -1,13 +1,24 @@
 # @package _global_
-# The recipe of the shipped `default` model.
+# The recipe of the shipped `default` model. Its first stage leaves four genres out,
+# so that stage's dev score estimates the model on genres that it has never seen.
 defaults:
   - override /corpus: ontogum
   - override /encoder: roberta-base
+  - override /stages: [transfer]
 
+stages:
+  transfer:
+    corpus:
+      hold_out: [academic, essay, news, vlog] # every fourth genre in alphabetical order
+    trainer:
+      steps: 1450
+      gender_swap: 0.0
 trainer:
-  steps: 1700
-  adapter_rank: 24
+  steps: 1550
+  adapter_rank: 32
+  frozen_layers: 4
   encoder_rate: 4.0e-4
   head_rate: 8.0e-4
+  gender_swap: 0.5
   eval_every: null
   save_every: 50

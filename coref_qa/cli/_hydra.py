@@ -24,6 +24,8 @@ from coref_qa.formats import write
 from coref_qa.metrics.scoring import count_documents
 
 Config = dict[str, Any]
+# The configs that each extra brings.
+_EXTRAS = {"hydra/launcher/submitit": "slurm", "hydra/sweeper/optuna": "optuna"}
 
 
 class _Mistake(BaseException):
@@ -35,6 +37,7 @@ def run(command: str, task: Callable[[Config, Path], float], argv: Sequence[str]
 
     def job(config: DictConfig) -> float:
         try:
+            _join_launcher_tasks()
             resolved: Any = OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
             return task(resolved, Path(HydraConfig.get().runtime.output_dir))
         except MissingMandatoryValue as error:
@@ -56,7 +59,11 @@ def run(command: str, task: Callable[[Config, Path], float], argv: Sequence[str]
     except _Mistake as mistake:
         raise mistake.args[0] from None
     except (HydraException, OmegaConfBaseException) as error:
-        raise CorefError(str(error).split("\n\nConfig search path")[0].strip()) from error
+        message = str(error).split("\n\nConfig search path")[0].strip()
+        for plugin, extra in _EXTRAS.items():
+            if f"Could not load '{plugin}" in message:
+                message = f"this needs an extra; install it with: pip install 'coref-qa[{extra}]'"
+        raise CorefError(message) from error
     finally:
         sys.argv = saved
     return 0
@@ -64,6 +71,15 @@ def run(command: str, task: Callable[[Config, Path], float], argv: Sequence[str]
 
 def is_main_process() -> bool:
     return os.environ.get("RANK", "0") == "0"
+
+
+def _join_launcher_tasks() -> None:
+    """Make the tasks of one submitit job the processes of one run, as torchrun would."""
+    if "SUBMITIT_EXECUTOR" in os.environ and "RANK" not in os.environ:
+        import submitit
+
+        if submitit.JobEnvironment().num_tasks > 1:
+            submitit.helpers.TorchDistributedEnvironment().export(set_cuda_visible_devices=False)
 
 
 def _start_time() -> str:
@@ -91,9 +107,13 @@ def call(group: Config, /, **more: Any) -> Any:
 
 
 def corpus_splits(corpus: Config, *names: str) -> list[list[Document]]:
-    if corpus["singletons"] not in ("keep", "drop"):
-        raise CorefError(f"corpus.singletons={corpus['singletons']!r} must be keep or drop")
+    """Also settles ``singletons: auto`` in ``corpus``, by whether its training documents have any."""
+    if corpus["singletons"] not in ("keep", "drop", "auto"):
+        raise CorefError(f"corpus.singletons={corpus['singletons']!r} must be keep or drop, or auto")
     dataset = call({key: value for key, value in corpus.items() if key not in ("name", "singletons")})
+    if corpus["singletons"] == "auto":
+        lone = any(len(cluster) == 1 for clusters in dataset["train"]["clusters"] for cluster in clusters)
+        corpus["singletons"] = "keep" if lone else "drop"
     splits = [documents(dataset[name]) if name in dataset else [] for name in names]
     for name, split in zip(names, splits, strict=True):
         if not any(document.offsets for document in split):

@@ -1,9 +1,11 @@
 """``coref-qa evaluate``: score a model on a corpus, with Hydra overrides."""
 
+from __future__ import annotations
+
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from coref_qa.cli._hydra import Config, corpus_splits, is_main_process, run, write_predictions, write_results
 from coref_qa.cli._tables import emit, score_tables
@@ -12,6 +14,9 @@ from coref_qa.errors import CorefError, CorefWarning
 from coref_qa.metrics.error_plot import plot
 from coref_qa.metrics.errors import analyse
 from coref_qa.metrics.pairing import pairs
+
+if TYPE_CHECKING:
+    from coref_qa.training.diagnostics import Examined
 
 
 def main(argv: Sequence[str]) -> int:
@@ -30,9 +35,9 @@ def evaluate(config: Config, folder: Path) -> float:
     from coref_qa.metrics.calibration import outcomes, reliability
 
     settings = {name: config[name] for name in ("device", "precision")}
-    response = predict_corpus(
-        str(config["model"]), key, gold_mentions=config["mentions"] == "gold", **settings
-    )
+    gold = config["mentions"] == "gold"
+    examined = predict_corpus(str(config["model"]), key, gold_mentions=gold, **settings)
+    response = [result.response for result in examined]
     singletons = config["corpus"]["singletons"]
     scores = score_with_module(key, response, singletons=singletons)
     if is_main_process():
@@ -55,16 +60,18 @@ def predict_corpus(
     gold_mentions: bool = False,
     device: str | None = None,
     **settings: Any,
-) -> list[Document]:
+) -> list[Examined]:
     """What a user of ``model`` gets for these documents. The processes of a launch share the work."""
     from coref_qa.resolver import load
+    from coref_qa.training.diagnostics import Examined
     from coref_qa.training.evaluation import process_device, sharded
 
     own_device = process_device()
     resolver = load(model, device=device or own_device, **settings)
 
-    def resolve(document: Document) -> Document:
+    def resolve(document: Document) -> Examined:
         mentions = [mention for cluster in document.clusters for mention in cluster]
-        return resolver(document, mentions=mentions if gold_mentions else None).document
+        prediction = resolver(document, mentions=mentions if gold_mentions else None)
+        return Examined(prediction.document, prediction._ranking)
 
     return sharded(key, resolve)

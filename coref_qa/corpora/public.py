@@ -37,9 +37,12 @@ def litbank(fold: int = 0) -> DatasetDict:
     return _split("litbank", table, ids)
 
 
-def ontogum() -> DatasetDict:
-    """GUM in the conventions of OntoNotes (Zhu, Pradhan and Zeldes 2021)."""
-    return _gum("ontogum", "gum/coref/ontogum/conllu")
+def ontogum(hold_out: Sequence[str] = ()) -> DatasetDict:
+    """GUM in the conventions of OntoNotes (Zhu, Pradhan and Zeldes 2021).
+
+    Genres in ``hold_out`` leave ``train``. Then ``dev`` is their train and dev documents, and ``test`` theirs.
+    """
+    return _gum("ontogum", "gum/coref/ontogum/conllu", hold_out)
 
 
 def gum() -> DatasetDict:
@@ -66,10 +69,17 @@ def ecbplus() -> DatasetDict:
     return _split("ecbplus", table, {s: [id for id in ids if ecb.split_of(id) == s] for s in SPLITS})
 
 
-def _gum(name: str, layer: str) -> DatasetDict:
+def _gum(name: str, layer: str, hold_out: Sequence[str] = ()) -> DatasetDict:
     ids: dict[str, list[str]] = {}
     for section in (fetched(name) / "gum/splits.md").read_text("utf-8").split("\n## ")[1:]:
         ids[section.split()[0]] = re.findall(r"\* (GUM_(?!reddit_)\w+)", section)
+    if hold_out:
+        genres = sorted({id.split("_")[1] for id in ids["train"]})
+        if isinstance(hold_out, str) or not all(genre in genres for genre in hold_out):
+            raise CorefError(f"hold_out={hold_out!r} must be a list of genres from {', '.join(genres)}")
+        held = {split: [id for id in ids[split] if id.split("_")[1] in hold_out] for split in SPLITS}
+        kept = [id for id in ids["train"] if id not in held["train"]]
+        ids = {"train": kept, "dev": held["train"] + held["dev"], "test": held["test"]}
 
     def parse(root: Path) -> Iterator[Document]:
         if skipped := len(list((root / layer).glob("GUM_reddit_*"))):

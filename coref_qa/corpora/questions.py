@@ -6,7 +6,7 @@ import json
 import re
 import warnings
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict
 
@@ -63,15 +63,25 @@ def _load(folder: Path) -> DatasetDict:
     return DatasetDict(splits)
 
 
-def read_questions(path: str | Path) -> list[Question]:
-    """A file in SQuAD's JSON layout. Every answer that it returns is exactly at its offsets."""
-    faults: Counter[str] = Counter()
+def read_questions(path: str | Path, *, multi_span: bool = False) -> list[Question]:
+    """A file in SQuAD's JSON layout. Every answer that it returns is exactly at its offsets.
+
+    Several answers are the parts of one if ``multi_span``, or if the file is Quoref's.
+    """
     try:
         with open_source(path) as source:
-            questions = list(_questions(json.loads(source.text()), faults))
+            content = json.loads(source.text())
     except json.JSONDecodeError as error:
         raise CorefError(locate(f"not JSON: {error.msg}", path, error.lineno)) from error
-    except (KeyError, TypeError, AttributeError) as error:
+    return read_rows(_rows(content), path, multi_span=multi_span)
+
+
+def read_rows(rows: Iterable[Any], path: str | Path, *, multi_span: bool) -> list[Question]:
+    """Rows as the Hugging Face Hub has SQuAD: ``answers`` holds lists of ``text`` and ``answer_start``."""
+    faults: Counter[str] = Counter()
+    try:
+        questions = list(_questions(rows, multi_span, faults))
+    except (KeyError, TypeError, AttributeError, ValueError) as error:
         raise CorefError(locate(f"not in the layout of SQuAD ({error!r})", path)) from error
     if not questions:
         raise CorefError(locate("holds no questions", path))
@@ -80,29 +90,43 @@ def read_questions(path: str | Path) -> list[Question]:
     return questions
 
 
-def _questions(content: Any, faults: Counter[str]) -> Iterator[Question]:
+def _rows(content: Any) -> Iterator[dict[str, Any]]:
     for article in content["data"]:
         for paragraph in article["paragraphs"]:
-            context = paragraph["context"]
             for item in paragraph["qas"]:
-                found = [_find(context, a["text"], a["answer_start"], faults) for a in item["answers"]]
-                spans = [span for span in dict.fromkeys(found) if span]
-                # Only Quoref names its contexts; SQuAD's several answers are those of several people.
-                multi_span = "context_id" in paragraph and len(set(found)) > 1
-                if None in found and (multi_span or not spans):
-                    faults["questions left out because their answer is not in the passage"] += 1
-                    continue
-                yield Question(
-                    id=str(item["id"]),
-                    title=article.get("title", ""),
-                    context=context,
-                    question=item["question"],
-                    answers=[Answer(text=context[s:e], start_char=s, end_char=e) for s, e in spans],
-                    multi_span=multi_span,
-                )
+                answers = {
+                    key: [answer[key] for answer in item["answers"]] for key in ("text", "answer_start")
+                }
+                yield {**paragraph, **item, "title": article.get("title", ""), "answers": answers}
+
+
+def _questions(rows: Iterable[Any], multi_span: bool, faults: Counter[str]) -> Iterator[Question]:
+    for row in rows:
+        context, answers = row["context"], row["answers"]
+        if not (context.strip() and row["question"].strip()):
+            faults["questions left out because they or their passage are empty"] += 1
+            continue
+        found = [
+            _find(context, *a, faults) for a in zip(answers["text"], answers["answer_start"], strict=True)
+        ]
+        spans = [span for span in dict.fromkeys(found) if span]
+        # Only Quoref names its contexts; SQuAD's several answers are those of several people.
+        parts = (multi_span or "context_id" in row) and len(set(found)) > 1
+        if None in found and (parts or not spans):
+            faults["questions left out because their answer is not in the passage"] += 1
+            continue
+        yield Question(
+            id=str(row["id"]),
+            title=row.get("title", ""),
+            context=context,
+            question=row["question"],
+            answers=[Answer(text=context[s:e], start_char=s, end_char=e) for s, e in spans],
+            multi_span=parts,
+        )
 
 
 def _find(context: str, text: str, start: int, faults: Counter[str]) -> tuple[int, int] | None:
+    text = text if text.strip() else ""
     if not (text and start >= 0 and context.startswith(text, start)):
         places = [match.start() for match in re.finditer(re.escape(text), context)] if text else []
         if not places:

@@ -1,16 +1,18 @@
 """Where a run's figures go."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
 from coref_qa.errors import CorefError
 
+Table = Sequence[Mapping[str, Any]]
+
 
 class Log(Protocol):
-    def __call__(self, figures: dict[str, float], step: int) -> None: ...
+    def __call__(self, figures: Mapping[str, float | Table], step: int) -> None: ...
 
 
 @contextmanager
@@ -27,6 +29,7 @@ def weights_and_biases(
     project: str,
     entity: str | None,
     mode: Literal["offline", "online"],
+    queries: bool,
 ) -> Iterator[Log]:
     """Offline, a run is kept in ``folder`` until ``wandb sync`` sends it."""
     if mode not in ("offline", "online"):
@@ -48,5 +51,15 @@ def weights_and_biases(
         )
     except wandb.Error as error:
         raise CorefError(f"wandb did not start ({error}); run `wandb login`, or set tracker=none") from error
+
+    def log(figures: Mapping[str, float | Table], step: int) -> None:
+        values: dict[str, Any] = {}
+        for name, value in figures.items():
+            if not isinstance(value, Sequence):
+                values[name] = value
+            elif value and queries:
+                values[name] = wandb.Table(columns=[*value[0]], data=[[*row.values()] for row in value])
+        run.log(values, step=step)
+
     with run:
-        yield lambda figures, step: run.log(figures, step=step)
+        yield log

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from coref_qa.model.encoder import Encoded
-from coref_qa.model.spans import Spans
+from coref_qa.document import Document
+from coref_qa.model.encoder import Encoded, Encoder
+from coref_qa.model.spans import HeadFinder, Spans
 
 START, END = 0, 1
 
@@ -63,3 +64,9 @@ class Reader(nn.Module, ABC):
 
     @abstractmethod
     def forward(self, passage: Encoded) -> Reading: ...
+
+    @abstractmethod
+    def answer(
+        self, passage: Document, questions: Sequence[Document], *, encoder: Encoder, heads: HeadFinder
+    ) -> Tensor:
+        """[q, n, 2]: each word as the ``START`` and ``END`` of each written question's answer; none is 0."""

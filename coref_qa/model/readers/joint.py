@@ -1,6 +1,7 @@
 """The paper's reader: the encoder reads ``[query; window]`` afresh for every query and window."""
 
 from bisect import bisect_right
+from collections.abc import Sequence
 from itertools import chain
 
 import torch
@@ -8,13 +9,14 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoModelForQuestionAnswering
 
-from coref_qa.document import Span
+from coref_qa.document import Document, Span
 from coref_qa.errors import CorefError
 from coref_qa.model.encoder import Encoded, Encoder, pool
 from coref_qa.model.hub import quiet
 from coref_qa.model.kernels import by_rows
 from coref_qa.model.readers import Queries, Reader, Reading
-from coref_qa.model.spans import Spans
+from coref_qa.model.spans import HeadFinder, Spans
+from coref_qa.model.windows import Tokenized, Window
 
 # Ids that no vocabulary has, so that no text can spell <mention> or </mention>.
 _OPEN, _CLOSE = -1, -2
@@ -68,6 +70,39 @@ class JointReader(Reader):
     def forward(self, passage: Encoded) -> Reading:
         return _JointReading(self, self._shared[0], passage)
 
+    def answer(
+        self, passage: Document, questions: Sequence[Document], *, encoder: Encoder, heads: HeadFinder
+    ) -> Tensor:
+        subwords = encoder.subwords
+        windows = Tokenized.of(passage, subwords).windows(self.window, self.overlap)
+        ids = (list(chain.from_iterable(Tokenized.of(question, subwords).pieces)) for question in questions)
+        asked = [[subwords.first, *pieces[: self.query_length], subwords.separator] for pieces in ids]
+        logits = self.read([(question, window) for question in asked for window in windows])
+        return torch.cat(logits).view(len(questions), -1, 2)
+
+    def read(self, pairs: Sequence[tuple[list[int], Window]]) -> list[Tensor]:
+        """For each query's ids and window, the start and end logits of the window's words: [words, 2]."""
+        (encoder,) = self._shared
+        rows = [[*question, *window.ids, encoder.subwords.separator] for question, window in pairs]
+        found = {}
+        for row, states in encoder.read(rows, self._inputs):
+            question, window = pairs[row]
+            logits = self.head(states[:, 0]).float()  # [length, 2]
+            # Measuring against "no answer here", the first token, makes windows comparable.
+            found[row] = pool(logits[len(question) :], window.words) - logits[0]
+        return [found[row] for row in range(len(rows))]
+
+    def _inputs(self, ids: Tensor) -> dict[str, Tensor]:
+        """[batch, length] -> the transformer's arguments, with learned vectors for the markers."""
+        (encoder,) = self._shared
+        words = encoder.embeddings(ids.clamp(min=0))
+        markers = self.markers[(ids == _CLOSE).long()].to(words.dtype)
+        inputs = {"inputs_embeds": torch.where((ids < 0)[..., None], markers, words)}
+        if getattr(encoder.config, "type_vocab_size", 1) > 1:
+            separators = ids == encoder.subwords.separator
+            inputs["token_type_ids"] = (separators.cumsum(1) > separators.long()).long()
+        return inputs
+
 
 class _JointReading(Reading):
     def __init__(self, reader: JointReader, encoder: Encoder, passage: Encoded) -> None:
@@ -105,16 +140,9 @@ class _JointReading(Reading):
         return scores.index_put((rows, columns), table[slot, inside, side])
 
     def _read(self, keys: list[tuple[Span, int]]) -> None:
-        separator = self.encoder.subwords.separator
         questions = {span: self.question(*span) for span, _ in keys}
-        rows = [[*questions[span], *self.windows[window].ids, separator] for span, window in keys]
-        for row, states in self.encoder.read(rows, self._inputs):
-            span, window = keys[row]
-            logits = self.reader.head(states[:, 0]).float()  # [length, 2]
-            # Measuring against "no answer here", the first token, makes windows comparable.
-            self.logits[span, window] = (
-                pool(logits[len(questions[span]) :], self.windows[window].words) - logits[0]
-            )
+        logits = self.reader.read([(questions[span], self.windows[window]) for span, window in keys])
+        self.logits.update(zip(keys, logits, strict=True))
 
     def question(self, start: int, end: int) -> list[int]:
         """The ids that go before a window: the speaker and the marked sentence, trimmed to fit."""
@@ -132,13 +160,3 @@ class _JointReading(Reading):
         left = min(len(before), max(spare // 2, spare - len(after)))
         marked = [*before[len(before) - left :], _OPEN, *mention, _CLOSE, *after[: spare - left]]
         return [subwords.first, *speaker, *marked, subwords.separator]
-
-    def _inputs(self, ids: Tensor) -> dict[str, Tensor]:
-        """[batch, length] -> the transformer's arguments, with learned vectors for the markers."""
-        words = self.encoder.embeddings(ids.clamp(min=0))
-        markers = self.reader.markers[(ids == _CLOSE).long()].to(words.dtype)
-        inputs = {"inputs_embeds": torch.where((ids < 0)[..., None], markers, words)}
-        if getattr(self.encoder.config, "type_vocab_size", 1) > 1:
-            separators = ids == self.encoder.subwords.separator
-            inputs["token_type_ids"] = (separators.cumsum(1) > separators.long()).long()
-        return inputs

@@ -3,19 +3,23 @@
 The idea is that of DeFormer (Cao et al. 2020) and of PURE's batched markers (Zhong and Chen 2021).
 """
 
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import accumulate, pairwise
 from math import ceil, inf
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from coref_qa.document import Document
 from coref_qa.errors import CorefError
 from coref_qa.model.encoder import Encoded, Encoder
 from coref_qa.model.kernels import by_rows, dot, pad_rows
 from coref_qa.model.proposer import blocks
 from coref_qa.model.readers import END, START, Queries, Reader, Reading
 from coref_qa.model.readers.query_layer import View, top_layer_copies
-from coref_qa.model.spans import POOLED_WORDS, Spans, distance_buckets
+from coref_qa.model.spans import POOLED_WORDS, HeadFinder, Spans, distance_buckets
 
 _WIDTHS = 12
 _ALIGN = 64
@@ -73,6 +77,20 @@ class SharedReader(Reader):
     def forward(self, passage: Encoded) -> Reading:
         return _SharedReading(self, passage)
 
+    def answer(
+        self, passage: Document, questions: Sequence[Document], *, encoder: Encoder, heads: HeadFinder
+    ) -> Tensor:
+        """A question is encoded alone, and then is a span like a mention, but one with no place."""
+        encoded, *asked = encoder([passage, *questions])
+        together = replace(
+            asked[0],
+            vectors=torch.cat([question.vectors for question in asked]),
+            inner=tuple(map(torch.cat, zip(*(question.inner for question in asked), strict=True))),
+            spelling=torch.cat([question.spelling for question in asked]),
+        )
+        bounds = torch.tensor([*pairwise(accumulate(map(len, asked), initial=0))], device=self.markers.device)
+        return _SharedReading(self, encoded).answer(together, heads(together, bounds))
+
 
 class _SharedReading(Reading):
     def __init__(self, reader: SharedReader, passage: Encoded) -> None:
@@ -91,23 +109,16 @@ class _SharedReading(Reading):
     def _ask_in_order(self, spans: Spans) -> Queries:
         """For spans of one segment, in text order."""
         reader, (start, end) = self.reader, spans.bounds.unbind(1)
-        markers = reader.markers[(end - start).clamp(max=_WIDTHS) - 1]  # [k, 3, hidden]
-        tokens, spelling = spans.tokens(self.passage.vectors) + markers, spans.spelling(self.passage)
-        sought = offered = tokens.new_zeros(len(start), len(self.inputs) * tokens.shape[2])
+        spelling, views = spans.spelling(self.passage), []
         if self.inputs and len(start):
             self._remember(int(start[0]))
-            read, sought = self._read(spans.tokens(self.inputs[0]) + markers, start, spelling)
-            tokens = tokens + read
-            keys = (keys.transpose(0, 1).flatten(1) for keys, _ in self.memories)
-            offered = torch.cat([spans.head(table, self.first_word) for table in keys], dim=1)
-        states = by_rows(reader.summary, tokens)
-        if self.inputs:
-            # The layers' own attention points at the answer, through the heads that this query trusts.
-            trust = by_rows(reader.trust, states) * reader.pointer_scale  # [k, layers * heads]
-            sought = (sought.unflatten(1, (trust.shape[1], -1)) * trust[:, :, None]).flatten(1)
+            views = [self._view(rows, start, spelling) for rows in blocks(start)]
+        states, edges, sought = self._summarize(self.passage, spans, views)
+        offered = sought
+        if views:
+            offered = torch.cat([spans.head(table, self.first_word) for table in self._keys()], dim=1)
         # Every term is a dot product, so together they are one.
         whole = by_rows(reader.span_query, states) * (reader.size // 2) ** -0.25
-        edges = by_rows(reader.boundary_query, states) * (reader.size // 8) ** -0.25  # start, then end
         seeks = [edges, whole, sought]
         offers = [
             self.word_keys[START][start],
@@ -120,6 +131,50 @@ class _SharedReading(Reading):
         )
         return Queries(spans.bounds, states, spelling, pointers)
 
+    def answer(self, questions: Encoded, spans: Spans) -> Tensor:
+        """[q, n, 2] for ``spans`` of ``questions``. They attend to every word, steered by spelling alone."""
+        n, views = len(self.passage), []
+        if self.inputs:
+            self.memories = self._memories(slice(n))
+            alike = (
+                self.reader.by_spelling * _BIAS_GAIN * dot(spans.spelling(questions), self.passage.spelling)
+            )
+            bias = F.pad(alike, (0, -n % _ALIGN), value=-inf)  # [heads, q, padded n]
+            rows = torch.arange(len(spans.bounds), device=bias.device)
+            views = [View(rows, len(rows), slice(None), bias)]
+        _, edges, sought = self._summarize(questions, spans, views)
+        logits = torch.stack(list(map(dot, edges.chunk(2, dim=1), self.word_keys)), dim=2)
+        return logits + dot(sought, torch.cat(self._keys(), dim=1)[:n])[:, :, None] / 2 if views else logits
+
+    def _summarize(self, source: Encoded, spans: Spans, views: list[View]) -> tuple[Tensor, Tensor, Tensor]:
+        """For k spans of ``source``: their states, and what they seek in words' edge keys and layer keys.
+
+        The shapes are [k, size], [k, size / 4] (start, then end) and [k, layers * hidden].
+        """
+        reader, (start, end) = self.reader, spans.bounds.unbind(1)
+        markers = reader.markers[(end - start).clamp(max=_WIDTHS) - 1]  # [k, 3, hidden]
+        tokens = spans.tokens(source.vectors) + markers
+        sought = tokens.new_zeros(len(start), len(self.inputs) * tokens.shape[2])
+        if views:
+            read, sought = self._read(spans.tokens((*source.inner, source.vectors)[0]) + markers, views)
+            tokens = tokens + read
+        states = by_rows(reader.summary, tokens)
+        if self.inputs:
+            # The layers' own attention points at the answer, through the heads that this query trusts.
+            trust = by_rows(reader.trust, states) * reader.pointer_scale  # [k, layers * heads]
+            sought = (sought.unflatten(1, (trust.shape[1], -1)) * trust[:, :, None]).flatten(1)
+        return states, by_rows(reader.boundary_query, states) * (reader.size // 8) ** -0.25, sought
+
+    def _keys(self) -> list[Tensor]:
+        """Each layer's keys by word: [words, hidden]."""
+        return [keys.transpose(0, 1).flatten(1) for keys, _ in self.memories]
+
+    def _memories(self, words: slice) -> list[tuple[Tensor, Tensor]]:
+        return [
+            layer.remember(pad_rows(states[words], _ALIGN))  # type: ignore[operator]
+            for layer, states in zip(self.reader.layers, self.inputs, strict=True)
+        ]
+
     def _remember(self, word: int) -> None:
         """Hold the keys and values for this word's segment. A whole book's would take gigabytes."""
         margin = ceil(max(self.reader.context + 1, POOLED_WORDS) / _ALIGN) * _ALIGN
@@ -127,18 +182,14 @@ class _SharedReading(Reading):
         low, high = max(0, segment - margin), segment + _SEGMENT + margin
         if segment != self.segment:
             self.segment, self.first_word = segment, low
-            self.memories = [
-                layer.remember(pad_rows(states[low:high], _ALIGN))  # type: ignore[operator]
-                for layer, states in zip(self.reader.layers, self.inputs, strict=True)
-            ]
+            self.memories = self._memories(slice(low, high))
 
-    def _read(self, tokens: Tensor, start: Tensor, spelling: Tensor) -> tuple[Tensor, Tensor]:
+    def _read(self, tokens: Tensor, views: list[View]) -> tuple[Tensor, Tensor]:
         """Pass ``tokens`` [k, 3, hidden] through the layers.
 
         Also returns the head token's attention queries, [k, layers * hidden].
         """
-        views = [self._view(rows, start, spelling) for rows in blocks(start)]
-        tokens = pad_rows(tokens, 16)
+        count, tokens = len(tokens), pad_rows(tokens, 16)
         # Each token hears the other two.
         first, last, head = (self.reader.blend[:, source] * tokens[:, source, None] for source in range(3))
         tokens = first + last + head
@@ -146,7 +197,7 @@ class _SharedReading(Reading):
         for layer, (keys, values) in zip(self.reader.layers, self.memories, strict=True):
             tokens, asked = layer(tokens, keys, values, views)
             sought.append(asked[:, 2])
-        return tokens[: len(start)], torch.cat(sought, dim=1)[: len(start)]
+        return tokens[:count], torch.cat(sought, dim=1)[:count]
 
     def _view(self, rows: Tensor, start: Tensor, spelling: Tensor) -> View:
         """What the neighbouring queries ``rows`` attend to."""

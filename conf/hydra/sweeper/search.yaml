@@ -1,0 +1,12 @@
+# Let Optuna search for the best dev CoNLL F1: -m hydra/sweeper=search
+defaults:
+  - optuna
+
+direction: maximize
+n_trials: 20
+n_jobs: 1 # trials handed to the launcher at a time
+sampler:
+  seed: 1
+params:
+  trainer.encoder_rate: tag(log, interval(1e-5, 1e-3))
+  trainer.head_rate: tag(log, interval(1e-4, 3e-3))

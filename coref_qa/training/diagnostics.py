@@ -1,0 +1,64 @@
+"""What a dev score does not show: the proposer's recall, and some queries with their answers."""
+
+from collections.abc import Collection, Sequence
+from random import Random
+from typing import Any, NamedTuple
+
+import torch
+
+from coref_qa.document import Document, Span
+from coref_qa.explanation import Ranking, query_text
+from coref_qa.model.decode import decode
+from coref_qa.model.links import Links
+from coref_qa.model.network import CorefModel
+
+SAMPLES = 20
+
+
+class Examined(NamedTuple):
+    """A resolved document, and the scores that resolved it."""
+
+    response: Document
+    ranking: Ranking
+
+    @property
+    def proposed(self) -> set[Span]:
+        return {(start, end) for start, end in self.ranking.spans[self.ranking.proposed].tolist()}
+
+
+@torch.no_grad()
+def examine(model: CorefModel, document: Document, *, singletons: bool) -> Examined:
+    links = model.link([document])[0].cpu() if document.offsets else Links.none()
+    parts = torch.stack([links.mention, links.forward, links.backward], dim=-1)
+    ranking = Ranking(links.spans.numpy(), links.proposed.numpy(), links.answers.numpy(), parts.numpy())
+    return Examined(document.with_clusters(decode(links, singletons=singletons).clusters), ranking)
+
+
+def recall(key: Sequence[Document], found: Sequence[Collection[Span]]) -> float:
+    """The share of the key's mentions, from 0 to 100, that are among their document's ``found`` spans."""
+    hits = [span in spans for d, spans in zip(key, found, strict=True) for c in d.spans for span in c]
+    return 100 * sum(hits) / max(1, len(hits))
+
+
+def sample_queries(key: Sequence[Document], examined: Sequence[Examined]) -> list[dict[str, Any]]:
+    """The same few gold mentions every time, each with its best answer and its nearest gold antecedent."""
+    anaphors = [
+        (n, c, i) for n, document in enumerate(key) for c in document.clusters for i in range(1, len(c))
+    ]
+    rows = []
+    for number, cluster, place in Random(0).sample(anaphors, min(SAMPLES, len(anaphors))):
+        document, mention = key[number], cluster[place]
+        answers = examined[number].ranking.answers_to(document, mention)
+        best = answers[0] if answers else None
+        answer = "(not proposed)" if best is None else best.mention.text if best.mention else "ε"
+        rows.append(
+            {
+                "document": document.id,
+                "query": query_text(document, mention),
+                "answer": answer,
+                "probability": best and best.probability,
+                "gold": cluster[place - 1].text,
+                "right": best is not None and best.mention in cluster,
+            }
+        )
+    return rows

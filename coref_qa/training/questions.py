@@ -1,0 +1,110 @@
+"""Pre-training the reader on extractive question answering."""
+
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import count
+from operator import itemgetter
+from random import Random
+from statistics import fmean
+
+import torch
+from torch import Tensor
+
+from coref_qa.corpora.questions import Answer, Question
+from coref_qa.document import Document, Span
+from coref_qa.errors import CorefError
+from coref_qa.metrics.answers import score_answer
+from coref_qa.model.linkers.qa import QALinker
+from coref_qa.model.network import CorefModel
+from coref_qa.model.questions import answer_loss, best_answer
+from coref_qa.text.segment import segment
+from coref_qa.training.diagnostics import SAMPLES
+from coref_qa.training.evaluation import sharded
+from coref_qa.training.settings import TrainerSettings
+from coref_qa.training.tasks import Evaluation, Lesson, Task
+
+_QUESTIONS = 8
+"""An example is a passage with at most this many of its questions."""
+
+
+class QuestionAnswering(Task):
+    """A reader may abstain, or answer with several spans, only if some training question does."""
+
+    def __init__(self, train: Sequence[Question], dev: Sequence[Question]) -> None:
+        self.train, self.dev = _by_passage(train), _by_passage(dev)
+        self.multi_span = any(question["multi_span"] for question in train)
+        self.may_abstain = any(not question["answers"] for question in train)
+
+    def batches(self, settings: TrainerSettings, *, size: int, seed: int) -> Iterator[list[list[Question]]]:
+        for epoch in count():
+            random = Random(f"{seed} {epoch}")
+            plans: list[list[Question]] = []
+            while len(plans) < size:
+                plans += [few for asked in self.train for few in _few(random.sample(asked, len(asked)))]
+            plans += random.sample(plans, -len(plans) % size)
+            # Passages of like length share a step, so that no process waits for another.
+            plans.sort(key=lambda plan: (len(plan[0]["context"]) // 200, random.random()))
+            groups = [plans[i : i + size] for i in range(0, len(plans), size)]
+            random.shuffle(groups)
+            yield from groups
+
+    def teach(self, model: CorefModel, plan: list[Question]) -> Lesson:
+        passage, logits = _read(model, plan)
+        losses = []
+        for question, scores in zip(plan, logits, strict=True):
+            spans = [_covering(passage, answer) for answer in question["answers"]]
+            losses.append(answer_loss(scores, spans, multi_span=question["multi_span"]))
+        name = f"{plan[0]['title']}, question {plan[0]['id']}"
+        return Lesson(name, len(passage.offsets), {"answer": torch.stack(losses).mean()})
+
+    @torch.no_grad()
+    def evaluate(self, model: CorefModel) -> Evaluation:
+        def answer(questions: list[Question]) -> list[list[str]]:
+            passage, logits = _read(model, questions)
+            found = (best_answer(s, multi_span=self.multi_span, may_abstain=self.may_abstain) for s in logits)
+            return [[passage.mention(*span).text for span in spans] for spans in found]
+
+        groups = [few for asked in self.dev for few in _few(asked)]
+        rows, scores = [], []
+        for questions, answers in zip(groups, sharded(groups, answer), strict=True):
+            for question, found in zip(questions, answers, strict=True):
+                key = [span["text"] for span in question["answers"]]
+                scores.append(score_answer(found, key, multi_span=question["multi_span"]))
+                rows.append(
+                    {"query": question["question"], "answer": " | ".join(found), "gold": " | ".join(key)}
+                )
+        exact, f1 = (100 * fmean(column) for column in zip(*scores, strict=True))
+        return Evaluation({"f1": f1, "exact_match": exact}, rows[:: max(1, len(rows) // SAMPLES)][:SAMPLES])
+
+
+def _read(model: CorefModel, questions: Sequence[Question]) -> tuple[Document, Tensor]:
+    """The questions' one passage, and its logits [q, n, 2]."""
+    linker = model.linker
+    assert isinstance(linker, QALinker)
+    passage = segment(questions[0]["context"])
+    asked = [segment(question["question"]) for question in questions]
+    for question, document in zip(questions, asked, strict=True):
+        if not (passage.offsets and document.offsets):
+            raise CorefError(f"question {question['id']} or its passage has no words")
+    return passage, linker.reader.answer(passage, asked, encoder=model.encoder, heads=linker.heads)
+
+
+def _covering(passage: Document, answer: Answer) -> Span:
+    """The words that an answer touches; some answers are part of a word."""
+    offsets = passage.offsets
+    first = min(bisect_right(offsets, answer["start_char"], key=itemgetter(1)), len(offsets) - 1)
+    return first, max(first + 1, bisect_left(offsets, answer["end_char"], key=itemgetter(0)))
+
+
+def _by_passage(questions: Sequence[Question]) -> list[list[Question]]:
+    passages = defaultdict(list)
+    for question in questions:
+        passages[question["context"]].append(question)
+    return list(passages.values())
+
+
+def _few(questions: list[Question]) -> list[list[Question]]:
+    """Even groups of at most ``_QUESTIONS``."""
+    groups = -(-len(questions) // _QUESTIONS)
+    return [questions[i::groups] for i in range(groups)]

@@ -1,0 +1,105 @@
+"""What a trainer can teach: the examples, their losses and the dev figures."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor
+
+from coref_qa.document import Document
+from coref_qa.metrics import score
+from coref_qa.model.network import CorefModel
+from coref_qa.training.diagnostics import Examined, examine, recall, sample_queries
+from coref_qa.training.evaluation import sharded
+from coref_qa.training.excerpts import Plan, batches
+from coref_qa.training.settings import TrainerSettings
+
+
+class Lesson(NamedTuple):
+    """One example's losses. ``name`` is the document to blame if they are not finite."""
+
+    name: str
+    words: int
+    losses: dict[str, Tensor]
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """Dev figures, of which the first chooses the best checkpoint, and rows of sample queries."""
+
+    figures: dict[str, float]
+    queries: list[dict[str, Any]] = field(default_factory=list)
+
+    def named(self, section: str) -> dict[str, Any]:
+        """As a tracker takes them."""
+        return {
+            f"{section}/{name}": value for name, value in {**self.figures, "queries": self.queries}.items()
+        }
+
+
+class Task(ABC):
+    @abstractmethod
+    def batches(self, settings: TrainerSettings, *, size: int, seed: int) -> Iterator[list[Any]]:
+        """Endless batches of plans for ``teach``, which follow from the seed alone."""
+
+    @abstractmethod
+    def teach(self, model: CorefModel, plan: Any) -> Lesson: ...
+
+    @abstractmethod
+    def evaluate(self, model: CorefModel) -> Evaluation:
+        """Every process calls this, and gets the same figures."""
+
+
+@dataclass(frozen=True)
+class Coreference(Task):
+    """The proposer and the linker, together."""
+
+    train: Sequence[Document]
+    dev: Sequence[Document]
+    singletons: str
+
+    def batches(self, settings: TrainerSettings, *, size: int, seed: int) -> Iterator[list[Plan]]:
+        return batches(self.train, settings, size=size, seed=seed)
+
+    def teach(self, model: CorefModel, plan: Plan) -> Lesson:
+        document = plan.realise(self.train)
+        return Lesson(document.id, len(document.offsets), model(document))
+
+    def evaluate(self, model: CorefModel) -> Evaluation:
+        keep = self.singletons == "keep"
+        examined = sharded(self.dev, lambda document: examine(model, document, singletons=keep))
+        scores = score(self.dev, [result.response for result in examined], singletons=self.singletons)
+        return summarize(self.dev, examined, scores)
+
+
+def summarize(key: Sequence[Document], examined: Sequence[Examined], scores: dict[str, Any]) -> Evaluation:
+    f1 = {name: scores[name]["f1"] for name in ("muc", "bcub", "ceafe", "mentions")}
+    found = recall(key, [result.proposed for result in examined])
+    return Evaluation(
+        {"conll": scores["conll"], **f1, "proposer_recall": found}, sample_queries(key, examined)
+    )
+
+
+class MentionDetection(Coreference):
+    """The proposer alone, as a binary classifier of spans."""
+
+    def teach(self, model: CorefModel, plan: Plan) -> Lesson:
+        document = plan.realise(self.train)
+        return Lesson(document.id, len(document.offsets), model(document, link=False))
+
+    @torch.no_grad()
+    def evaluate(self, model: CorefModel) -> Evaluation:
+        def propose(document: Document) -> tuple[set[Any], set[Any]]:
+            """The proposed spans, and those of them that are more likely mentions than not."""
+            if not document.offsets:
+                return set(), set()
+            mentions = model.proposer(*model.encoder([document]))
+            likely = mentions.spans[mentions.scores.exp() > 0.5]
+            return set(map(tuple, mentions.spans.tolist())), set(map(tuple, likely.tolist()))
+
+        proposed, likely = zip(*sharded(self.dev, propose), strict=True)
+        gold = sum(len(cluster) for document in self.dev for cluster in document.clusters)
+        f1 = 2 * recall(self.dev, likely) * gold / max(1, gold + sum(map(len, likely)))
+        return Evaluation({"mentions": f1, "proposer_recall": recall(self.dev, proposed)})
