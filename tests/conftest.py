@@ -1,3 +1,5 @@
+import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -49,3 +51,16 @@ def fast():
     import coref_qa
 
     return coref_qa.load("fast")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Headless Chromium. Playwright holds the thread's event loop, so it is let go after each module."""
+    from playwright.sync_api import sync_playwright
+
+    path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    if path is None:
+        stop = pytest.fail if os.environ.get("CI") else pytest.skip
+        stop("needs chromium, chromium-browser or google-chrome on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu", "--disable-quic"])

@@ -1,12 +1,9 @@
-import os
 import re
-import shutil
 from math import exp
 
 import pytest
 import toy
 from inspected import STORY, gold, long, predicted, story
-from playwright.sync_api import sync_playwright
 
 import coref_qa
 from coref_qa import Document
@@ -21,16 +18,6 @@ INSERT = """([html, trusted]) => {
     trusted ? old.replaceWith(script) : old.remove();
   }
 }"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-    if path is None:
-        stop = pytest.fail if os.environ.get("CI") else pytest.skip
-        stop("needs chromium, chromium-browser or google-chrome on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu", "--disable-quic"])
 
 
 @pytest.fixture(scope="module")
