@@ -4,6 +4,7 @@ from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
 from functools import cached_property
 from html import escape
+from itertools import pairwise
 from operator import itemgetter
 
 import numpy as np
@@ -17,7 +18,7 @@ EPSILON = -1
 """Where a row of spans is expected: no antecedent."""
 _QUERY_WORDS = 60
 _NAME_WIDTH = 28
-_COLUMNS = ("at", "mention", "forward", "backward", "total", "p")
+_COLUMNS = {"at": 8, "mention": 9, "forward": 9, "backward": 9, "total": 8, "p": 7}  # and their widths
 
 
 @dataclass(frozen=True)
@@ -28,15 +29,16 @@ class Answer:
         mention: The span that answers, or None for ε, "no antecedent", which scores 0.
         mention_score: How much the query's span and this one look like mentions.
         forward: How well this span answers the query.
-        backward: How well the query's span answers this one.
-        probability: The softmax of the totals.
+        backward: How well the query's span answers this one; None if the linker does not ask back.
+        probability: The softmax of the totals. The ``pair`` linker judges each answer alone, so there it
+            is the sigmoid of the total, and for ε the chance that every answer is wrong.
         recovered: The proposer had missed this span.
     """
 
     mention: Mention | None
     mention_score: float
     forward: float
-    backward: float
+    backward: float | None
     total: float
     probability: float
     recovered: bool
@@ -44,7 +46,7 @@ class Answer:
 
 @dataclass(frozen=True, repr=False)
 class Explanation:
-    """A mention's query and its answers, best first.
+    """A mention's query and its answers, best first: in the order that decoding tries them.
 
     Attributes:
         query: The mention's sentence with the mention marked.
@@ -61,13 +63,13 @@ class Explanation:
     def __repr__(self) -> str:
         from rich.cells import cell_len, set_cell_size
 
-        rows, notes = self._table()
+        (rows, notes), columns = self._table(), self._columns()
         lines = [printable(self.query), ""]
-        for taken, name, cells in [(False, "answer", list(_COLUMNS)), *rows]:
+        for taken, name, cells in [(False, "answer", list(columns)), *rows]:
             if cell_len(name) > _NAME_WIDTH:
                 star = " *" * name.endswith(" *")
                 name = set_cell_size(name, _NAME_WIDTH - 1 - len(star)) + "…" + star
-            numbers = "".join(map(str.rjust, cells, (8, 9, 9, 9, 8, 7)))
+            numbers = "".join(map(str.rjust, cells, columns.values()))
             lines.append(f"{'>' if taken else ' '} {set_cell_size(name, _NAME_WIDTH)}{numbers}")
         return "\n".join([*lines, "", "; ".join(notes)])
 
@@ -84,12 +86,17 @@ class Explanation:
             + "</tr>"
             for taken, name, cells in rows
         )
-        head = '<th></th><th style="text-align:left">answer</th>' + "".join(f"<th>{c}</th>" for c in _COLUMNS)
+        head = '<th></th><th style="text-align:left">answer</th>'
+        head += "".join(f"<th>{column}</th>" for column in self._columns())
         return (
             f'<div class="tex2jax_ignore mathjax_ignore"><p dir="auto">{query}</p>'
             f'<table style="margin-left:0"><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>'
             f"<small>{escape('; '.join(notes))}</small></div>"
         )
+
+    def _columns(self) -> dict[str, int]:
+        asks_back = self.answers[0].backward is not None
+        return {name: width for name, width in _COLUMNS.items() if asks_back or name != "backward"}
 
     def _table(self) -> tuple[list[tuple[bool, str, list[str]]], list[str]]:
         """The rows worth showing (taken, name, numbers), and their footnotes."""
@@ -104,11 +111,13 @@ class Explanation:
             name = printable(found.text) + " *" * answer.recovered if found else "ε (no antecedent)"
             scores = (answer.mention_score, answer.forward, answer.backward, answer.total)
             at = str(found.start_char) if found else ""
-            cells = [at, *(f"{score:z.2f}" for score in scores), f"{answer.probability:.3f}"]
+            cells = [at, *(f"{s:z.2f}" for s in scores if s is not None), f"{answer.probability:.3f}"]
             rows.append((found == self.antecedent, name, cells))
         notes = ["> chosen"]
         if any(answer.recovered for answer in shown):
             notes.append("* missed by the proposer")
+        if any(first.total < second.total for first, second in pairwise(self.answers)):
+            notes.append("the closest answer above ε comes first")
         if len(shown) < len(self.answers):
             notes.append(f"{len(self.answers) - len(shown)} more in .answers")
         return rows, notes
@@ -127,6 +136,8 @@ class Ranking:
     proposed: NDArray[np.bool_]  # [m]
     answers: NDArray[np.int64]  # [m, c] rows of spans
     parts: NDArray[np.float32]  # [m, c, 3] mention, forward, backward; -inf where a row runs out
+    asks_back: bool = True  # if not, the backward parts are 0 and no view shows them
+    pairwise: bool = False  # each total is the log-odds of its own pair
 
     @cached_property
     def rows(self) -> dict[Span, int]:
@@ -143,8 +154,12 @@ class Ranking:
         answers = np.concatenate([[EPSILON], self.answers[row, real]])
         parts = np.vstack([np.zeros(3, np.float32), self.parts[row, real]])
         totals = parts[:, 0] + parts[:, 1] + parts[:, 2]
-        probabilities = np.exp(totals - np.logaddexp.reduce(totals))
-        order = np.argsort(-totals, kind="stable")  # ε wins a tie, as it does in decoding
+        if self.pairwise:
+            wrong = -np.logaddexp(0, totals[1:])  # the log-probability that each answer is
+            probabilities = np.exp(np.concatenate([wrong.sum(keepdims=True), totals[1:] + wrong]))
+        else:
+            probabilities = np.exp(totals - np.logaddexp.reduce(totals))
+        order = np.argsort(totals <= 0, kind="stable")  # ε wins a tie, as it does in decoding
         return answers[order], np.column_stack([parts, totals, probabilities])[order]
 
     def answers_to(self, document: Document, mention: Mention) -> list[Answer] | None:
@@ -158,6 +173,7 @@ class Ranking:
             found = None if answer == EPSILON else document.mention(*self.spans[answer].tolist())
             own, forward, backward, total, probability = numbers
             missed = found is not None and not self.proposed[answer]
+            backward = backward if self.asks_back else None
             ranked.append(Answer(found, own, forward, backward, total, probability, missed))
         return ranked
 

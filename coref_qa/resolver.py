@@ -18,6 +18,7 @@ from coref_qa.inputs import Offsets, Pair, Request, Text, make_request
 from coref_qa.metrics.calibration import calibrated
 from coref_qa.model import checkpoint
 from coref_qa.model.decode import decode
+from coref_qa.model.linkers.pair import PairLinker
 from coref_qa.model.links import Links
 from coref_qa.model.locate import find_model
 from coref_qa.model.network import CorefModel, Known
@@ -89,13 +90,8 @@ class Resolver:
             cannot_link: Pairs of spans that end up in different clusters.
             progress: Show a bar on long work; by default only in a terminal or a notebook.
         """
-        request = make_request(
-            text,
-            max_words=self._max_words,
-            speakers=speakers,
-            mentions=mentions,
-            must_link=must_link,
-            cannot_link=cannot_link,
+        request = self._request(
+            text, speakers=speakers, mentions=mentions, must_link=must_link, cannot_link=cannot_link
         )
         with _bar(progress, len(request.document.offsets)) as bar:
             return self._resolve([request], bar.update)[0]
@@ -129,7 +125,18 @@ class Resolver:
             mentions=[(start_char, end_char)],
             complete=False,
         )
-        return self._resolve([request])[0].explain(request.document.mention(*request.mentions[0]))
+        (prediction,) = self._resolve([self._completed(request)])
+        return prediction.explain(request.document.mention(*request.mentions[0]))
+
+    def _request(self, text: Text, **given: Any) -> Request:
+        return self._completed(make_request(text, max_words=self._max_words, **given))
+
+    def _completed(self, request: Request) -> Request:
+        """With the document's own mentions, for a model that needs them."""
+        if not request.document.offsets:
+            return request
+        known = self._model.known(request.document, Known(request.mentions, request.complete))
+        return replace(request, mentions=known.spans, complete=known.complete)
 
     def _requests(
         self, texts: Iterable[Text], speakers: Iterable[Speakers | None] | None
@@ -142,7 +149,7 @@ class Resolver:
             if text is missing or names is missing:
                 raise CorefError("texts and speakers differ in length")
             try:
-                yield make_request(text, max_words=self._max_words, speakers=names)
+                yield self._request(text, speakers=names)
             except CorefError as error:
                 raise CorefError(f"input {number}: {error}") from None
 
@@ -177,7 +184,9 @@ class Resolver:
         ]
         document = request.document.with_clusters(decision.clusters)
         parts = torch.stack([links.mention, links.forward, links.backward], dim=-1)
-        ranking = Ranking(links.spans.numpy(), links.proposed.numpy(), links.answers.numpy(), parts.numpy())
+        linker = self._model.linker
+        tables = (links.spans.numpy(), links.proposed.numpy(), links.answers.numpy(), parts.numpy())
+        ranking = Ranking(*tables, asks_back=bool(linker.backward), pairwise=isinstance(linker, PairLinker))
         return Prediction(replace(document, meta={**document.meta, "links": chosen}), ranking)
 
 

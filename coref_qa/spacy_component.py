@@ -11,6 +11,8 @@ from spacy.tokens import Doc
 from spacy.tokens._dict_proxies import SpanGroups
 
 from coref_qa.document import Document
+from coref_qa.text.parse import with_parse
+from coref_qa.text.pipeline import parse_in
 from coref_qa.text.segment import sentences_of
 
 if TYPE_CHECKING:
@@ -64,7 +66,7 @@ def make_component(
 
 
 def _document(doc: Doc) -> Document:
-    """The host's own tokens, less white space, and its own sentences if it has any."""
+    """The host's own tokens, less white space, and its own sentences and parse if it has any."""
     tokens = [token for token in doc if not token.is_space]
     if doc.has_annotation("SENT_START"):
         firsts = [sentence.start for sentence in doc.sents]
@@ -72,9 +74,8 @@ def _document(doc: Doc) -> Document:
         firsts = [start for start, _ in sentences_of([token.text for token in doc])]
     positions = [token.i for token in tokens]
     edges = sorted({0, len(tokens), *(bisect_left(positions, first) for first in firsts)})
-    return Document(
-        "", doc.text, [(token.idx, token.idx + len(token)) for token in tokens], list(pairwise(edges))
-    )
+    offsets = [(token.idx, token.idx + len(token)) for token in tokens]
+    return with_parse(Document("", doc.text, offsets, list(pairwise(edges))), parse_in(doc))
 
 
 def _annotate(doc: Doc, prediction: "Prediction") -> Doc:

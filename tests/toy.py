@@ -8,6 +8,7 @@ from omegaconf import OmegaConf
 
 from coref_qa import Document
 from coref_qa.model.build import Blueprint, build
+from coref_qa.text.parse import Word, with_parse
 
 
 def labelled(*sentences, speakers=None):
@@ -33,6 +34,25 @@ KILN = labelled(
 )
 
 
+def parse(*sentences):
+    """From sentences such as ``PROPN:2:nsubj VERB:0:root``, with heads counted from 1 as in CoNLL-U."""
+    rows = [
+        (at, *word.split(":", 2)) for sentence in sentences for at, word in enumerate(sentence.split(), 1)
+    ]
+    return [Word(tag, int(head) and int(head) - at, relation) for at, tag, head, relation in rows]
+
+
+PARSED_KILN = with_parse(
+    KILN,
+    parse(
+        "PROPN:3:nsubj PROPN:1:flat VERB:0:root DET:5:det NOUN:3:obj ADP:8:case PRON:8:nmod:poss NOUN:3:obl "
+        "PUNCT:3:punct",
+        "PRON:2:nsubj VERB:0:root PRON:2:obj ADP:5:case PROPN:2:obl PUNCT:9:punct CCONJ:9:cc PRON:9:nsubj "
+        "VERB:2:conj PRON:9:obj PUNCT:2:punct",
+    ),
+)
+
+
 def config(*overrides, name="train"):
     with initialize_config_module("coref_qa.conf", version_base="1.3"):
         return OmegaConf.to_container(compose(name, list(overrides)), resolve=True)
@@ -40,7 +60,10 @@ def config(*overrides, name="train"):
 
 def blueprint(*overrides, singletons=True):
     encoder = [] if any(override.startswith("encoder=") for override in overrides) else ["encoder=tiny"]
-    composed = config(*encoder, "reader.size=64", "proposer.hidden=64", *overrides)
+    composed = config(*encoder, *overrides)
+    for group, key in (("reader", "size"), ("linker", "size"), ("proposer", "hidden")):
+        if key in composed[group] and not any(o.startswith(f"{group}.{key}=") for o in overrides):
+            composed[group][key] = 64
     parts = {group: composed[group] for group in ("encoder", "proposer", "reader", "linker")}
     trained = {key: composed["trainer"][key] for key in ("adapter_rank", "frozen_layers")}
     return Blueprint(**parts, **trained, singletons=singletons)

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from coref_qa.document import Document
+from coref_qa.text.parse import parse_of
 
 if TYPE_CHECKING:
     import pyarrow
@@ -35,6 +36,8 @@ def to_table(rows: Iterable[Document]) -> pyarrow.Table:
 
 
 def _row(document: Document) -> dict[str, Any]:
+    # The parse and links across documents are annotation. The rest is a bulky copy of the file's layout.
+    meta = {"ecb": document.meta.get("ecb"), "parse": parse_of(document)}
     return {
         "id": document.id,
         "text": document.text,
@@ -43,8 +46,7 @@ def _row(document: Document) -> dict[str, Any]:
         "speakers": document.speakers,
         "clusters": document.spans,
         "tokenized": document.tokenized,
-        # Links across documents are annotation. The rest of `meta` is a bulky copy of the file's layout.
-        "meta": json.dumps({key: value for key, value in document.meta.items() if key == "ecb"}),
+        "meta": json.dumps({key: value for key, value in meta.items() if value is not None}),
     }
 
 

@@ -10,9 +10,11 @@ from peft.tuners.lora import LoraLayer
 from torch import nn
 
 from coref_qa.errors import CorefError
+from coref_qa.model.linkers.features import FeatureLinker
 from coref_qa.model.network import CorefModel
 from coref_qa.model.readers.query_layer import QueryLayer
 from coref_qa.model.settings import check_types
+from coref_qa.model.static import StaticEncoder, no_transformer
 
 _PACKAGE = "coref_qa.model."
 
@@ -23,6 +25,7 @@ class Blueprint:
 
     With an ``adapter_rank``, pretrained weights are frozen and low-rank updates to them are trained.
     The encoder's lowest ``frozen_layers`` are not trained at all, so gradients stop above them.
+    For a linker that takes no reader, ``reader`` is emptied.
     """
 
     encoder: dict[str, Any]
@@ -33,13 +36,17 @@ class Blueprint:
     adapter_rank: int | None = None
     frozen_layers: int = 0
 
+    def __post_init__(self) -> None:
+        if not _takes_reader(self.linker):
+            object.__setattr__(self, "reader", {})
+
 
 def build(blueprint: Blueprint) -> CorefModel:
     """A model whose trainable weights are the ones that ``blueprint`` says to train."""
-    encoder = _part(blueprint.encoder)
+    encoder = _encoder(blueprint)
     proposer = _part(blueprint.proposer, encoder=encoder)
-    reader = _part(blueprint.reader, encoder=encoder)
-    linker = _part(blueprint.linker, encoder=encoder, reader=reader)
+    reader = {"reader": _part(blueprint.reader, encoder=encoder)} if _takes_reader(blueprint.linker) else {}
+    linker = _part(blueprint.linker, encoder=encoder, **reader)
     if encoder.pretrained:
         # Most rows would never see a gradient, and updating the table dominates a CPU step.
         encoder.embeddings.requires_grad_(False)
@@ -54,6 +61,19 @@ def build(blueprint: Blueprint) -> CorefModel:
             if isinstance(layer, LoraLayer):
                 layer.cast_input_dtype_enabled = False  # autocast would only cast it back
     return model
+
+
+def _takes_reader(linker: dict[str, Any]) -> bool:
+    return "reader" in signature(_class(linker)).parameters
+
+
+def _encoder(blueprint: Blueprint) -> Any:
+    if _class(blueprint.linker) is not FeatureLinker:
+        return _part(blueprint.encoder)
+    for setting in ("adapter_rank", "frozen_layers"):
+        if getattr(blueprint, setting):
+            raise no_transformer(setting)
+    return _part({**blueprint.encoder, "_target_": f"{StaticEncoder.__module__}.{StaticEncoder.__name__}"})
 
 
 def _freeze(backbone: Any, count: int) -> set[nn.Module]:
@@ -83,10 +103,9 @@ def merge_adapters(model: CorefModel) -> None:
             model.set_submodule(name, layer.get_base_layer())
 
 
-def _part(description: dict[str, Any], **parts: nn.Module) -> Any:
-    """Like Hydra's ``instantiate``, but a downloaded config can name nothing but our own modules."""
-    arguments = dict(description)
-    target = str(arguments.pop("_target_", None))
+def _class(description: dict[str, Any]) -> type[nn.Module]:
+    """A downloaded config can name nothing but our own modules."""
+    target = str(description.get("_target_"))
     home, _, name = target.rpartition(".")
     try:
         kind = getattr(import_module(home), name, None) if target.startswith(_PACKAGE) else None
@@ -94,6 +113,13 @@ def _part(description: dict[str, Any], **parts: nn.Module) -> Any:
         kind = None
     if not (isinstance(kind, type) and issubclass(kind, nn.Module) and kind.__module__.startswith(_PACKAGE)):
         raise CorefError(f"_target_ is {target!r}, which is not a part of a coref-qa model")
+    return kind
+
+
+def _part(description: dict[str, Any], **parts: nn.Module) -> Any:
+    """Like Hydra's ``instantiate``."""
+    kind, arguments = _class(description), {k: v for k, v in description.items() if k != "_target_"}
+    name = kind.__name__
     try:
         signature(kind).bind(**parts, **arguments)
     except TypeError as error:

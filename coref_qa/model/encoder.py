@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -36,6 +37,7 @@ class Encoded:
     form: Tensor  # [n] a hash of its case-folded spelling
     quotes: Tensor  # [n] quotation marks before it
     named: Tensor  # [n] whether it is capitalised like a name
+    document: Document
 
     def __len__(self) -> int:
         return len(self.vectors)
@@ -67,14 +69,18 @@ class Encoder(nn.Module):
         super().__init__()
         self.name, self.revision, self.pretrained = name, revision, pretrained
         self.window, self.overlap, self.speakers = window, overlap, speakers
-        self.backbone, self.tokenizer = load_backbone(
+        backbone, self.tokenizer = load_backbone(
             name, revision=revision, pretrained=pretrained, cased=cased, dropout=dropout
         )
         self.subwords = Subwords(self.tokenizer)
-        self.config = self.backbone.config
+        self.config = backbone.config
         self.hidden: int = self.config.hidden_size
         self.depth = 0  # how many top layers' inputs the reader wants
+        self._adopt(backbone)
         self.check_window("encoder", window, overlap)
+
+    def _adopt(self, backbone: Any) -> None:
+        self.backbone = backbone
 
     @property
     def embeddings(self) -> nn.Embedding:
@@ -168,6 +174,7 @@ class Encoder(nn.Module):
             named=column(
                 [len(word) > 1 and word[0].isupper() and word.lower() not in lower for word in text.spellings]
             ).bool(),
+            document=document,
         )
 
 

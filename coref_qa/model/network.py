@@ -7,9 +7,11 @@ import torch
 from torch import Tensor, nn
 
 from coref_qa.document import Document, Span
+from coref_qa.errors import CorefError
 from coref_qa.model.encoder import Encoded, Encoder
 from coref_qa.model.links import Gold, Links
-from coref_qa.model.proposer import Mentions
+from coref_qa.model.listed import GoldProposer, listed
+from coref_qa.model.proposer import Mentions, SpanProposer
 from coref_qa.model.spaced import Parts
 
 
@@ -28,6 +30,24 @@ class CorefModel(nn.Module):
         super().__init__()
         self.encoder, self.proposer, self.linker, self.singletons = encoder, proposer, linker, singletons
 
+    @property
+    def needs_mentions(self) -> bool:
+        """Whether the model cannot find mentions by itself."""
+        return isinstance(self.proposer, GoldProposer)
+
+    def known(self, document: Document, given: Known) -> Known:
+        """``given``, and the document's own mentions if the model needs them."""
+        if given.complete or not self.needs_mentions:
+            return given
+        if not document.clusters:
+            which = f"the document {document.id!r}" if document.id else "this text"
+            raise CorefError(
+                f"this model was trained with proposer=gold and finds no mentions itself, and {which} has "
+                "none. Use coref-qa evaluate, or in Python give mentions= or a Document with clusters."
+            )
+        labelled = (span for cluster in document.spans for span in cluster)
+        return Known(sorted({*given.spans, *labelled}), complete=True)
+
     def link(
         self,
         documents: Sequence[Document],
@@ -39,10 +59,10 @@ class CorefModel(nn.Module):
         ``advance`` is told how many more words have been read.
         """
         results, split = [], [Parts.of(document) for document in documents]
+        known = [self.known(*pair) for pair in zip(documents, known or [Known()] * len(split), strict=True)]
         passages = self.encoder([parts.document for parts in split], advance)  # a vector for each word
-        for passage, parts, given in zip(passages, split, known or [Known()] * len(split), strict=True):
-            mentions = parts.whole_words(self.proposer(passage))  # every span's score, and the proposed spans
-            mentions = _with_known(mentions, replace(given, spans=[parts.span(span) for span in given.spans]))
+        for passage, parts, given in zip(passages, split, known, strict=True):
+            mentions = self._propose(passage, parts, given)  # every span's score, and the proposed spans
             links, _ = self.linker(passage, mentions)  # each query's ranked answers
             results.append(parts.in_words(links))
         return results
@@ -58,6 +78,13 @@ class CorefModel(nn.Module):
             taught = mentions.including(gold.spans, mentions.log_probability(gold.spans))
             _, losses["link"] = self.linker(passage, taught, gold)
         return {name: loss * 100 / len(passage) for name, loss in losses.items()}
+
+    def _propose(self, passage: Encoded, parts: Parts, given: Known) -> Mentions:
+        given = replace(given, spans=[parts.span(span) for span in given.spans])
+        # The span proposer runs even so, as its scores are the linker's measure of distance.
+        if given.complete and not isinstance(self.proposer, SpanProposer):
+            return listed(passage, given.spans)
+        return _with_known(parts.whole_words(self.proposer(passage)), given)
 
     def _gold(self, document: Document, passage: Encoded, mentions: Mentions) -> Gold:
         rows = [(*span, entity) for entity, cluster in enumerate(document.spans) for span in cluster]

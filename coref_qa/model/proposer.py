@@ -1,6 +1,6 @@
 """Scoring every span as a mention, and proposing the best."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import ceil, inf, log
 
 import torch
@@ -25,7 +25,7 @@ def blocks(start: Tensor, size: int | None = None) -> tuple[Tensor, ...]:
 class Mentions:
     """Every candidate span's score, and the proposed ones. Span ends are exclusive."""
 
-    logits: Tensor  # [n, max_width] by first word and width - 1; -inf where there is no such span
+    logits: Tensor  # [n, max_width] by first word and width - 1; -inf for no candidate, inf for a certain one
     spans: Tensor  # [proposed, 2]
     scores: Tensor  # [proposed] log-probability of being a mention
     open: bool = True  # whether spans that were not proposed can be answers
@@ -43,15 +43,14 @@ class Mentions:
     def including(self, spans: Tensor, scores: Tensor) -> "Mentions":
         """Also propose ``spans`` [k, 2], whose ``scores`` [k] replace any that they had."""
         others = ~torch.isin(span_keys(self.spans), span_keys(spans))
-        return Mentions(
-            self.logits, torch.cat([self.spans[others], spans]), torch.cat([self.scores[others], scores])
-        )
+        spans, scores = torch.cat([self.spans[others], spans]), torch.cat([self.scores[others], scores])
+        return replace(self, spans=spans, scores=scores)
 
     def loss(self, gold: Tensor) -> Tensor:
-        """Binary cross-entropy, summed over all candidates; ``gold`` [k, 2] are candidates."""
+        """Binary cross-entropy, summed over the candidates in doubt; ``gold`` [k, 2] are candidates."""
         target = torch.zeros_like(self.logits)
         target[gold[:, 0], gold[:, 1] - gold[:, 0] - 1] = 1
-        real = self.logits > -inf
+        real = self.logits.isfinite()
         return F.binary_cross_entropy_with_logits(self.logits[real], target[real], reduction="sum")
 
 

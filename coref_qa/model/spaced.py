@@ -10,6 +10,7 @@ import torch
 from coref_qa.document import Document, Span
 from coref_qa.model.links import Links
 from coref_qa.model.proposer import Mentions
+from coref_qa.text.parse import in_parts, parse_of, with_parse
 
 _PART = re.compile(r"\S+")
 
@@ -31,7 +32,8 @@ class Parts:
         offsets = [part for word in parts for part in word]
         sentences = [(edges[start], edges[end]) for start, end in document.sentences]
         speakers = [name for name, word in zip(document.speakers, parts, strict=False) for _ in word]
-        return cls(Document(document.id, text, offsets, sentences, speakers), edges)
+        split, parse = Document(document.id, text, offsets, sentences, speakers), parse_of(document)
+        return cls(with_parse(split, parse and in_parts(parse, edges)), edges)
 
     def span(self, span: Span) -> Span:
         return self.edges[span[0]], self.edges[span[1]]
@@ -44,9 +46,8 @@ class Parts:
         edge = torch.isin(positions, positions.new_tensor(self.edges))
         whole = edge[:n, None] & edge[1:].unfold(0, width, 1)  # [n, width]
         kept = edge[mentions.spans].all(1)
-        return Mentions(
-            mentions.logits.masked_fill(~whole, -inf), mentions.spans[kept], mentions.scores[kept]
-        )
+        logits = mentions.logits.masked_fill(~whole, -inf)
+        return replace(mentions, logits=logits, spans=mentions.spans[kept], scores=mentions.scores[kept])
 
     def in_words(self, links: Links) -> Links:
         return replace(links, spans=torch.searchsorted(links.spans.new_tensor(self.edges), links.spans))

@@ -11,6 +11,8 @@ from coref_qa.model.encoder import Encoded
 from coref_qa.model.kernels import by_rows
 
 POOLED_WORDS = 32
+BUCKETS = 10
+_WIDTH_SIZE = 20
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,28 @@ class HeadFinder(nn.Module):
         words, inside = _words(bounds)
         logits = by_rows(self.headedness, passage.vectors)[:, 0].float()[words.clamp(max=len(passage) - 1)]
         return Spans(bounds, logits.masked_fill(~inside, -inf).softmax(1))
+
+
+class SpanVectors(nn.Module):
+    """A span is [first word; last word; head; width], projected to ``size`` (Lee et al. 2017)."""
+
+    def __init__(self, hidden: int, size: int, dropout: float) -> None:
+        super().__init__()
+        self.heads, self.norm = HeadFinder(hidden), nn.LayerNorm(hidden)
+        self.widths = nn.Embedding(BUCKETS, _WIDTH_SIZE)
+        self.projection = nn.Sequential(nn.Linear(3 * hidden + _WIDTH_SIZE, size), nn.Dropout(dropout))
+
+    def forward(self, passage: Encoded, bounds: Tensor) -> tuple[Tensor, Spans]:
+        """[k, 2] -> [k, size], and the spans with their heads."""
+        spans = self.heads(passage, bounds)
+        words = self.norm(spans.tokens(passage.vectors)).flatten(1)
+        width = self.widths(bucket(bounds[:, 1] - bounds[:, 0])).to(words)
+        return by_rows(self.projection, torch.cat([words, width], dim=1)).float(), spans
+
+
+def bucket(counts: Tensor) -> Tensor:
+    """0, 1, 2, 3, 4, 5-7, 8-15, 16-31, 32-63 and 64 or more are the ``BUCKETS``."""
+    return torch.bucketize(counts, counts.new_tensor([0, 1, 2, 3, 4, 7, 15, 31, 63]))
 
 
 def _words(bounds: Tensor) -> tuple[Tensor, Tensor]:

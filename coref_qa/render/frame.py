@@ -15,6 +15,8 @@ def frame(document: Document, ranking: Ranking) -> pd.DataFrame:
     query = np.repeat(np.arange(len(ranked)), [len(answers) for answers, _ in ranked])
     answer = np.concatenate([query[:0], *(answers for answers, _ in ranked)])
     scores = np.vstack([np.zeros((0, len(_SCORES))), *(numbers for _, numbers in ranked)])
+    if not ranking.asks_back:
+        scores[:, _SCORES.index("backward")] = np.nan
 
     mentions = [document.mention(*span) for span in ranking.rows]
     entity = {mention: number for number, cluster in enumerate(document.clusters, 1) for mention in cluster}

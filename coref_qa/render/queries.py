@@ -63,5 +63,7 @@ def payload(
     return {
         "spans": [[units[start], units[end]] for start, end in index],
         "queries": queries,
+        "asksBack": ranking.asks_back,
+        "pairwise": ranking.pairwise,
         "causes": {cause.name: cause.value for cause in Cause} if judged else {},
     }

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from coref_qa.document import Document
 from coref_qa.model.windows import cut
+from coref_qa.text.parse import parse_of, stretch, with_parse
 from coref_qa.text.swap import swap_gender
 from coref_qa.training.settings import TrainerSettings
 
@@ -23,15 +24,19 @@ class Plan(NamedTuple):
 
     def realise(self, documents: Sequence[Document]) -> Document:
         whole = documents[self.document]
-        part = excerpt(swap_gender(whole) if self.swap_gender else whole, self.start, self.end)
+        if self.swap_gender:
+            whole = with_parse(swap_gender(whole), parse_of(whole))
+        part = excerpt(whole, self.start, self.end)
         return replace(part, speakers=[]) if self.drop_speakers else part
 
 
 def excerpt(document: Document, start: int, end: int) -> Document:
-    """Words ``start`` to ``end`` as a document, with the mentions that lie wholly inside."""
+    """Words ``start`` to ``end`` as a document, with their parse and the mentions that lie wholly inside."""
     bounds = [(max(a, start), min(b, end)) for a, b in document.sentences if a < end and b > start]
     part = Document.from_words([document.words[a:b] for a, b in bounds], id=document.id)
     part = replace(part, speakers=document.speakers[start:end])
+    if parse := parse_of(document):
+        part = with_parse(part, stretch(parse, start, end))
     return part.with_clusters(
         [(a - start, b - start) for a, b in cluster if start <= a and b <= end] for cluster in document.spans
     )

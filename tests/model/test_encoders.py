@@ -52,8 +52,8 @@ def spanbert(tmp_path):
 @pytest.mark.parametrize("choice", choices("encoder", "proposer", "reader", "linker"))
 def test_every_choice_builds_and_learns(choice):
     model = toy.untrained(choice, "encoder.name=tiny", "encoder.pretrained=false", "encoder.revision=null")
-    before = sum(model(toy.KILN).values())
-    assert sum(toy.overfit(model, toy.KILN, steps=3)(toy.KILN).values()) < before
+    before = sum(model(toy.PARSED_KILN).values())
+    assert sum(toy.overfit(model, toy.PARSED_KILN, steps=3)(toy.PARSED_KILN).values()) < before
 
 
 def test_spanbert_keeps_its_case(spanbert):

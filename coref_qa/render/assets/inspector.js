@@ -79,6 +79,7 @@
       piece.setAttribute("role", "button");
       piece.tabIndex = -1;
     }
+    const parts = ["mention", "forward", "backward"].slice(0, data.asksBack ? 3 : 2);
     let current = 0;
 
     function wording(span) {
@@ -142,7 +143,8 @@
       bar.style.setProperty("--p", `${scores[4] / 10}%`);
       return make("tr", flags & CHOSEN ? { class: "cq-chosen" } : {},
         make("td", {}, pointer(span, make("span", { class: "cq-rank" }, String(rank)), make("span", {}, name, ...tags))),
-        ...scores.slice(0, 4).map((value) => make("td", {}, score(value))),
+        ...scores.slice(0, parts.length).map((value) => make("td", {}, score(value))),
+        make("td", { class: "cq-total" }, score(scores[3])),
         make("td", {}, percent(scores[4]), bar));
     }
 
@@ -150,7 +152,7 @@
       const { entity, from, to, answers, leftOut, kind, cause, expected } = queries[current];
       const [begin, end] = data.spans[current], [stage, reason] = data.causes[cause] ?? [];
       const marker = (tag) => make("small", { dir: "ltr" }, tag);
-      const columns = ["answer", "mention", "forward", "backward", "total", "probability"];
+      const columns = ["answer", ...parts, "total", "probability"];
       const overruled = entity && answers.length && !(answers[0].flags & CHOSEN);
       const keys = (label, ...names) => make("span", {}, ...names.map((name) => make("kbd", {}, name)), label);
       panel.replaceChildren(...[
@@ -162,7 +164,9 @@
         answers.length && div("cq-table", make("table", { "aria-label": "Answers, best first" },
           make("thead", {}, make("tr", {}, ...columns.map((name) => make("th", { scope: "col" }, name)))),
           make("tbody", {}, ...answers.map(row)))),
-        answers.length && div("cq-note", "total = mention + forward + backward",
+        answers.length && div("cq-note", `total = ${parts.join(" + ")}`,
+          data.pairwise && " · each pair is judged alone",
+          answers.some(({ scores }, n) => n && scores[3] > answers[n - 1].scores[3]) && " · the closest answer above ε comes first",
           leftOut && ` · ${leftOut} more ${leftOut > 1 ? "answers" : "answer"} not shown`),
         overruled && div("cq-note", "The best answer was ruled out by a correction or an overlapping mention."),
         div("cq-keys", keys("mention", "←", "→"), keys("same entity", "↑", "↓"), keys("antecedent", "Enter"),

@@ -1,0 +1,50 @@
+"""The mention-pair classifier (Soon, Ng and Lim 2001; Ng and Cardie 2002)."""
+
+from math import inf
+
+from torch import Tensor
+from torch.nn import functional as F
+
+from coref_qa.errors import CorefError
+from coref_qa.model.encoder import Encoder
+from coref_qa.model.linkers.baseline import Scored
+from coref_qa.model.linkers.ranking import RankingLinker
+
+
+class PairLinker(RankingLinker):
+    """Reads the score of ``RankingLinker`` as the log-odds that two spans corefer, each pair alone.
+
+    Args:
+        decoding: Of the answers above one half, take the ``closest`` or the ``best``.
+    """
+
+    def __init__(
+        self,
+        *,
+        encoder: Encoder,
+        max_distance: int = 250,
+        decoding: str = "closest",
+        string_match: bool = True,
+        size: int = 512,
+        dropout: float = 0.1,
+    ) -> None:
+        if decoding not in ("closest", "best"):
+            raise CorefError(f"linker.decoding is {decoding!r}; choose closest or best")
+        super().__init__(
+            encoder=encoder, max_distance=max_distance, string_match=string_match, size=size, dropout=dropout
+        )
+        self.decoding = decoding
+
+    def loss(self, scored: Scored, entity: Tensor) -> Tensor:
+        """The closest antecedent is the positive, and the spans between are the negatives."""
+        correct = scored.correct(entity)
+        closest = scored.answers.where(correct, -1).amax(1, keepdim=True)  # [q, 1]
+        sampled = (closest >= 0) & (scored.answers >= closest) & (scored.mention > -inf)
+        logits, target = scored.total[sampled], correct[sampled].float()
+        return F.binary_cross_entropy_with_logits(logits, target, reduction="sum")
+
+    def preference(self, scored: Scored) -> Tensor:
+        total = scored.total
+        if self.decoding == "best":
+            return total
+        return total.where(total <= 0, 1 + scored.answers - scored.answers.min())
