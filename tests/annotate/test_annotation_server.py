@@ -1,0 +1,172 @@
+import io
+import json
+import zipfile
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from annotating import HE, HER, IT, KILN, ORLA, ORLA_AGAIN, SHE, linked, marked, reopen, say, start
+from fastapi.testclient import TestClient
+
+from coref_qa import Document
+from coref_qa.annotate import passages
+from coref_qa.annotate.server import listen, make_app
+
+HOME = "http://127.0.0.1:8765"
+
+
+def connect(project):
+    return TestClient(make_app(project), base_url=HOME)
+
+
+@pytest.fixture
+def project(tmp_path):
+    return start(tmp_path / "kiln.db")
+
+
+@pytest.fixture
+def client(project):
+    with connect(project) as client:
+        yield client
+
+
+def look(client, **view):
+    return client.post("/state", json=view).json()["state"]
+
+
+def post(client, state, verdict, mention=None, *others, headers=None, **more):
+    entry = {"mode": "pair", "verdict": verdict, "mention": mention, "others": others} | more
+    body = {"checksum": state["checksum"], "revision": state["revision"], "entry": entry, "view": {}}
+    return client.post("/log", json=body, headers=headers)
+
+
+def test_an_answer_sent_many_times_at_once_is_stored_once(client, project):
+    state = look(client)
+    with ThreadPoolExecutor(4) as pool:
+        replies = list(pool.map(lambda n: post(client, state, "yes", ORLA, SHE, milliseconds=n), range(4)))
+    assert {(reply.status_code, reply.json()["state"]["revision"]) for reply in replies} == {(200, 1)}
+    state = post(client, look(client), "yes", ORLA, HER).json()["state"]
+    assert [post(client, state, "undo").status_code for _ in range(2)] == [200, 200]
+    assert linked(reopen(project.store.path)) == [[ORLA, SHE]]
+
+
+def test_a_tab_that_is_behind_is_told_and_brought_up_to_date(client, project, tmp_path):
+    behind = look(client)
+    post(client, behind, "yes", ORLA, SHE)
+    reply = post(client, behind, "no", ORLA, IT)
+    assert reply.status_code == 409 and reply.json()["error"].startswith("Not stored")
+    assert reply.json()["state"] == look(client)
+    other = start(tmp_path / "other.db", [KILN])
+    assert "another project" in post(connect(other), behind, "no", ORLA, IT).json()["error"]
+    assert (project.revision, other.revision) == (1, 0)
+
+
+def test_a_contradiction_comes_back_as_its_chain(client, project):
+    say(project, "yes", ORLA, HER)
+    say(project, "no", HER, HE)
+    state = look(client, pair=[HE, ORLA])
+    assert (state["question"]["mode"], state["question"]["known"]) == ("review", "no")
+    chain = post(client, state, "yes", ORLA, HE).json()["conflict"]["chain"]
+    said = sorted((link["a"]["text"], link["b"]["text"], link["same"]) for link in chain)
+    assert said == [("Orla Venn", "her", True), ("her", "He", False)] and project.revision == 2
+    assert post(client, state, "yes", ORLA, HE, withdrawn=[[ORLA, HER]]).status_code == 200
+    assert linked(project) == [[ORLA, HE]]
+
+
+@pytest.mark.parametrize(
+    "answer, more, message",
+    [
+        (("yes", ORLA, ORLA), {}, "two different mentions"),
+        (("yes", ORLA, -1), {}, "no mention -1"),
+        (("yes", ORLA, ORLA_AGAIN), {}, "different documents"),
+        (("yes", ORLA, HER, SHE), {"mode": "cluster"}, "one other"),
+        (("yes", ORLA), {}, "one other"),
+        (("maybe", ORLA, HER), {}, "verdict"),
+        (("undo",), {}, "nothing to undo"),
+        (("no", ORLA, HER), {"withdrawn": [[ORLA, HER]]}, "to withdraw"),
+        (("no", ORLA, HER), {"milliseconds": 10**30}, "not a time"),
+    ],
+)
+def test_a_senseless_answer_is_refused(client, project, answer, more, message):
+    reply = post(client, look(client), *answer, **more)
+    assert reply.status_code == 400 and message in reply.json()["error"]
+    assert not project.store.entries()
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"Host": "notes.example"},
+        {"Host": "localhost.notes.example:8765"},
+        {"Host": "notes.example:8765", "Origin": "http://notes.example:8765"},
+        {"Origin": "http://notes.example"},
+        {"Origin": "http://127.0.0.1:9000"},
+        {"Origin": "null"},
+        {"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Mode": "navigate"},
+    ],
+)
+def test_other_hosts_and_origins_can_neither_read_nor_write(client, project, headers):
+    assert post(client, look(client), "yes", ORLA, SHE, headers=headers).status_code == 403
+    assert client.post("/state", json={}, headers=headers).status_code == 403
+    assert client.get("/export?to=jsonl", headers=headers).status_code == 403
+    assert not project.store.entries()
+
+
+def test_only_the_page_is_served_and_only_on_loopback(client):
+    page = client.get("/", headers={"Host": "localhost:9000", "Origin": "http://localhost:9000"})
+    policy = page.headers["content-security-policy"]
+    assert page.status_code == 200 and "default-src 'none'" in policy and "unsafe" not in policy
+    for path in ("/docs", "/redoc", "/openapi.json", "/assets/server.py", "/assets/absent.js"):
+        assert client.get(path).status_code == 404
+    assert client.post("/state", content="{}", headers={"Content-Type": "text/plain"}).status_code == 403
+    with listen(0) as listener:
+        assert listener.getsockname()[0] == "127.0.0.1"
+
+
+def test_passages_mark_nested_mentions_after_any_characters(tmp_path):
+    document = marked(
+        "\ud83d", "🦉 \ud83d Zoe\u0308 !", "[1 [2 उसकी ] नाव ] डूबी ।", speakers=["אורלה", "<b>"]
+    )
+    (passage,) = look(connect(start(tmp_path / "p.db", [document])), pair=[0, 1])["question"]["passages"]
+    assert passage["document"] == "\ud83d"
+    assert [
+        (p["speaker"], [tuple(piece.values()) for piece in p["pieces"]]) for p in passage["paragraphs"]
+    ] == [
+        ("אורלה", [("🦉 \ud83d Zoe\u0308 !", [])]),
+        ("<b>", [("उसकी", ["a", "b"]), (" नाव", ["b"]), (" डूबी ।", [])]),
+    ]
+
+
+def test_context_is_bounded_without_sentence_ends_and_joins_when_widened():
+    document, marks = Document.from_words([["word"] * 900]), {"a": (200, 201), "b": (400, 401)}
+    near = passages.passages(document, marks, 30)
+    assert [len("".join(p["text"] for p in part["paragraphs"][0]["pieces"]).split()) for part in near] == [
+        46,
+        46,
+    ]
+    assert [part["cut"] for part in passages.passages(document, marks, 240)] == [[False, True]]
+
+
+def test_long_lists_come_in_parts(tmp_path):
+    project = start(tmp_path / "p.db", [marked("long", *(f"[{n} Name{n} ] left ." for n in range(310)))])
+    for mention in range(1, 12):
+        say(project, "unsure", mention, 0, mode="cluster")
+    say(project, "yes", 20, 305)
+    client = connect(project)
+    questions = [look(client, mode="cluster", longer=longer)["question"] for longer in (0, 1)]
+    assert [(q["a"]["id"], len(q["choices"]), q["more"]) for q in questions] == [
+        (12, 9, True),
+        (12, 12, False),
+    ]
+    state = look(client, section=1)
+    assert state["sections"] == ["long (part 1 of 2)", "long (part 2 of 2)"]
+    assert [[m["id"] for m in cluster["mentions"]] for cluster in state["clusters"]][:2] == [[20, 305], [300]]
+    assert client.post("/state", json={"section": 2}).status_code == 400
+
+
+def test_downloads_say_what_they_hold_and_what_they_lose(client):
+    reply = client.get("/export?to=brat&clusters=completed")
+    about = json.loads(reply.headers["x-export"])
+    assert about["name"] == "kiln.completed.zip"
+    assert "learner's guesses" in about["notes"][0] and "brat cannot hold" in about["notes"][1]
+    assert zipfile.ZipFile(io.BytesIO(reply.content)).read("kiln.txt").decode() == KILN.text
+    assert client.get("/export?to=text").status_code == 400
