@@ -1,0 +1,1 @@
+"""Active learning: a resolver from yes/no answers about pairs of mentions."""
