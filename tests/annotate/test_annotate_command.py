@@ -145,3 +145,22 @@ def test_the_exported_metric_is_the_learners(tmp_path):
     assert annotate("--to metric -o metric.json") == 0
     reopen(tmp_path / "p.db").session.save_metric(tmp_path / "direct.json")
     assert (tmp_path / "metric.json").read_text() == (tmp_path / "direct.json").read_text()
+
+
+@pytest.mark.parametrize("across", ["", "--across"])
+def test_documents_without_mentions_are_counted_and_exported(across, capsys):
+    documents = [marked("empty"), marked("lone", "[1 Orla ] left ."), marked("bare", "Rain fell .")]
+    coref_qa.write(documents, "few.jsonl")
+    assert annotate(f"few.jsonl {across}") == 0 and "never asked about: 2" in capsys.readouterr().err
+    assert annotate("--to jsonl --clusters completed -o out.jsonl") == 0
+    assert [(d.id, d.clusters) for d in coref_qa.read("out.jsonl")] == [(d.id, d.clusters) for d in documents]
+
+
+@pytest.mark.filterwarnings("ignore:brat cannot hold")
+@pytest.mark.parametrize("format", ["conll", "conllu", "brat"])
+def test_the_grouping_in_a_source_file_does_not_leak_into_its_export(format, tmp_path):
+    coref_qa.write([KILN], "source", format)
+    assert annotate("source") == annotate("source") == 0
+    say(reopen(tmp_path / "p.db"), "yes", ORLA, THE_KILN)
+    assert annotate(f"--to {format} -o out") == 0
+    assert [len(cluster) for cluster in coref_qa.read("out")[0].clusters] == [2] + [1] * 6

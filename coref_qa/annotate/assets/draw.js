@@ -72,7 +72,8 @@ export function drawQuestion({question, can_undo}, mode) {
         h("span", {class: "note"}, choice.size > 1 && ` ×${choice.size}`,
           choice.snippet.document !== question.passages[0].document && [" in ", bdi(choice.snippet.document)])),
       snippet(choice.snippet)))));
-  $("no").textContent = choices ? "None of these" : "No";
+  // The count shows that the list may run on below the window.
+  $("no").textContent = !choices ? "No" : choices.length > 1 ? `None of these ${choices.length}` : "Not this one";
   const shown = {y: question?.b, n: question, u: question, w: question, l: question?.more, escape: question?.mode === "review"};
   for (const [key, visible] of Object.entries(shown)) button(key).hidden = !visible;
   button("z").disabled = !can_undo;
@@ -115,7 +116,7 @@ export function drawClusters({clusters, section, sections, question}, chosen) {
 export function drawHint(chosen) {
   const hint = chosen ? ["Now choose a mention to compare with ", quoted(chosen.text), "."]
                       : ["Choose any two mentions to answer about them, or to correct a mistake."];
-  $("hint").replaceChildren(...hint.flat());
+  $("hint").replaceChildren(...hint.flat(), $("clusters").querySelector(".guess") ? " Dashed ones are guesses." : "");
 }
 
 function statement({a, b, same}) {

@@ -10,19 +10,22 @@ let busy = false;
 let chosen = null;   // the first of two mentions picked from the cluster list
 let dispute = null;  // an answer that waits for a withdrawal, and the chain that it contradicts
 
-// Time spent on this question, leaving out time in other tabs.
+// Time spent on this question, leaving out time in other tabs and in the times and export dialogues.
+const away = () => document.hidden || $("times").open || $("export").open;
 const clock = {
   banked: 0, since: null,
   read() { return Math.round(this.banked + (this.since === null ? 0 : performance.now() - this.since)); },
-  resume(banked) { this.banked = banked; this.since = document.hidden ? null : performance.now(); },
+  resume(banked) { this.banked = banked; this.since = away() ? null : performance.now(); },
 };
-document.addEventListener("visibilitychange", () => clock.resume(clock.read()));
+const tick = () => clock.resume(clock.read());
+document.addEventListener("visibilitychange", tick);
+for (const id of ["times", "export"]) $(id).addEventListener("close", tick);
 
-const identity = (state) => JSON.stringify([state?.revision, state?.question?.a.id, state?.question?.b?.id]);
+const identity = ({revision, question}) => [revision, question?.mode, question?.a.id, question?.b?.id].join();
 
 function show(next) {
   if (state && next.checksum !== state.checksum) return location.reload();
-  const moved = identity(next) !== identity(state);
+  const moved = !state || identity(next) !== identity(state);
   state = next;
   drawQuestion(state, view.mode);
   drawProgress(state);
@@ -122,8 +125,8 @@ const ACTIONS = {
   l: () => send({longer: view.longer + 1}),
   m: () => send({...FRESH, mode: view.mode === "pair" ? "cluster" : "pair"}),
   c: () => focusChip($("clusters").querySelector("[tabindex='0']")),
-  t: () => $("times").showModal(),
-  e: () => openExport(state.targets),
+  t() { $("times").showModal(); tick(); },
+  e() { openExport(state.targets); tick(); },
   escape: () => send(FRESH),
 };
 
