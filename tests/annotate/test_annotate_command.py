@@ -4,9 +4,9 @@ import sys
 
 import pytest
 from annotating import A_BOAT, BOAT, KILN, ORLA, ORLA_AGAIN, SHE, THE_KILN, marked, reopen, say, start
-from coref_qa.active.session import Session
 
 import coref_qa
+from coref_qa.active.session import Session
 from coref_qa.annotate import server
 from coref_qa.cli import main
 from coref_qa.formats import WRITABLE
