@@ -13,5 +13,9 @@ class CorefError(ValueError):
     """Bad input. The message names the cause and, where there is one, the cure."""
 
 
+class Diverged(CorefError):
+    """Training met a loss that is not finite. The other jobs of a sweep can still succeed."""
+
+
 class CorefWarning(UserWarning):
     """Input that was usable but odd, or annotation that a target format cannot hold."""

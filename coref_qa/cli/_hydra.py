@@ -12,13 +12,14 @@ from typing import Any
 import hydra
 from hydra.core.hydra_config import HydraConfig
 from hydra.errors import HydraException
+from hydra.types import RunMode
 from hydra.utils import get_method
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
 from coref_qa.corpora import documents
 from coref_qa.document import Document
-from coref_qa.errors import CorefError
+from coref_qa.errors import CorefError, Diverged
 from coref_qa.files import atomic
 from coref_qa.formats import write
 from coref_qa.metrics.scoring import count_documents
@@ -32,6 +33,14 @@ class _Mistake(BaseException):
     """Carries a user's mistake past Hydra, which adds its own report to any ``Exception``."""
 
 
+def _carried(error: Exception) -> BaseException:
+    """Only an ``Exception`` comes back from a launcher's worker, or lets the rest of a sweep go on."""
+    in_sweep = HydraConfig.get().mode == RunMode.MULTIRUN
+    if in_sweep and (isinstance(error, Diverged) or "SUBMITIT_EXECUTOR" in os.environ):
+        return error
+    return _Mistake(error)
+
+
 def run(command: str, task: Callable[[Config, Path], float], argv: Sequence[str]) -> int:
     """Call ``task`` with each job's resolved config and output folder."""
 
@@ -42,9 +51,9 @@ def run(command: str, task: Callable[[Config, Path], float], argv: Sequence[str]
             return task(resolved, Path(HydraConfig.get().runtime.output_dir))
         except MissingMandatoryValue as error:
             key = error.full_key
-            raise _Mistake(CorefError(f"{key} has no value; add {key}=... to the command")) from error
+            raise _carried(CorefError(f"{key} has no value; add {key}=... to the command")) from None
         except (CorefError, OSError) as error:
-            raise _Mistake(error) from error
+            raise _carried(error) from None
 
     stamp = _start_time()
     OmegaConf.register_new_resolver("started", lambda: stamp, replace=True)

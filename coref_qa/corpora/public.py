@@ -40,7 +40,7 @@ def litbank(fold: int = 0) -> DatasetDict:
 def ontogum(hold_out: Sequence[str] = ()) -> DatasetDict:
     """GUM in the conventions of OntoNotes (Zhu, Pradhan and Zeldes 2021).
 
-    Genres in ``hold_out`` leave ``train``. Then ``dev`` is their train and dev documents, and ``test`` theirs.
+    Genres in ``hold_out`` leave ``train``: ``dev`` is their train and dev documents, ``test`` their own.
     """
     return _gum("ontogum", "gum/coref/ontogum/conllu", hold_out)
 

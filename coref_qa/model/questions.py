@@ -18,7 +18,7 @@ _MOST_PARTS = 8
 
 
 def answer_loss(logits: Tensor, answers: Sequence[Span], *, multi_span: bool) -> Tensor:
-    """For one question's ``logits`` [n, 2]: right words beat 0 and the wrong ones, and 0 beats the wrong ones.
+    """For one question's ``logits`` [n, 2]: right words should beat 0, and 0 the wrong ones.
 
     Every span must win if ``multi_span``; otherwise they are alternatives, and any one may.
     """
@@ -28,10 +28,7 @@ def answer_loss(logits: Tensor, answers: Sequence[Span], *, multi_span: bool) ->
     rest = F.pad(logits.masked_fill(right, -inf), (0, 0, 1, 0)).logsumexp(0)  # [2] wrong words, and 0
     if not answers:
         return rest.mean()
-    if multi_span:
-        found = logits.gather(0, edges)  # [parts, 2]
-    else:
-        found = logits.masked_fill(~right, -inf).logsumexp(0)
+    found = logits.gather(0, edges) if multi_span else logits.masked_fill(~right, -inf).logsumexp(0)
     return (F.softplus(rest - found).mean() + rest.mean()) / 2
 
 

@@ -10,7 +10,7 @@ from coref_qa.document import Document, Span
 from coref_qa.explanation import Ranking, query_text
 from coref_qa.model.decode import decode
 from coref_qa.model.links import Links
-from coref_qa.model.network import CorefModel
+from coref_qa.model.network import CorefModel, Known
 
 SAMPLES = 20
 
@@ -28,10 +28,12 @@ class Examined(NamedTuple):
 
 @torch.no_grad()
 def examine(model: CorefModel, document: Document, *, singletons: bool) -> Examined:
-    links = model.link([document])[0].cpu() if document.offsets else Links.none()
+    gold = [span for cluster in document.spans for span in cluster] if model.needs_mentions else []
+    known = Known(gold, complete=model.needs_mentions)
+    links = model.link([document], [known])[0].cpu() if document.offsets else Links.none()
     parts = torch.stack([links.mention, links.forward, links.backward], dim=-1)
     ranking = Ranking(links.spans.numpy(), links.proposed.numpy(), links.answers.numpy(), parts.numpy())
-    return Examined(document.with_clusters(decode(links, singletons=singletons).clusters), ranking)
+    return Examined(document.with_clusters(decode(links, singletons=singletons, keep=gold).clusters), ranking)
 
 
 def recall(key: Sequence[Document], found: Sequence[Collection[Span]]) -> float:

@@ -1,6 +1,5 @@
 """The training loop."""
 
-import gc
 import sys
 import time
 from collections import Counter
@@ -17,7 +16,7 @@ from accelerate.utils import gather_object
 from torch import nn
 from tqdm import tqdm
 
-from coref_qa.errors import CorefError
+from coref_qa.errors import Diverged
 from coref_qa.model import checkpoint
 from coref_qa.model.network import CorefModel
 from coref_qa.training.optimizer import STATE, load_state, make_optimizer, read_progress, save_state, set_rate
@@ -75,7 +74,6 @@ class Trainer:
         # Until this wrapper is collected, its hooks would also fire in the next stage.
         del self.parallel, self.optimizer
         self.accelerator.free_memory()
-        gc.collect()
         self.accelerator.wait_for_everyone()
         return self.progress
 
@@ -139,7 +137,7 @@ class Trainer:
         culprits = [name for name, own in zip(names, parts, strict=True) if not isfinite(sum(own.values()))]
         # In fp16 an overflowing gradient is routine, and the scaler skips the step.
         if culprits or (accelerator.scaler is None and not norm.isfinite()):
-            raise CorefError(
+            raise Diverged(
                 f"the loss or its gradient is not finite at step {step}, on the document "
                 f"{' or '.join(map(repr, culprits or names))}; "
                 "lower the learning rates or set trainer.precision=fp32"

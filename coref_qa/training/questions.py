@@ -75,7 +75,11 @@ class QuestionAnswering(Task):
                     {"query": question["question"], "answer": " | ".join(found), "gold": " | ".join(key)}
                 )
         exact, f1 = (100 * fmean(column) for column in zip(*scores, strict=True))
-        return Evaluation({"f1": f1, "exact_match": exact}, rows[:: max(1, len(rows) // SAMPLES)][:SAMPLES])
+        figures = {"f1": f1, "exact_match": exact}
+        # Never answering scores about 50 on SQuAD 2.0, which this figure shows up.
+        if answerable := [f1 for (_, f1), row in zip(scores, rows, strict=True) if row["gold"]]:
+            figures["answerable_f1"] = 100 * fmean(answerable)
+        return Evaluation(figures, rows[:: max(1, len(rows) // SAMPLES)][:SAMPLES])
 
 
 def _read(model: CorefModel, questions: Sequence[Question]) -> tuple[Document, Tensor]:

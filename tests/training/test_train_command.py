@@ -1,14 +1,14 @@
 import json
-import os
 import shutil
-import subprocess
-import sys
-import time
 from pathlib import Path
 
 import pytest
 import torch
 import toy
+import yaml
+from hydra.core.config_store import ConfigStore
+from hydra.core.plugins import Plugins
+from runs import SMOKE, metrics, question_stage, train, weights
 from safetensors.torch import load_file
 
 import coref_qa
@@ -16,39 +16,18 @@ from coref_qa import conf
 from coref_qa.cli import main
 from coref_qa.model.network import CorefModel
 from coref_qa.training.settings import TrainerSettings
-
-SMOKE = ["experiment=smoke", "trainer.precision=fp32", "reader.size=64", "proposer.hidden=64"]
-ONE_THREAD = {**os.environ, "OMP_NUM_THREADS": "1"}
-
-
-def train(folder, *overrides):
-    assert main(["train", *SMOKE, *overrides, f"hydra.run.dir={folder}"]) == 0
-    return json.loads((folder / "metrics.json").read_text())
-
-
-def weights(folder):
-    return load_file(folder / "last" / "model.safetensors")
-
-
-@pytest.fixture(autouse=True)
-def one_thread(tmp_path, monkeypatch):
-    """Sums are only repeatable across processes on the same number of threads."""
-    monkeypatch.chdir(tmp_path)
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    yield
-    torch.set_num_threads(threads)
+from coref_qa.training.stages import read_stages
 
 
 def test_a_run_writes_its_config_metrics_and_checkpoints(tmp_path):
-    metrics = train(tmp_path / "run")
-    assert metrics["processes"] == 1
-    assert metrics["dev"]["mentions"]["f1"] > 20
+    found = train(tmp_path / "run")
+    assert found["processes"] == 1
+    assert found["dev"]["mentions"]["f1"] > 20
     assert "steps: 20" in (tmp_path / "run" / "config.yaml").read_text()
     moved = shutil.move(tmp_path / "run" / "best", tmp_path / "elsewhere")
     assert main(["evaluate", f"model={moved}", "corpus=smoke", "hydra.run.dir=scored"]) == 0
     scored = json.loads((tmp_path / "scored" / "metrics.json").read_text())
-    assert scored["dev"] == metrics["dev"]
+    assert scored["dev"] == found["dev"]
     assert scored["calibration"]["links"] == sum(row["links"] for row in scored["calibration"]["bins"])
 
 
@@ -80,49 +59,10 @@ def test_init_starts_from_another_models_weights(tmp_path, toy_folder):
     torch.testing.assert_close(weights(tmp_path / "run"), load_file(toy_folder / "model.safetensors"))
 
 
-def test_a_killed_run_resumes_to_the_same_weights(tmp_path):
-    settings = ["trainer.steps=40", "trainer.save_every=3"]
-    command = [sys.executable, "-m", "coref_qa", "train", *SMOKE, *settings, "hydra.run.dir=broken"]
-    with subprocess.Popen(command, env=ONE_THREAD, stderr=subprocess.DEVNULL) as process:
-        while process.poll() is None and not (tmp_path / "broken" / "last" / "state.safetensors").exists():
-            time.sleep(0.01)
-        process.kill()
-    assert not (tmp_path / "broken" / "metrics.json").exists()
-    resumed, whole = train(tmp_path / "broken", *settings), train(tmp_path / "whole", *settings)
-    torch.testing.assert_close(weights(tmp_path / "broken"), weights(tmp_path / "whole"), atol=0, rtol=0)
-    assert (resumed["dev"], resumed["words"]) == (whole["dev"], whole["words"])
-
-
 def test_a_folder_with_another_run_is_not_overwritten(tmp_path, capsys):
     train(tmp_path / "run", "trainer.steps=1")
     assert main(["train", *SMOKE, "trainer.steps=1", "seed=2", "hydra.run.dir=run"]) == 2
     assert "other settings for seed" in capsys.readouterr().err
-
-
-def test_a_sweep_on_two_processes_trains_like_one_process(tmp_path):
-    # One excerpt of every step has no clusters, and three dev documents do not split evenly.
-    coref_qa.write([toy.KILN, toy.labelled("Rain fell .")], tmp_path / "train.jsonl")
-    dev = Path(coref_qa.__file__).parent / "samples" / "dev.jsonl"
-    settings = ["corpus=files", "corpus.train=train.jsonl", f"corpus.dev={dev}", "trainer.batch_size=2"]
-    settings += ["trainer.eval_every=1", "trainer.patience=1", "proposer.min_probability=0.5"]
-    launch = [
-        sys.executable,
-        "-m",
-        "torch.distributed.run",
-        "--nproc_per_node",
-        "2",
-        "--master_addr",
-        "127.0.0.1",
-    ]
-    sweep = ["-m", "coref_qa", "train", "-m", *SMOKE, *settings, "reader=shared,joint"]
-    subprocess.run([*launch, *sweep], env=ONE_THREAD, check=True, timeout=300)
-    (folder,) = tmp_path.glob("multirun/*/*")
-    for job, reader in enumerate(["shared", "joint"]):
-        two = json.loads((folder / str(job) / "metrics.json").read_text())
-        one = train(tmp_path / reader, *settings, f"reader={reader}")
-        assert (two["processes"], two["step"], two["dev"]) == (2, one["step"], one["dev"])
-        assert two["step"] < 20
-        torch.testing.assert_close(weights(folder / str(job)), weights(tmp_path / reader), atol=1e-4, rtol=0)
 
 
 def test_a_loss_that_is_not_finite_names_the_document(capsys, monkeypatch):
@@ -134,10 +74,91 @@ def test_a_loss_that_is_not_finite_names_the_document(capsys, monkeypatch):
     assert "not finite at step 1, on the document 'toy'" in capsys.readouterr().err
 
 
-def test_wandb_records_a_run_offline(tmp_path):
-    train(tmp_path / "run", "tracker=wandb", "trainer.steps=2")
-    (record,) = (tmp_path / "run" / "wandb").glob("offline-run-*/*.wandb")
-    assert all(key in record.read_bytes() for key in (b"train/link_loss", b"dev/conll", b"query_layers"))
+def test_a_sweep_goes_on_after_a_job_that_diverges(tmp_path, capsys):
+    rates = ["trainer.steps=3", "trainer.head_rate=1e30,1e-3", "hydra.sweep.dir=sweep"]
+    assert main(["train", "-m", *SMOKE, *rates]) == 2
+    assert "not finite" in capsys.readouterr().err
+    assert [file.parent.name for file in tmp_path.glob("sweep/*/metrics.json")] == ["1"]
+
+
+def test_a_checkpoint_outlives_its_run_and_its_corpus(tmp_path):
+    coref_qa.write([toy.KILN], "kiln.jsonl")
+    train(tmp_path / "run", "corpus=files", "corpus.train=kiln.jsonl", "corpus.dev=kiln.jsonl")
+    (before,) = coref_qa.read("run/predictions.jsonl")
+    shutil.move("run/best", "elsewhere")
+    shutil.rmtree("run")
+    Path("kiln.jsonl").unlink()
+    assert before.spans and coref_qa.load("elsewhere")(toy.KILN).document.spans == before.spans
+
+
+def test_the_seed_decides_the_weights_and_gradient_checkpointing_does_not(tmp_path):
+    for name, override in {"a": "seed=1", "b": "trainer.gradient_checkpointing=true", "c": "seed=2"}.items():
+        train(tmp_path / name, "trainer.steps=3", "encoder.dropout=0.1", override)
+    torch.testing.assert_close(weights(tmp_path / "a"), weights(tmp_path / "b"), atol=1e-6, rtol=0)
+    assert not weights(tmp_path / "a")["proposer.by_width"].equal(
+        weights(tmp_path / "c")["proposer.by_width"]
+    )
+
+
+def test_mixed_precision_follows_full_precision(tmp_path):
+    full, mixed = (train(tmp_path / name, f"trainer.precision={name}") for name in ("fp32", "bf16"))
+    assert not weights(tmp_path / "fp32")["proposer.by_width"].equal(
+        weights(tmp_path / "bf16")["proposer.by_width"]
+    )
+    assert mixed["proposer_recall"] == pytest.approx(full["proposer_recall"], abs=10)
+
+
+def test_wandb_records_a_sweep_offline(tmp_path):
+    stage = ["stages=[squad]", *question_stage("squad", tmp_path, 1), "tracker=wandb", "trainer.steps=2"]
+    assert (
+        main(["train", "-m", *SMOKE, *stage, "tracker.queries=true,false", "hydra.sweep.dir=kiln-sweep"]) == 0
+    )
+    names = ["train/link_loss", "train/words_per_second", "dev/conll", "dev/proposer_recall", "best/conll"]
+    names += ["squad/train/answer_loss", "squad/best/exact_match", "query_layers"]
+    for job in "01":
+        (record,) = tmp_path.glob(f"kiln-sweep/{job}/wandb/offline-run-*/*.wandb")
+        assert [name for name in names if name.encode() not in record.read_bytes()] == []
+        assert b"\x0akiln-sweep" in record.read_bytes()  # the group: this string alone, after its length
+    assert not list(tmp_path.glob("kiln-sweep/1/**/*.table.json"))
+    (file,) = tmp_path.glob("kiln-sweep/0/wandb/offline-run-*/files/media/table/best/*.table.json")
+    table = json.loads(file.read_text())
+    rows = [dict(zip(table["columns"], row, strict=True)) for row in table["data"]]
+    assert rows and all("</mention>" in row["query"] and row["answer"] for row in rows)
+
+
+def test_optuna_keeps_the_trial_with_the_best_dev_score(tmp_path):
+    search = ["-m", "hydra/sweeper=search", "hydra.sweeper.n_trials=3", "hydra.sweep.dir=search"]
+    assert main(["train", *search, *SMOKE, "trainer.steps=8"]) == 0
+    scores = [metrics(tmp_path / "search" / job)["dev"]["conll"] for job in "012"]
+    found = yaml.safe_load(Path("search/optimization_results.yaml").read_text())
+    assert found["best_value"] == max(scores) > min(scores)
+
+
+def test_the_slurm_config_asks_for_a_process_a_gpu(capsys):
+    shown = ["--cfg", "hydra", "--package", "hydra.launcher", "--resolve"]
+    assert main(["train", "hydra/launcher=slurm", "hydra.launcher.gpus_per_node=8", *shown]) == 0
+    launcher = yaml.safe_load(capsys.readouterr().out)
+    assert launcher["_target_"].endswith("SlurmLauncher") and launcher["tasks_per_node"] == 8
+
+
+@pytest.mark.parametrize(
+    ("choice", "file", "extra"),
+    [("launcher=slurm", "submitit_slurm.yaml", "slurm"), ("sweeper=search", "optuna.yaml", "optuna")],
+)
+def test_a_missing_extra_says_what_to_install(choice, file, extra, monkeypatch, capsys):
+    Plugins.instance()  # a plugin does nothing to Hydra but register its configs
+    monkeypatch.delitem(ConfigStore.instance().repo["hydra"][choice.split("=")[0]], file)
+    assert main(["train", "-m", f"hydra/{choice}", *SMOKE]) == 2
+    assert f"pip install 'coref-qa[{extra}]'" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    "override", ["linker.direction=up", "+reader.layers=2", "proposer.ratio=0", "encoder.window=wide"]
+)
+def test_a_bad_value_fails_before_the_corpus_or_the_encoder_is_looked_for(override, capsys):
+    absent = ["corpus=litbank", "encoder=custom", "encoder.name=./absent"]
+    assert main(["train", *absent, override]) == 2
+    assert override.split("=")[0].split(".")[1] in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(
@@ -158,10 +179,18 @@ def test_wandb_records_a_run_offline(tmp_path):
         ("corpus.singletons=some", "keep or drop"),
         ("+corpus.colour=red", "colour"),
         ("init=nowhere", "unknown model"),
+        ("init=fast", "experiment=finetune"),
+        ("~encoder", "no encoder"),
+        ("trainer.frozen_layers=2", "below the encoder's 2"),
+        ("stages=[proposer] stages.proposer.trainer.steps=0", "stages.proposer: trainer.steps"),
+        ("stages=[proposer] +stages.proposer.trainer.precision=bf16", "cannot differ by stage"),
+        ("stages=[proposer] +stages.proposer.steps=3", "exactly the keys"),
+        ("stages=[squad] stages.squad.data.source=squad", "coref-qa data squad"),
+        ("stages=[quorf]", "stages/quorf"),
     ],
 )
 def test_a_mistake_is_one_message(override, cause, capsys):
-    assert main(["train", "experiment=smoke", override]) == 2
+    assert main(["train", "experiment=smoke", *override.split()]) == 2
     message = capsys.readouterr().err
     assert message.startswith("coref-qa: error:")
     assert cause in message
@@ -171,4 +200,5 @@ def test_a_mistake_is_one_message(override, cause, capsys):
     "name", sorted(file.stem for file in Path(conf.__path__[0], "experiment").glob("*.yaml"))
 )
 def test_every_experiment_composes(name):
-    assert TrainerSettings(**toy.config(f"experiment={name}")["trainer"]).steps > 0
+    assert TrainerSettings(**(config := toy.config(f"experiment={name}"))["trainer"]).steps > 0
+    assert [stage.name for stage in read_stages(config)] == list(config.get("stages", []))

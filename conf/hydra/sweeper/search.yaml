@@ -5,6 +5,7 @@ defaults:
 direction: maximize
 n_trials: 20
 n_jobs: 1 # trials handed to the launcher at a time
+max_failure_rate: 1.0 # a trial that diverges does not end the search
 sampler:
   seed: 1
 params:

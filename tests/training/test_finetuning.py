@@ -1,0 +1,66 @@
+import json
+import shutil
+
+import pytest
+import torch
+import toy
+from runs import train, weights
+from safetensors.torch import load_file
+
+import coref_qa
+from coref_qa.model.locate import SHIPPED
+
+OWN = ["experiment=finetune", "tracker=none", "corpus.train=own", "corpus.dev=own"]
+STILL = ["trainer.steps=1", "trainer.encoder_rate=0", "trainer.head_rate=0"]
+
+
+def config(folder):
+    return json.loads((folder / "config.json").read_text())
+
+
+def test_a_shipped_model_learns_the_users_files_and_stays_small(tmp_path, fast):
+    # Only these labels say that the boat is not the "it".
+    own = toy.labelled("[1 Orla ] sold the boat in [2 May ] .", "[1 She ] had liked [2 it ] .")
+    coref_qa.write([own], tmp_path / "own", format="conll")
+    assert fast(own).document.spans != own.spans
+    found = train(tmp_path / "run", "init=fast", "trainer.steps=20", "trainer.eval_every=10", base=OWN)
+    assert found["dev"]["conll"] == 100
+    assert config(tmp_path / "run" / "best")["standalone"] is False
+    assert (
+        weights(tmp_path / "run", "best").keys() == load_file(SHIPPED / "fast" / "model.safetensors").keys()
+    )
+
+
+def test_a_model_whose_encoder_folder_is_gone_is_fine_tuned_from_its_own_copy(tmp_path, toy_folder):
+    moved = shutil.copytree(toy_folder, tmp_path / "moved")
+    theirs = config(moved)
+    theirs["model"]["encoder"]["name"] = str(tmp_path / "gone")
+    (moved / "config.json").write_text(json.dumps(theirs))
+    coref_qa.write([toy.KILN], tmp_path / "own", format="e2e")
+    train(tmp_path / "run", f"init={moved}", *STILL, base=OWN)
+    torch.testing.assert_close(weights(tmp_path / "run"), load_file(toy_folder / "model.safetensors"))
+
+
+@pytest.mark.parametrize(
+    ("clusters", "kept"), [([[(0, 2), (6, 7)]], False), ([[(0, 2), (6, 7)], [(3, 5)]], True)]
+)
+def test_singletons_follow_the_training_files(tmp_path, toy_folder, clusters, kept):
+    coref_qa.write([toy.KILN.with_clusters(clusters)], tmp_path / "own", format="jsonl")
+    train(tmp_path / "run", f"init={toy_folder}", *STILL, base=OWN)
+    assert config(tmp_path / "run" / "best")["model"]["singletons"] is kept
+
+
+def test_adapters_of_another_rank_start_from_the_merged_model(tmp_path):
+    rates = ["trainer.steps=3", "trainer.encoder_rate=0.05"]
+    train(tmp_path / "first", "trainer.adapter_rank=2", *rates)
+    train(tmp_path / "second", "trainer.adapter_rank=4", "init=first/best", *STILL)
+    models = (coref_qa.load(tmp_path / run / "best", precision="fp32")._model for run in ("first", "second"))
+    torch.testing.assert_close(*(model.state_dict() for model in models))
+
+
+@pytest.mark.parametrize("rank", ["null", "2"])
+def test_frozen_layers_get_no_gradient(rank):
+    model = toy.untrained("trainer.frozen_layers=1", f"trainer.adapter_rank={rank}")
+    sum(model(toy.KILN).values()).backward()
+    taught = [name for name, weight in model.encoder.backbone.named_parameters() if weight.grad is not None]
+    assert taught and all(name.startswith("encoder.layer.1.") for name in taught)
