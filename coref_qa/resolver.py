@@ -133,9 +133,14 @@ class Resolver:
 
     def _completed(self, request: Request) -> Request:
         """With the document's own mentions, for a model that needs them."""
-        if not request.document.offsets:
-            return request
-        known = self._model.known(request.document, Known(request.mentions, request.complete))
+        document = request.document
+        if self._model.needs_mentions and document.offsets and not (request.complete or document.clusters):
+            which = f"the document {document.id!r}" if document.id else "this text"
+            raise CorefError(
+                f"this model was trained with proposer=gold and finds no mentions itself, and {which} has "
+                "none. Use coref-qa evaluate, or in Python give mentions= or a Document with clusters."
+            )
+        known = self._model.known(document, Known(request.mentions, request.complete))
         return replace(request, mentions=known.spans, complete=known.complete)
 
     def _requests(

@@ -7,7 +7,6 @@ import torch
 from torch import Tensor, nn
 
 from coref_qa.document import Document, Span
-from coref_qa.errors import CorefError
 from coref_qa.model.encoder import Encoded, Encoder
 from coref_qa.model.links import Gold, Links
 from coref_qa.model.listed import GoldProposer, listed
@@ -39,12 +38,6 @@ class CorefModel(nn.Module):
         """``given``, and the document's own mentions if the model needs them."""
         if given.complete or not self.needs_mentions:
             return given
-        if not document.clusters:
-            which = f"the document {document.id!r}" if document.id else "this text"
-            raise CorefError(
-                f"this model was trained with proposer=gold and finds no mentions itself, and {which} has "
-                "none. Use coref-qa evaluate, or in Python give mentions= or a Document with clusters."
-            )
         labelled = (span for cluster in document.spans for span in cluster)
         return Known(sorted({*given.spans, *labelled}), complete=True)
 

@@ -9,7 +9,7 @@ from coref_qa.text.lexicon import words
 from coref_qa.text.parse import Parse
 
 _NOMINAL = words("NOUN PROPN PRON")
-_ARGUMENTS = words("nsubj nsubjpass obj dobj iobj pobj obl nmod attr appos")
+_ARGUMENTS = words("nsubj nsubjpass obj dobj iobj pobj obl nmod attr appos conj")
 _WITHIN_A_WORD = words("flat fixed goeswith")
 # A predicate nominal heads its clause in UD, so a phrase is what modifies a noun, and not its whole subtree.
 _MODIFIERS = words("det predet amod nummod quantmod compound nmod poss prep acl relcl") | _WITHIN_A_WORD

@@ -8,7 +8,7 @@ from accelerate.utils import gather_object
 
 from coref_qa.document import Document
 from coref_qa.model.decode import decode
-from coref_qa.model.network import CorefModel, Known
+from coref_qa.model.network import CorefModel
 
 
 def process_device() -> torch.device:
@@ -29,6 +29,4 @@ def resolved(model: CorefModel, document: Document) -> Document:
     """The document with the clusters that ``model`` finds."""
     if not document.offsets:
         return document
-    gold = [span for cluster in document.spans for span in cluster] if model.needs_mentions else []
-    (links,) = model.link([document], [Known(gold, complete=model.needs_mentions)])
-    return document.with_clusters(decode(links, singletons=model.singletons, keep=gold).clusters)
+    return document.with_clusters(decode(model.link([document])[0], singletons=model.singletons).clusters)

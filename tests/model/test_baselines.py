@@ -168,13 +168,20 @@ def test_string_match_can_be_withheld(match, told):
     assert (scores[0] != scores[1]) == told
 
 
-def test_pair_learns_from_the_closest_antecedent_and_the_spans_between():
-    linker = toy.untrained("linker=pair").linker
-    (block,) = linker.candidates(torch.zeros(6))
-    link = torch.zeros(6, 6, requires_grad=True)
-    linker.loss(block._replace(link=link), torch.tensor([0, 0, 1, -1, 0, -1])).backward()
-    assert (link.grad < 0).nonzero().tolist() == [[1, 0], [4, 1]]
-    assert (link.grad > 0).nonzero().tolist() == [[4, 2], [4, 3]]
+@pytest.mark.parametrize(
+    ("sampling", "positives", "negatives"),
+    [
+        ("soon", [[1, 0], [4, 1]], [[4, 2], [4, 3]]),
+        ("all", [[1, 0], [4, 0], [4, 1]], [[2, 0], [2, 1], [3, 0], [3, 1], [3, 2], [4, 2], [4, 3]]),
+    ],
+)
+def test_soon_samples_the_closest_antecedent_and_the_spans_between(sampling, positives, negatives):
+    linker = toy.untrained("linker=pair", f"linker.sampling={sampling}").linker
+    (block,) = linker.candidates(torch.zeros(5))
+    link = torch.zeros(5, 5, requires_grad=True)
+    linker.loss(block._replace(link=link), torch.tensor([0, 0, -1, -1, 0])).backward()
+    assert (link.grad < 0).nonzero().tolist() == positives
+    assert (link.grad > 0).nonzero().tolist() == negatives
 
 
 @pytest.mark.parametrize(("decoding", "order"), [("closest", [1, 0, 2]), ("best", [0, 1, 2])])
@@ -256,6 +263,7 @@ def test_features_carries_agreement_over_to_names_that_it_never_saw():
     ("overrides", "cause"),
     [
         ("linker=pair linker.decoding=first", "closest or best"),
+        ("linker=pair linker.sampling=some", "soon or all"),
         ("linker=e2e linker.max_distance=0", "max_distance=0"),
         ("linker=c2f linker.shortlist=0", "shortlist must be at least 1"),
         ("linker=entity linker.shortlist=0", "shortlist must be at least 1"),

@@ -15,7 +15,6 @@ from coref_qa.model import checkpoint
 from coref_qa.spacy_component import _document
 from coref_qa.text.noun_phrases import Filters, noun_phrases
 from coref_qa.text.parse import parse_of, with_parse
-from coref_qa.training.evaluation import resolved
 from coref_qa.training.excerpts import Plan
 
 KILN, PARSED = toy.KILN, toy.PARSED_KILN
@@ -181,4 +180,4 @@ def test_a_gold_model_links_given_mentions_and_refuses_to_find_them(tmp_path):
     for attempt in (lambda: resolver(KILN.text), lambda: list(resolver.pipe([bare]))):
         with pytest.raises(CorefError, match=r"proposer=gold.*mentions="):
             attempt()
-    assert resolved(checkpoint.load(folder), bare).clusters == []
+    assert checkpoint.load(folder).link([bare])[0].spans.tolist() == []  # a dev document may have none

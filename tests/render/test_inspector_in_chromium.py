@@ -1,9 +1,10 @@
 import re
+from dataclasses import replace
 from math import exp
 
 import pytest
 import toy
-from inspected import STORY, gold, long, predicted, story
+from inspected import STORY, at, gold, long, predicted, story
 
 import coref_qa
 from coref_qa import Document
@@ -90,6 +91,24 @@ def test_the_numbers_shown_are_the_models_add_up_and_decided_the_link(show, toy_
             )
             assert sum(numbers[:3]) == pytest.approx(numbers[3], abs=0.021)
             assert numbers[4] == pytest.approx(100 * exp(answer.total) / mass, abs=0.11)
+
+
+def test_a_pair_classifier_shows_no_backward_score_and_its_own_order(show):
+    prediction = story(links={"him": "Tibor"})
+    ranking, row = (
+        replace(prediction._ranking, asks_back=False, pairwise=True),
+        prediction._ranking.rows[at("him")],
+    )
+    for column in (ranking.answers, ranking.parts):
+        column[row, :2] = column[row, [1, 0]]
+    page = show(replace(prediction, _ranking=ranking).inspect())
+    choose(page, "him")
+    panel = page.locator(".cq-panel").text_content()
+    assert "backward" not in panel and "ruled out" not in panel and "closest answer" in panel
+    assert [(name, numbers[2:]) for name, _, numbers in table(page)[:2]] == [
+        ("Tibor", [1, 73.1]),
+        ("She", [2, 88.1]),
+    ]
 
 
 def test_answers_are_outlined_in_the_text_and_recovered_ones_are_marked(show):

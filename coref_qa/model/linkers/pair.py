@@ -15,6 +15,7 @@ class PairLinker(RankingLinker):
     """Reads the score of ``RankingLinker`` as the log-odds that two spans corefer, each pair alone.
 
     Args:
+        sampling: Train on the pairs of ``soon``, or on ``all`` within ``max_distance``.
         decoding: Of the answers above one half, take the ``closest`` or the ``best``.
     """
 
@@ -23,23 +24,27 @@ class PairLinker(RankingLinker):
         *,
         encoder: Encoder,
         max_distance: int = 250,
+        sampling: str = "soon",
         decoding: str = "closest",
         string_match: bool = True,
         size: int = 512,
         dropout: float = 0.1,
     ) -> None:
+        if sampling not in ("soon", "all"):
+            raise CorefError(f"linker.sampling is {sampling!r}; choose soon or all")
         if decoding not in ("closest", "best"):
             raise CorefError(f"linker.decoding is {decoding!r}; choose closest or best")
         super().__init__(
             encoder=encoder, max_distance=max_distance, string_match=string_match, size=size, dropout=dropout
         )
-        self.decoding = decoding
+        self.sampling, self.decoding = sampling, decoding
 
     def loss(self, scored: Scored, entity: Tensor) -> Tensor:
-        """The closest antecedent is the positive, and the spans between are the negatives."""
-        correct = scored.correct(entity)
-        closest = scored.answers.where(correct, -1).amax(1, keepdim=True)  # [q, 1]
-        sampled = (closest >= 0) & (scored.answers >= closest) & (scored.mention > -inf)
+        correct, sampled = scored.correct(entity), scored.mention > -inf
+        if self.sampling == "soon":
+            # The closest antecedent is the positive, and the spans between are the negatives.
+            closest = scored.answers.where(correct, -1).amax(1, keepdim=True)  # [q, 1]
+            sampled &= (closest >= 0) & (scored.answers >= closest)
         logits, target = scored.total[sampled], correct[sampled].float()
         return F.binary_cross_entropy_with_logits(logits, target, reduction="sum")
 
