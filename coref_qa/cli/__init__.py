@@ -18,6 +18,8 @@ COMMANDS = {
     "report": "put a sweep's runs in one table",
     "train": "train a model (Hydra overrides)",
     "evaluate": "score a model on a corpus (Hydra overrides)",
+    "active": "simulate active learning on a corpus (Hydra overrides)",
+    "annotate": "label texts by answering questions in a browser",
 }
 
 

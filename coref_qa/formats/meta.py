@@ -2,7 +2,7 @@
 
 ``conll``, ``conllu`` and ``ecb`` are described in those modules. ``extra`` holds a JSON record's own
 keys. ``unnamed`` says that the file gave the document no id, and holds the file name used instead.
-``links`` holds a prediction's confidences.
+``links`` holds a prediction's confidences, and ``annotation`` says which clusters a project exported.
 """
 
 from typing import Any
@@ -45,7 +45,7 @@ def _fits_conllu(kept: dict[str, Any]) -> bool:
 
 def unannotated_meta(meta: dict[str, Any]) -> dict[str, Any]:
     """Meta without anything that describes the clusters."""
-    meta = {key: value for key, value in meta.items() if key != "links"}
+    meta = {key: value for key, value in meta.items() if key not in ("links", "annotation")}
     if meta.get("ecb"):
         meta["ecb"] = {"sentences": meta["ecb"].get("sentences")}
     if kept := meta.get("conllu"):

@@ -33,7 +33,7 @@ def make_accelerator(settings: TrainerSettings, *stages: TrainerSettings) -> Acc
     if precision == "fp16" and device.type == "cpu":
         raise CorefError("trainer.precision=fp16 needs a GPU; choose auto")
     # An excerpt with no mentions leaves the reader out of the graph.
-    unused = DistributedDataParallelKwargs(find_unused_parameters=True, broadcast_buffers=False)
+    unused = DistributedDataParallelKwargs(find_unused_parameters=True)
     mixed = "no" if precision == "fp32" else precision
     AcceleratorState._reset_state()  # a sweep's jobs share a process, but not their precision
     accelerator = Accelerator(cpu=device.type == "cpu", mixed_precision=mixed, kwargs_handlers=[unused])
