@@ -1,11 +1,23 @@
 # @package _global_
-# The recipe of the shipped `fast` model.
+# The recipe of the shipped `fast` model. It first learns from text that `default` has labelled:
+# python scripts/label_text.py runs/model-labelled
 defaults:
   - override /corpus: ontogum
   - override /encoder: minilm-l6
+  - override /stages: [transfer]
+  - override /corpus@stages.transfer.corpus: files
 
+reader:
+  query_layers: 0 # they would cost a third of its time, for less than 1 F1
+stages:
+  transfer:
+    corpus:
+      train: runs/model-labelled/train.jsonl
+      dev: runs/model-labelled/dev.jsonl
+    trainer:
+      steps: 2800
 trainer:
-  steps: 1300
-  adapter_rank: 48
-  encoder_rate: 8.0e-4
+  steps: 1400
+  adapter_rank: 64
+  encoder_rate: 7.0e-4
   eval_every: null
