@@ -1,70 +1,131 @@
-"""A first guess at what each English pronoun stands for, by rule.
+"""A guess at what each English pronoun stands for, by rule and by the answers so far.
 
 A medoid may be pages away from a pronoun, where nothing but gender connects the two. So a pronoun
 borrows the words of its anchor: the name or description that a chain of such guesses leads back to.
 """
 
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import numpy as np
 
+from coref_qa.active.constraints import Constraints
 from coref_qa.document import Document
 from coref_qa.text import agreement
-from coref_qa.text.features import PRONOUN, MentionTable, compatible, nested
+from coref_qa.text.features import NAME, PRONOUN, Floats, MentionTable, compatible, nested
 from coref_qa.text.lexicon import SPEECH_VERBS
 from coref_qa.text.mention_table import POSSESSOR, SUBJECT, Ints
 
-_REACH = 40  # mentions
+_REACH, _OPTIONS = 40, 12  # mentions
+_LIKELY = 0.02
 
 
-def anchors(document: Document, table: MentionTable) -> Ints:
-    """[m] for mentions in text order. A mention that is no pronoun, or finds nothing, is its own anchor."""
-    anchor = np.arange(len(table))
-    _third_person(table, anchor)
-    _speakers(document, table, anchor)
-    return anchor
+class Chains(NamedTuple):
+    """Each [n]. A mention that is no pronoun, or finds nothing, is its own parent and anchor."""
+
+    anchor: Ints
+    parent: Ints  # the guessed antecedent
+    followers: Ints  # how many guesses depend on this mention
+
+    @classmethod
+    def none(cls, mentions: int) -> "Chains":
+        return cls(np.arange(mentions), np.arange(mentions), np.zeros(mentions, dtype=np.int64))
 
 
-def _third_person(table: MentionTable, anchor: Ints) -> None:
-    """The most salient of the recent mentions that agree."""
+class Anchors:
+    """Ranks each pronoun's antecedents once, and picks among them as answers come."""
+
+    def __init__(
+        self, documents: Sequence[Document], table: MentionTable, link_scores: Sequence[Floats] | None
+    ) -> None:
+        self._table = table
+        self._options = _third_person(table)
+        for number, document in enumerate(documents):
+            self._options |= _speakers(document, table, np.flatnonzero(table.document == number).tolist())
+        first = 0
+        for scores in link_scores or ():  # a model's guesses come before the rules'
+            for row in np.flatnonzero(table.kind[first : first + len(scores)] == PRONOUN).tolist():
+                ranked = np.argsort(-scores[row, :row], kind="stable")[: (scores[row, :row] > _LIKELY).sum()]
+                self._options[first + row] = (first + ranked).tolist() + self._options[first + row]
+            first += len(scores)
+        if link_scores:
+            self._options = dict(sorted(self._options.items()))
+        self._text, self._gender = table.text.tolist(), table.gender.tolist()
+
+    def chains(self, closure: Constraints) -> Chains:
+        kind, text, n = self._table.kind, self._text, len(self._table)
+        group, anchor, parent = closure.group.tolist(), list(range(n)), list(range(n))
+        confirmed = np.flatnonzero((closure.size[closure.group] > 1) & (kind != PRONOUN))
+        known = {group[row]: row for row in [*confirmed[::-1], *confirmed[kind[confirmed] == NAME][::-1]]}
+        refused = defaultdict(set)  # by wording: not this "Orla" means not the next one either
+        for i, j, same in closure.answers:
+            if not same:
+                for own, other in ((i, j), (j, i)):
+                    refused[group[own]].update([text[other]] if kind[other] != PRONOUN else [])
+        genders: dict[int, int] = {}  # so that one name is not both "he" and "she"
+        for row, options in self._options.items():
+            own, gender = group[row], self._gender[row]
+            for option in () if own in known else options:
+                found = anchor[option]
+                if own in refused and (
+                    text[found] in refused[own]
+                    or False in (closure.implied(row, option), closure.implied(row, found))
+                ):
+                    continue
+                if not gender or genders.setdefault(text[found], gender) == gender:
+                    known[own], parent[row] = found, option
+                    break
+            anchor[row] = known.setdefault(own, row)
+        anchor = [anchor[row] for row in anchor]  # the "I" of "I said" comes after its quotation
+        followers = [0] * n
+        for row in reversed(self._options):
+            if parent[row] != row:
+                followers[parent[row]] += followers[row] + 1
+        return Chains(*(np.array(column, dtype=np.int64) for column in (anchor, parent, followers)))
+
+
+def _third_person(table: MentionTable) -> dict[int, list[int]]:
+    """For each third-person pronoun, the recent mentions that agree with it, most salient first."""
     pronoun, quoted = table.kind == PRONOUN, table.quote > 0
     rows = np.flatnonzero(pronoun & (table.person == 3))
     i = rows[:, None]
     j = np.maximum(i - np.arange(1, _REACH + 1), 0)  # [pronouns, reach]
-    known = np.where(table.gender[i] > 0, table.gender[i] == table.gender[j], table.animacy[j] != 2)
+    known = np.where(
+        table.gender[i] > 0, table.gender[i] == table.gender[j], table.animacy[i] == table.animacy[j]
+    )
     salience = (
         -0.5 * np.log(np.maximum(i - j, 1))
-        - 0.5 * np.log1p(table.sentence[i] - table.sentence[j])
+        - 0.5 * np.log1p(np.abs(table.sentence[i] - table.sentence[j]))
         + 0.8 * (table.role[j] == SUBJECT)
-        + 0.6 * pronoun[j]
-        + 1.5 * known
+        + 0.3 * pronoun[j]
+        + 1.0 * (known | (table.kind[j] == NAME) & (table.animacy[i] == agreement.ANIMATE))
         - 1.5 * (quoted[i] != quoted[j])
     )
     # "He thanked him" is about two people.
     objects = (table.role[i] != SUBJECT) & (table.role[i] != POSSESSOR) & (table.role[j] == SUBJECT)
     salience -= 2 * (objects & (table.start[i] - table.end[j] <= 2))
-    salience[~compatible(table, i, j) | nested(table, i, j) | (table.person[j] != 3)] = -np.inf
-    gender: dict[int, int] = {}  # by wording, so that one name is not both "he" and "she"
-    for row, options, scores in zip(rows.tolist(), j, salience, strict=True):
-        for option in np.argsort(-scores, kind="stable")[: np.isfinite(scores).sum()]:
-            found = anchor[options[option]]
-            if gender.setdefault(table.text[found], table.gender[row]) == table.gender[row]:
-                anchor[row] = found
-                break
+    fits = compatible(table, i, j) & ~nested(table, i, j) & (table.document[i] == table.document[j])
+    salience[~fits | (table.person[j] != 3)] = -np.inf
+    ranked = np.take_along_axis(j, np.argsort(-salience, axis=1, kind="stable"), 1)
+    counts = np.minimum(np.isfinite(salience).sum(1), _OPTIONS)
+    return {row: ranked[n, : counts[n]].tolist() for n, row in enumerate(rows.tolist())}
 
 
-def _speakers(document: Document, table: MentionTable, anchor: Ints) -> None:
-    """ "I" is whoever speaks, and "you" whoever spoke before."""
-    said_by = _attributions(document, table)
-    voices: dict[object, int] = {}
-    turn: object = None
-    voice: object = None
-    other: object = None
-    last_sentence = -9
-    for row in range(len(table)):
+def _speakers(document: Document, table: MentionTable, rows: list[int]) -> dict[int, list[int]]:
+    """The first person is whoever speaks, and the second whoever spoke before."""
+    said_by = _attributions(document, table, rows)
+    options: dict[int, list[int]] = {}
+    latest: dict[object, int] = {}  # each voice's last mention
+    turn = voice = other = None
+    new: object
+    last_sentence = -1
+    for row in rows:
         quote, speaker = int(table.quote[row]), int(table.speaker[row])
         if (quote or speaker) and turn != (turn := (quote, speaker)):
             if quote in said_by:
-                new: object = int(table.text[anchor[said_by[quote]]])
-                voices.setdefault(new, int(anchor[said_by[quote]]))
+                new = int(table.text[said_by[quote]])
+                latest[new] = said_by[quote]
             elif not quote:
                 new = ("named", speaker)
             else:
@@ -74,25 +135,26 @@ def _speakers(document: Document, table: MentionTable, anchor: Ints) -> None:
                 voice, other = new, voice
         if quote or speaker:
             last_sentence = table.sentence[row]
-        if table.person[row] == 3:
-            continue
-        me, you = (voice, other or ("hearer", voice)) if quote or speaker else ("narrator", "reader")
-        if table.person[row] == 2:
-            anchor[row] = voices.setdefault(you, row)
-        else:
-            anchor[row] = voices.setdefault(("we", me) if table.number[row] == agreement.PLURAL else me, row)
-    anchor[:] = anchor[anchor[anchor]]  # "I" in "I said" was resolved after its quotation
+        if table.person[row] < 3:
+            me, you = (voice, other or ("hearer", voice)) if quote or speaker else ("narrator", "reader")
+            if table.person[row] == 2:
+                me, you = you, me
+            elif table.number[row] == agreement.PLURAL:
+                me, you = ("we", me), ("we", you)
+            # If turns were miscounted, it is the other of the two.
+            options[row] = [latest[key] for key in (me, you) if key in latest] if me in latest else []
+            latest[me] = row
+    return options
 
 
-def _attributions(document: Document, table: MentionTable) -> dict[int, int]:
+def _attributions(document: Document, table: MentionTable, rows: list[int]) -> dict[int, int]:
     """For a quotation's number, the mention beside it that a verb of speech belongs to."""
     said_by: dict[int, int] = {}
-    quoted = np.flatnonzero(table.quote)
-    for row in np.flatnonzero((table.quote == 0) & (table.role != POSSESSOR)).tolist():
+    quoted = [row for row in rows if table.quote[row]]
+    for row in rows:
         start, end = int(table.start[row]), int(table.end[row])
-        if SPEECH_VERBS.isdisjoint(
-            [*document.words[max(start - 1, 0) : start], *document.words[end : end + 1]]
-        ):
+        around = [*document.words[max(start - 1, 0) : start], *document.words[end : end + 1]]
+        if table.quote[row] or table.role[row] == POSSESSOR or SPEECH_VERBS.isdisjoint(around):
             continue
         place = int(np.searchsorted(quoted, row))
         for beside in quoted[max(place - 1, 0) : place + 1]:

@@ -1,10 +1,11 @@
 """Each mention's nearest neighbours and their features: all that the learner keeps about pairs."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from coref_qa.active.constraints import Constraints
 from coref_qa.active.similarities import Similarities, spans_of
 from coref_qa.document import Document
 from coref_qa.errors import CorefError
@@ -20,7 +21,7 @@ _ROWS = 256
 
 @dataclass(frozen=True)
 class Graph:
-    """e pairs among the n mentions of a pool, sorted, with ``left < right``. No answer changes it."""
+    """e pairs among the n mentions of a pool, sorted, with ``left < right``."""
 
     similarities: Similarities
     left: Ints  # [e]
@@ -35,34 +36,30 @@ class Graph:
 
     @classmethod
     def of(cls, similarities: Similarities) -> "Graph":
-        n, width = len(similarities), len(similarities.names)
-        everyone = np.arange(n)
-        wanted = min(_NEIGHBOURS if n <= _HUGE else _NEIGHBOURS_IF_HUGE, n)
-        sample = everyone if n <= _SMALL else np.random.default_rng(0).choice(n, 128, replace=False)
-        totals, highest, keys = np.zeros((n, width)), np.zeros(n), [np.arange(0)]
-        for rows in (everyone[start : start + _ROWS] for start in range(0, n, _ROWS)):
-            i = rows[:, None]
-            block = similarities(i, sample) * (i != sample)[..., None]  # [rows, sample, f]
-            totals[rows] = block.sum(1) * (n / len(sample))
-            j = np.broadcast_to(sample, block.shape[:2])
-            if n > _SMALL:
-                j = np.argpartition(-similarities.rough(rows), 2 * wanted, axis=1)[:, : 2 * wanted]
-                block = similarities(i, j) * (i != j)[..., None]
-            scores = block.sum(2)
-            highest[rows] = scores.max(1)
-            # Among equals the closest in the text are kept.
-            best = np.argpartition(np.abs(i - j) * 1e-6 - scores, wanted - 1, axis=1)[:, :wanted]
-            alike = np.take_along_axis(scores, best, 1) > totals[rows].sum(1, keepdims=True) / n
-            j = np.take_along_axis(j, best, 1)
-            keys.append((np.minimum(i, j) * n + np.maximum(i, j))[alike])
-        document = similarities.table.document
-        for step in range(1, _ADJACENT + 1):
-            i = np.flatnonzero(document[:-step] == document[step:])
-            keys.append(i * n + i + step)
-        pairs = np.unique(np.concatenate(keys))
-        left, right = np.divmod(pairs, max(n, 1))
+        n = len(similarities)
+        parts = [_neighbours(similarities, rows) for rows in np.split(np.arange(n), range(_ROWS, n, _ROWS))]
+        totals, highest, found = map(np.concatenate, zip(*parts, strict=True))
+        keys = np.unique(found)
+        left, right = np.divmod(keys, max(n, 1))
         mean = totals.sum() / max(n * (n - 1), 1)
-        return cls(similarities, left, right, pairs, similarities(left, right), totals, highest / (mean or 1))
+        return cls(similarities, left, right, keys, similarities(left, right), totals, highest / (mean or 1))
+
+    def given(self, closure: Constraints) -> "Graph":
+        """The graph after some answers. Only mentions whose anchor has changed are compared again."""
+        before, after, n = self.similarities, self.similarities.given(closure), len(self)
+        changed = before.chains.anchor != after.chains.anchor
+        if not changed.any():
+            return replace(self, similarities=after)
+        rows, totals = np.flatnonzero(changed), self.totals.copy()
+        parts = [_neighbours(after, part) for part in np.split(rows, range(_ROWS, len(rows), _ROWS))]
+        totals[rows], _, found = map(np.concatenate, zip(*parts, strict=True))
+        stale, new = changed[self.left] | changed[self.right], np.unique(found)
+        keys = np.concatenate([self.keys[~stale], new])
+        order = np.argsort(keys, kind="stable")
+        features = np.concatenate([self.features.compress(~stale, 0), after(*np.divmod(new, n))]).take(
+            order, 0
+        )
+        return Graph(after, *np.divmod(keys[order], n), keys[order], features, totals, self.standing)
 
     def describe(self, i: int, j: int) -> Floats:
         """[f] for any pair with ``i < j``."""
@@ -71,6 +68,30 @@ class Graph:
         if at < len(self.keys) and self.keys[at] == key:
             return self.features[at]
         return self.similarities(np.array([i]), np.array([j]))[0]
+
+
+def _neighbours(similarities: Similarities, rows: Ints) -> tuple[np.ndarray, np.ndarray, Ints]:
+    """For these mentions: their totals, their highest similarities and the keys of their pairs."""
+    n, i = len(similarities), rows[:, None]
+    wanted = min(_NEIGHBOURS if n <= _HUGE else _NEIGHBOURS_IF_HUGE, n)
+    sample = np.arange(n) if n <= _SMALL else np.random.default_rng(0).choice(n, 128, replace=False)
+    block = similarities(i, sample) * (i != sample)[..., None]  # [rows, sample, f]
+    if not n:
+        return block.sum(1), np.zeros(0), rows
+    totals = block.sum(1).astype(np.float64) * (n / len(sample))
+    j = np.broadcast_to(sample, block.shape[:2])
+    if n > _SMALL:
+        j = np.argpartition(-similarities.rough(rows), 2 * wanted, axis=1)[:, : 2 * wanted]
+        block = similarities(i, j) * (i != j)[..., None]
+    scores = block.sum(2)
+    # Among equals the closest in the text are kept.
+    best = np.argpartition(np.abs(i - j) * 1e-6 - scores, wanted - 1, axis=1)[:, :wanted]
+    alike = np.take_along_axis(scores, best, 1) > totals.sum(1, keepdims=True) / n
+    beside = np.clip(i + np.arange(-_ADJACENT, _ADJACENT + 1), 0, n - 1)
+    j = np.concatenate([np.take_along_axis(j, best, 1), beside], axis=1)
+    document = similarities.table.document
+    kept = np.concatenate([alike, (beside != i) & (document[beside] == document[i])], axis=1)
+    return totals, scores.max(1), (np.minimum(i, j) * n + np.maximum(i, j))[kept]
 
 
 def graphs(

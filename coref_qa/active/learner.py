@@ -6,13 +6,16 @@ from dataclasses import replace
 import numpy as np
 
 from coref_qa.active.graph import Graph
-from coref_qa.active.metric import Evidence, Metric
+from coref_qa.active.medoids import Reals
+from coref_qa.active.metric import Metric
 from coref_qa.active.pool import Pool
 from coref_qa.active.settings import Settings
 from coref_qa.errors import CorefError
 
 _TOLERANCE = 1e-4
 _MOST_STEPS = 10
+# λ for each mention. It only scales the metric, and every choice is relative to the highest similarity.
+_RIDGE = 0.08
 
 
 class Learner:
@@ -35,7 +38,7 @@ class Learner:
                 f"the {features} features {', '.join(names)}; give the features, across, encoder and model "
                 "that it was learned with"
             )
-        self.settings = settings
+        self.settings, self._ridge = settings, _RIDGE * max(sum(map(len, graphs)), 1)
         self.metric = metric or Metric(features, names, np.ones(len(names)), settings.threshold * len(names))
         self.pools = [Pool(graph, self.metric, settings, careful=careful) for graph in graphs]
         random = np.random.default_rng(seed)
@@ -45,30 +48,23 @@ class Learner:
             if metric is None and restart in (0, settings.restarts - 1):
                 self.fit()
 
-    def evidence(self) -> Evidence:
-        believed = [[*pool.ledger.closure.answers, *pool.ledger.held] for pool in self.pools]
-        asked = [pool.describe([a[:2] for a in own]) for pool, own in zip(self.pools, believed, strict=True)]
-        return Evidence(
-            gradient=np.sum([pool.gradient() for pool in self.pools], axis=0),
-            mentions=max(sum(len(pool.graph) for pool in self.pools), 1),
-            asked=np.concatenate(asked),
-            same=np.array([same for own in believed for _, _, same in own], dtype=np.float64),
-            settings=self.settings,
-        )
+    def gradient(self) -> Reals:
+        """[f] g."""
+        return np.sum([pool.gradient() for pool in self.pools], axis=0)
 
     def objective(self) -> float:
         """J."""
-        return self.evidence().objective(self.metric.weights, self.metric.threshold)
+        weights = self.metric.weights
+        return float(self.gradient() @ weights - self._ridge * weights @ weights)
 
     def update_metric(self) -> None:
-        """The M step for the metric."""
-        evidence = self.evidence()
-        weights, threshold = evidence.best(self.metric.weights, self.metric.threshold)
+        """The M step for the metric: ``a = g / 2λ``, clipped at 0."""
+        weights = np.maximum(self.gradient(), 0) / (2 * self._ridge)
+        answers = sum(len(pool.ledger.given) for pool in self.pools)
         # With no link to learn from every weight is 0, and nothing could ever be linked again.
         if weights.any():
-            self.set_metric(
-                replace(self.metric, weights=weights, threshold=threshold, answers=len(evidence.same))
-            )
+            threshold = self.settings.threshold * float(weights.sum())
+            self.set_metric(replace(self.metric, weights=weights, threshold=threshold, answers=answers))
 
     def set_metric(self, metric: Metric) -> None:
         self.metric = metric

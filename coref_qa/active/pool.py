@@ -47,7 +47,7 @@ class Pool:
         self.pose()
 
     def add(self, i: int, j: int, same: bool, *, relink: bool = True) -> Verdict:
-        """Record an answer. ``pose`` must follow, or ``set_metric`` if ``relink`` was put off."""
+        """Record an answer. ``update`` must follow, and relink if that was put off here."""
         self._described[i, j] = self.graph.describe(i, j).astype(np.float64)
         group, size = self.ledger.closure.group, self.ledger.closure.size
         kept, gone = sorted((group[i], group[j]))
@@ -72,7 +72,15 @@ class Pool:
         self.medoid = np.where(group == ids, group[labels], ids)
         self.medoid[self.medoid] = self.medoid
         self._joined = self.describe(self.ledger.joins).sum(0)
-        self.set_metric(self.metric)
+        self.update(relink=True)
+
+    def update(self, *, relink: bool = False) -> None:
+        """Bring the features, the links and the problem in line with the answers."""
+        before, self.graph = self.graph, self.graph.given(self.ledger.closure)
+        if relink or self.graph.features is not before.features:
+            self.set_metric(self.metric)
+        else:
+            self.pose()
 
     def pose(self) -> None:
         """State the clustering problem that the answers and the metric now make."""
@@ -99,7 +107,7 @@ class Pool:
             confirmed=float(self._joined @ weights),
             between=s.between,
             threshold=self.metric.threshold,
-            k_penalty=s.k_penalty * n,
+            k_penalty=s.k_penalty * n * float(weights.sum()),
         )
 
     def search(self, rounds: int = 100) -> None:

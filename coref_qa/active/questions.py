@@ -8,12 +8,12 @@ from scipy.special import expit
 
 from coref_qa.active.medoids import Reals
 from coref_qa.active.pool import Pool
-from coref_qa.text.mention_table import Ints
+from coref_qa.text.mention_table import NAME, PRONOUN, Ints
 
 Flags = NDArray[np.bool_]
-PRIOR = np.array([-0.5, 0.5, 1.5, 0.5, -1.5, 0.0])
+PRIOR = np.array([-1.0, 0.65, 1.1, -2.7, 0.4, 0.3, 0.3, -1.0, 1.0])
 """The calibration before any answer: weights for the rows of ``Questions.cues``."""
-_PRIOR_WEIGHT = 2.0
+_PRIOR_WEIGHT = 8.0
 
 
 @dataclass(frozen=True)
@@ -21,51 +21,53 @@ class Questions:
     """q open links of a pool. Every array is [q] unless it says otherwise."""
 
     pool: Pool
+    left: Ints  # its two mentions
+    right: Ints
     edge: Ints  # its row of the graph
     a: Ints  # its two must-link groups
     b: Ints
     similarity: Reals  # as a share of the highest possible
     together: Flags  # in one cluster now
-    cues: Reals  # [6, q] what the probability is made from
+    cues: Reals  # [cues, q] what the probability is made from
     probability: Reals
 
     @classmethod
     def of(cls, pool: Pool, calibration: Reals) -> "Questions":
-        n, problem, medoid = len(pool.graph), pool.problem, pool.medoid
+        graph, n, problem, medoid = pool.graph, len(pool.graph), pool.problem, pool.medoid
         is_open = ~_among(pool.a, pool.b, problem.one, problem.other, n)
-        if unusable := [*pool.ledger.skipped, *(answer[:2] for answer in pool.ledger.disputed)]:
-            is_open &= ~np.isin(pool.graph.keys[pool.edge], [i * n + j for i, j in unusable])
+        if pool.ledger.skipped:
+            is_open &= ~np.isin(graph.keys[pool.edge], [i * n + j for i, j in pool.ledger.skipped])
         at = np.flatnonzero(is_open)
-        a, b, similarity = pool.a[at], pool.b[at], pool.similarity[at]
-        best = np.zeros(n)
-        np.maximum.at(best, a, similarity)
-        np.maximum.at(best, b, similarity)
-        one, other = medoid[a], medoid[b]
-        together = one == other
-        refused = problem.bonus < 0
-        cues = np.empty((len(PRIOR), len(at)))
-        cues[0], cues[1], cues[2] = 1, similarity - pool.metric.threshold, together
-        # How far it is behind the best link of the later group, which is the one in need of an antecedent.
-        cues[3] = similarity - best[np.maximum(a, b)]
-        cues[4] = _among(one, other, medoid[problem.one[refused]], medoid[problem.other[refused]], n)
-        size = pool.ledger.closure.size
-        cues[5] = np.log(np.maximum(size[a], size[b]))
-        share = similarity / (pool.metric.weights.sum() or 1)
-        return cls(pool, pool.edge[at], a, b, share, together, cues, expit(calibration @ cues))
+        edge, a, b = pool.edge[at], pool.a[at], pool.b[at]
+        left, right = graph.left[edge], graph.right[edge]
+        highest = pool.metric.weights.sum() or 1
+        similarity, together = pool.similarity[at] / highest, medoid[a] == medoid[b]
+        refused, size = problem.bonus < 0, pool.ledger.closure.size
+        kind, names = graph.similarities.table.kind, graph.similarities.names
+        shared_kind = np.where(kind[left] == kind[right], kind[left], -1)
+        cues = np.zeros((len(PRIOR), len(at)))
+        cues[0], cues[1], cues[2] = 1, 10 * (similarity - pool.metric.threshold / highest), together
+        # A "no" between any of their members makes two clusters unlikely to be one.
+        cues[3] = _among(
+            medoid[a], medoid[b], medoid[problem.one[refused]], medoid[problem.other[refused]], n
+        )
+        cues[4] = np.maximum(np.log(size)[a], np.log(size)[b])
+        cues[5], cues[6], cues[7] = shared_kind == PRONOUN, shared_kind == NAME, np.log(right - left) / 3
+        if "model_entity" in names:
+            cues[8] = 2 * graph.features[edge, names.index("model_entity")] - 1
+        return cls(pool, left, right, edge, a, b, similarity, together, cues, expit(calibration @ cues))
 
     def pair(self, row: int) -> tuple[int, int]:
-        edge = self.edge[row]
-        return int(self.pool.graph.left[edge]), int(self.pool.graph.right[edge])
+        return int(self.left[row]), int(self.right[row])
 
     def cues_of(self, i: int, j: int) -> Reals | None:
-        """[6] if this pair is one of the links."""
-        graph = self.pool.graph
-        rows = np.flatnonzero(self.edge == graph.keys.searchsorted(i * len(graph) + j))
-        return self.cues[:, rows[0]].copy() if len(rows) and self.pair(rows[0]) == (i, j) else None
+        """[cues] if this pair is one of the links."""
+        rows = np.flatnonzero((self.left == i) & (self.right == j))
+        return self.cues[:, rows[0]].copy() if len(rows) else None
 
 
 def calibrate(cues: Reals, same: Reals) -> Reals:
-    """Logistic regression of answers [r] on the cues [r, 6] that they were asked with, around ``PRIOR``."""
+    """Logistic regression of answers [r] on the cues [r, cues] that they were asked with, around ``PRIOR``."""
 
     def loss(weights: Reals) -> float:
         logits = cues @ weights

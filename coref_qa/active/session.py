@@ -112,7 +112,7 @@ class Session:
         if number in self._offers and (cues := self._offers.pop(number)[0].cues_of(*pair)) is not None:
             self._examples[self._global(number, pair)] = np.append(cues, same)
         verdict = pool.add(*pair, bool(same))
-        pool.pose()
+        pool.update()
         pool.search(_ROUNDS)
         self._refit()
         return verdict
@@ -122,7 +122,8 @@ class Session:
         placed = [(*self._local(i, j), bool(same)) for i, j, same in answers]
         verdicts = [self._pools[number].add(*pair, same, relink=False) for number, pair, same in placed]
         if placed:
-            self.learner.set_metric(self.learner.metric)
+            for pool in self._pools:
+                pool.update(relink=True)
             self.learner.search()
             self._offers.clear()
             self._refit()

@@ -12,9 +12,7 @@ class Settings:
     """``conf/active.yaml`` says what each one does, and holds the same defaults."""
 
     between: float = 1.0
-    ridge: float = 0.08
-    answer_weight: float = 0.05
-    threshold: float = 0.2
+    threshold: float = 0.33
     k_penalty: float = 0.0
     sieve: float = 1.0
     must_weight: float = 1.0
@@ -25,8 +23,6 @@ class Settings:
         for name, value in vars(self).items():
             if type(value) not in (int, float) or not isfinite(value) or value < 0:
                 raise CorefError(f"learner.{name}={value!r} must be a number of at least 0")
-        if not self.ridge:
-            raise CorefError("learner.ridge must be above 0")
         if type(self.restarts) is not int or self.restarts < 1:
             raise CorefError(f"learner.restarts={self.restarts!r} must be a whole number of at least 1")
 

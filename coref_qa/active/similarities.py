@@ -1,12 +1,14 @@
 """The vector f(i, j) of each feature set. Every entry is in [0, 1], and more means more alike."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from copy import copy
 from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from coref_qa.active.anchors import anchors
+from coref_qa.active.anchors import Anchors, Chains
+from coref_qa.active.constraints import Constraints
 from coref_qa.active.context import Bags
 from coref_qa.document import Document, Span
 from coref_qa.errors import CorefError
@@ -48,14 +50,12 @@ class Similarities:
         tables = [MentionTable.of(document, spans_of(document), english=english) for document in documents]
         self.table = table = MentionTable.joined(tables)
         self._first = np.cumsum([0, *map(len, tables)])
-        self._own: Callable[[Ints, Ints], Columns] = getattr(self, f"_{features}")
-        self._anchor = np.arange(len(table))
+        self._features = features
+        self._anchors = Anchors(documents, table, link_scores) if features == "english" else None
+        self.chains = (
+            self._anchors.chains(Constraints(len(table))) if self._anchors else Chains.none(len(table))
+        )
         self._units: dict[str, Floats] = {}
-        if features == "english":
-            found = zip(documents, tables, self._first, strict=False)
-            self._anchor = np.concatenate(
-                [anchors(document, part) + first for document, part, first in found]
-            )
         if features == "events":
             heads = zip(table.document.tolist(), table.head_at.tolist(), strict=True)
             lemmas = [stable_hash(lemma(documents[number].words[at])) for number, at in heads]
@@ -78,9 +78,17 @@ class Similarities:
         """[..., len(names)] for arrays of mentions that broadcast."""
         return np.stack(list(self._columns(i, j).values()), axis=-1, dtype=np.float32)
 
+    def given(self, closure: Constraints) -> "Similarities":
+        """These features with the anchors that the answers call for."""
+        if self._anchors is None:
+            return self
+        revised = copy(self)
+        revised.chains = self._anchors.chains(closure)
+        return revised
+
     def rough(self, rows: Ints) -> Floats:
         """[rows, n]: a cheap stand-in for the similarity, which shortlists neighbours in a large pool."""
-        head, everyone = self.table.head[self._anchor], np.arange(len(self), dtype=np.float32)
+        head, everyone = self.table.head[self.chains.anchor], np.arange(len(self), dtype=np.float32)
         scores = (head[rows, None] == head) + 8 / (16 + np.abs(everyone[rows, None] - everyone))
         for name in self._units.keys() & {"document", "embedding"}:
             scores += self._units[name][rows] @ self._units[name].T
@@ -88,7 +96,7 @@ class Similarities:
 
     def _columns(self, i: Ints, j: Ints) -> Columns:
         earlier, later = np.minimum(i, j), np.maximum(i, j)
-        columns = self._own(earlier, later)
+        columns = getattr(self, f"_{self._features}")(earlier, later)
         columns |= {name: pair.cosine(units, i, j) for name, units in self._units.items()}
         if "document" in columns:
             columns["head_in_story"] = columns["head"] * np.sqrt(columns["document"])
@@ -102,28 +110,33 @@ class Similarities:
         return columns
 
     def _english(self, i: Ints, j: Ints) -> Columns:
-        t, a, b = self.table, self._anchor[i], self._anchor[j]
+        t, a, b = self.table, self.chains.anchor[i], self.chains.anchor[j]
         pronoun, third = t.kind == PRONOUN, t.person == 3
-        apart, together = ~pair.nested(t, i, j), t.document[i] == t.document[j]
-        fits = pair.compatible(t, i, j) & apart
+        together = t.document[i] == t.document[j]
+        fits = pair.compatible(t, i, j) & ~pair.nested(t, i, j)
         # "A man" starts a new entity, whatever came before it.
-        given = fits & ((t.indefinite[np.maximum(a, b)] == 0) | (a == b))
-        worded = given & ((~pronoun[a] & ~pronoun[b] & pair.compatible(t, a, b)) | (a == b))
-        anaphor = fits & together & pronoun[j] & third[i] & third[j]
+        given = t.indefinite[np.maximum(a, b)] == 0
+        worded = given & ~pronoun[a] & ~pronoun[b] & pair.compatible(t, a, b) & ~pair.nested(t, a, b)
+        names, head = worded & (t.kind[a] == NAME) & (t.kind[b] == NAME), worded & (t.head[a] == t.head[b])
+        string = worded & (t.text[a] == t.text[b])
         sort = t.gender + 4 * t.number + 12 * t.person
-        voiced = fits & together & ~third[i] & ~third[j] & (t.person[i] == t.person[j])
-        return {
-            "string": worded & (t.text[a] == t.text[b]),
-            "head": worded & (t.head[a] == t.head[b]),
+        alike = fits & (sort[i] == sort[j])
+        voice = together & (t.speaker[i] == t.speaker[j]) & (t.quote[i] == t.quote[j])
+        columns = {
+            "string": string,
+            "head": head,
             "characters": worded * pair.overlap(t.letters, a, b),
-            "names": (worded & (t.kind[a] == NAME) & (t.kind[b] == NAME)) * pair.overlap(t.words, a, b),
-            "anchor": a == b,
-            "type": given & (t.indefinite[j] == 0),
-            "agreement": fits & (sort[i] == sort[j]) & ((t.gender[i] % 3 > 0) | ~third[i]),
-            "pronouns": fits & together & pronoun[i] & pronoun[j] & (sort[i] == sort[j]),
-            "distance": anaphor * (4 / (3 + np.maximum(j - i, 1))),
-            "speaker": voiced & (t.speaker[i] == t.speaker[j]) & (t.quote[i] == t.quote[j]),
+            "names": names * pair.overlap(t.words, a, b),
+            "recency": (head & together) * (30 / (30 + np.abs(a - b))),
+            "type": fits & (t.indefinite[j] == 0),
+            "agreement": alike & ((t.gender[i] % 3 > 0) | ~third[i]),
+            "distance": (fits & together & pronoun[j] & third[i] & third[j])
+            * (4 / (3 + np.maximum(j - i, 1))),
+            "speaker": alike & ~third[i] & voice,
         }
+        # Any variation within one name's mentions would pay for a second medoid once they are many.
+        one = (a == b) | (string & names & together)
+        return {name: np.maximum(column, one) for name, column in columns.items()}
 
     def _neutral(self, i: Ints, j: Ints) -> Columns:
         t = self.table

@@ -4,13 +4,14 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import entr
 
 from coref_qa.active.medoids import Reals
 from coref_qa.active.questions import Questions
 from coref_qa.errors import CorefError
 
 _FLOOR = 1e-9
+# CoNLL F1 counts entities as well as mentions, so a large move is worth less than its size.
+_DAMPING = 0.7
 
 
 def uncertainty(q: Questions) -> Reals:
@@ -22,15 +23,23 @@ def expected_error(q: Questions) -> Reals:
 
 
 def objective_change(q: Questions) -> Reals:
-    """The chance of a surprise times the part of J that it would move, to first order.
+    """The chance of a surprise, times how many mentions' terms of J it would change.
 
-    A surprise moves one of the two groups, and with it the nodes that have it as their medoid.
+    A yes moves the smaller side, which for a medoid is its cluster. A no moves a member away from its
+    medoid, or a pronoun from its antecedent, with all the pronouns that depend on it.
     """
-    pool = q.pool
-    n, medoid, problem = len(pool.medoid), pool.medoid, pool.problem
-    members = np.bincount(pool.labels(), minlength=n)
-    carried = np.where(medoid == problem.ids, members, pool.ledger.closure.size)
-    return expected_error(q) * np.minimum(carried[q.a], carried[q.b])
+    medoid, size = q.pool.medoid, q.pool.ledger.closure.size
+    chains, ids = q.pool.graph.similarities.chains, q.pool.problem.ids
+    carried = np.where(medoid == ids, np.bincount(q.pool.labels(), minlength=len(ids)), size)
+    moved = np.minimum(carried[q.a], carried[q.b])
+    at, chain = np.flatnonzero(q.together), 1 + chains.followers
+    leaving = chain * (chains.anchor == ids) + (size > 1)
+    moved[at] = sum(
+        leaving[member[at]] * (medoid[member[at]] == other[at])
+        + chain[i[at]] * (chains.parent[i[at]] == j[at])
+        for member, other, i, j in ((q.a, q.b, q.left, q.right), (q.b, q.a, q.right, q.left))
+    )
+    return expected_error(q) * (np.arange(moved.max() + 1) ** _DAMPING)[moved]
 
 
 def closest_apart(q: Questions) -> Reals:
@@ -125,4 +134,5 @@ def choose(pools: Sequence[dict[str, Bid]]) -> tuple[str, int, tuple[int, int]] 
 
 
 def _entropy(p: Reals) -> Reals:
-    return entr(p) + entr(1 - p)
+    p = np.clip(p, _FLOOR, 1 - _FLOOR)
+    return -p * np.log(p) - (1 - p) * np.log(1 - p)
