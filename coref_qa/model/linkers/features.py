@@ -45,12 +45,8 @@ class FeatureLinker(Baseline):
         table = MentionTable.of(passage.document, [(start, end) for start, end in mentions.spans.tolist()])
         column = mentions.spans.new_tensor
         vectors = passage.spelling[column(table.head_at)].float().cpu().numpy()
-        rank, sentence, quoted = (
-            Cues.of(passage, mentions, mentions.spans).rank,
-            table.sentence,
-            table.quote > 0,
-        )
-        sentence, quoted = column(sentence), column(quoted)
+        rank = Cues.of(passage, mentions, mentions.spans).rank
+        sentence, quoted = column(table.sentence), column(table.quote > 0)
         types = column(np.where(table.kind == PRONOUN, table.head, table.kind * stable_hash("kind")))
         own = torch.stack([*(column(getattr(table, name)) for name in _OWN), bucket(column(table.length))], 1)
         as_query, as_answer = (

@@ -10,6 +10,9 @@ from coref_qa.model.encoder import Encoder
 from coref_qa.model.linkers.baseline import Scored
 from coref_qa.model.linkers.ranking import RankingLinker
 
+# A sum over all pairs is about ten times a sum over Soon's, and would drown the mention loss.
+_WEIGHTS = {"soon": 1.0, "all": 0.1}
+
 
 class PairLinker(RankingLinker):
     """Reads the score of ``RankingLinker`` as the log-odds that two spans corefer, each pair alone.
@@ -30,7 +33,7 @@ class PairLinker(RankingLinker):
         size: int = 512,
         dropout: float = 0.1,
     ) -> None:
-        if sampling not in ("soon", "all"):
+        if sampling not in _WEIGHTS:
             raise CorefError(f"linker.sampling is {sampling!r}; choose soon or all")
         if decoding not in ("closest", "best"):
             raise CorefError(f"linker.decoding is {decoding!r}; choose closest or best")
@@ -46,7 +49,7 @@ class PairLinker(RankingLinker):
             closest = scored.answers.where(correct, -1).amax(1, keepdim=True)  # [q, 1]
             sampled &= (closest >= 0) & (scored.answers >= closest)
         logits, target = scored.total[sampled], correct[sampled].float()
-        return F.binary_cross_entropy_with_logits(logits, target, reduction="sum")
+        return _WEIGHTS[self.sampling] * F.binary_cross_entropy_with_logits(logits, target, reduction="sum")
 
     def preference(self, scored: Scored) -> Tensor:
         total = scored.total
