@@ -13,12 +13,11 @@ from tqdm import tqdm
 
 from coref_qa.document import Document, Speakers
 from coref_qa.errors import CorefError
-from coref_qa.explanation import Explanation, Ranking
+from coref_qa.explanation import Explanation
 from coref_qa.inputs import Offsets, Pair, Request, Text, make_request
 from coref_qa.metrics.calibration import calibrated
 from coref_qa.model import checkpoint
 from coref_qa.model.decode import decode
-from coref_qa.model.linkers.pair import PairLinker
 from coref_qa.model.links import Links
 from coref_qa.model.locate import find_model
 from coref_qa.model.network import CorefModel, Known
@@ -188,10 +187,7 @@ class Resolver:
             for (mention, antecedent, _), confidence in zip(decision.links, confidences.tolist(), strict=True)
         ]
         document = request.document.with_clusters(decision.clusters)
-        parts = torch.stack([links.mention, links.forward, links.backward], dim=-1)
-        linker = self._model.linker
-        tables = (links.spans.numpy(), links.proposed.numpy(), links.answers.numpy(), parts.numpy())
-        ranking = Ranking(*tables, asks_back=bool(linker.backward), pairwise=isinstance(linker, PairLinker))
+        ranking = self._model.ranking(links)
         return Prediction(replace(document, meta={**document.meta, "links": chosen}), ranking)
 
 

@@ -24,11 +24,10 @@ from coref_qa.metrics.resampling import paired_means
 ENCODER_RATE, HEAD_RATE = 2e-4, 1e-3
 LINKERS = {
     name: [f"linker={name}"] for name in ("qa", "pair", "features", "e2e", "c2f", "higher-order", "entity")
-}
+} | {"pair-all": ["linker=pair", "linker.decoding=best", "linker.sampling=all"]}
 # Run only when --rows names them.
 VARIANTS = {
     "pair-best": ["linker=pair", "linker.decoding=best"],
-    "pair-all": ["linker=pair", "linker.decoding=best", "linker.sampling=all"],
     "c2f-no-match": ["linker=c2f", "linker.string_match=false"],
 }
 UNFILTERED = ["proposer=rules", "proposer.drop_pleonastic=false"]

@@ -5,8 +5,6 @@ defaults:
   - override /encoder: tiny
   - override /tracker: none
 
-linker:
-  train_queries: 12
 trainer:
   steps: 20
   eval_every: 10

@@ -69,6 +69,8 @@ def predict_corpus(
     own_device = process_device()
     resolver = load(model, device=device or own_device, **settings)
 
+    gold_mentions = gold_mentions or resolver._model.needs_mentions
+
     def resolve(document: Document) -> Examined:
         mentions = [mention for cluster in document.clusters for mention in cluster]
         prediction = resolver(document, mentions=mentions if gold_mentions else None)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import log
 
 import torch
 from torch.nn import functional as F
@@ -10,6 +9,7 @@ from torch.nn import functional as F
 from coref_qa.clusters import Partition
 from coref_qa.document import Span
 from coref_qa.model.links import Links
+from coref_qa.model.proposer import LIKELY
 
 Pairs = Sequence[tuple[Span, Span]]
 
@@ -40,9 +40,7 @@ def decode(
     spans = [(start, end) for start, end in links.spans.tolist()]
     total = links.total
     above_epsilon = (total > 0).sum(1).tolist()
-    likely = (
-        (links.proposed & (links.mention_scores > log(0.5))).nonzero()[:, 0].tolist() if singletons else []
-    )
+    likely = (links.proposed & (links.mention_scores > LIKELY)).nonzero()[:, 0].tolist() if singletons else []
     partition = Partition(
         [*keep, *(spans[row] for row in likely)], must_link=must_link, cannot_link=cannot_link
     )

@@ -7,7 +7,9 @@ import torch
 from torch import Tensor, nn
 
 from coref_qa.document import Document, Span
+from coref_qa.explanation import Ranking
 from coref_qa.model.encoder import Encoded, Encoder
+from coref_qa.model.linkers.pair import PairLinker
 from coref_qa.model.links import Gold, Links
 from coref_qa.model.listed import GoldProposer, listed
 from coref_qa.model.proposer import Mentions, SpanProposer
@@ -59,6 +61,13 @@ class CorefModel(nn.Module):
             links, _ = self.linker(passage, mentions)  # each query's ranked answers
             results.append(parts.in_words(links))
         return results
+
+    def ranking(self, links: Links) -> Ranking:
+        """``links``, which are on the CPU, as the plain arrays that every view reads."""
+        parts = torch.stack([links.mention, links.forward, links.backward], dim=-1)
+        tables = (links.spans.numpy(), links.proposed.numpy(), links.answers.numpy(), parts.numpy())
+        pairwise = isinstance(self.linker, PairLinker)
+        return Ranking(*tables, asks_back=bool(self.linker.backward), pairwise=pairwise)
 
     def forward(self, document: Document, *, link: bool = True) -> dict[str, Tensor]:
         """The ``mention`` and ``link`` losses against the document's clusters, for a hundred words."""

@@ -13,6 +13,8 @@ from coref_qa.model.kernels import by_rows
 
 BLOCK = 256
 """Words handled at a time wherever the cost would otherwise grow faster than the document."""
+LIKELY = log(0.5)
+"""A span with a mention score above this is more likely a mention than not."""
 
 
 def blocks(start: Tensor, size: int | None = None) -> tuple[Tensor, ...]:

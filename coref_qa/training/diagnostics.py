@@ -31,9 +31,8 @@ def examine(model: CorefModel, document: Document, *, singletons: bool) -> Exami
     gold = [span for cluster in document.spans for span in cluster] if model.needs_mentions else []
     known = Known(gold, complete=model.needs_mentions)
     links = model.link([document], [known])[0].cpu() if document.offsets else Links.none()
-    parts = torch.stack([links.mention, links.forward, links.backward], dim=-1)
-    ranking = Ranking(links.spans.numpy(), links.proposed.numpy(), links.answers.numpy(), parts.numpy())
-    return Examined(document.with_clusters(decode(links, singletons=singletons, keep=gold).clusters), ranking)
+    clusters = decode(links, singletons=singletons, keep=gold).clusters
+    return Examined(document.with_clusters(clusters), model.ranking(links))
 
 
 def recall(key: Sequence[Document], found: Sequence[Collection[Span]]) -> float:

@@ -1,14 +1,14 @@
 """Predicting a corpus, shared between processes."""
 
 from collections.abc import Callable, Sequence
+from typing import TypeVar
 
 import torch
 from accelerate import PartialState
 from accelerate.utils import gather_object
 
-from coref_qa.document import Document
-from coref_qa.model.decode import decode
-from coref_qa.model.network import CorefModel
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 def process_device() -> torch.device:
@@ -16,17 +16,9 @@ def process_device() -> torch.device:
     return PartialState(cpu=not torch.cuda.is_available()).device
 
 
-def sharded(documents: Sequence[Document], resolve: Callable[[Document], Document]) -> list[Document]:
-    """Each process resolves its share of the documents, and all of them get every result, in order."""
+def sharded(items: Sequence[Item], work: Callable[[Item], Result]) -> list[Result]:
+    """Each process works on its share of the items, and all of them get every result, in order."""
     state = PartialState()
-    share = range(state.process_index, len(documents), state.num_processes)
-    results = dict(gather_object([(number, resolve(documents[number])) for number in share]))
-    return [results[number] for number in range(len(documents))]
-
-
-@torch.no_grad()
-def resolved(model: CorefModel, document: Document) -> Document:
-    """The document with the clusters that ``model`` finds."""
-    if not document.offsets:
-        return document
-    return document.with_clusters(decode(model.link([document])[0], singletons=model.singletons).clusters)
+    share = range(state.process_index, len(items), state.num_processes)
+    results = dict(gather_object([(number, work(items[number])) for number in share]))
+    return [results[number] for number in range(len(items))]

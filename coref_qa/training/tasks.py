@@ -11,6 +11,7 @@ from torch import Tensor
 from coref_qa.document import Document
 from coref_qa.metrics import score
 from coref_qa.model.network import CorefModel
+from coref_qa.model.proposer import LIKELY
 from coref_qa.training.diagnostics import Examined, examine, recall, sample_queries
 from coref_qa.training.evaluation import sharded
 from coref_qa.training.excerpts import Plan, batches
@@ -96,7 +97,7 @@ class MentionDetection(Coreference):
             if not document.offsets:
                 return set(), set()
             mentions = model.proposer(*model.encoder([document]))
-            likely = mentions.spans[mentions.scores.exp() > 0.5]
+            likely = mentions.spans[mentions.scores > LIKELY]
             return set(map(tuple, mentions.spans.tolist())), set(map(tuple, likely.tolist()))
 
         proposed, likely = zip(*sharded(self.dev, propose), strict=True)

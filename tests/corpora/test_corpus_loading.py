@@ -110,7 +110,7 @@ LAYOUTS = {
 
 def load(name, **overrides):
     config = OmegaConf.merge(OmegaConf.create((CONFIGS / f"{name}.yaml").read_text()), overrides)
-    assert (config.pop("name"), config.pop("singletons") in ("keep", "drop")) == (name, True)
+    assert (config.pop("name"), config.pop("singletons") in ("keep", "drop", "auto")) == (name, True)
     with warnings.catch_warnings(action="ignore", category=CorefWarning):
         return instantiate(config)
 
@@ -186,6 +186,17 @@ def test_a_cache_that_cannot_take_tables_still_loads(cache_folder):
     litbank(None)
     (cache_folder / "tables").write_text("not a folder")
     assert ids(corpora.litbank()) == ["a_brat", "b_brat", "c_brat"]
+
+
+def test_a_held_out_genre_is_scored_and_never_trained_on():
+    names = {"train": ["GUM_news_a", "GUM_bio_b"], "dev": ["GUM_news_c", "GUM_bio_d"], "test": ["GUM_news_e"]}
+    for name in (name for split in names.values() for name in split):
+        put(folder("gum") / f"gum/coref/ontogum/conllu/{name}.conllu", format="conllu")
+    sections = ("\n  * ".join([split, *listed]) for split, listed in names.items())
+    put(folder("gum") / "gum/splits.md", "\n\n## ".join(["# Splits", *sections]))
+    assert ids(load("ontogum", hold_out=["news"])) == ["GUM_bio_b", "GUM_news_a GUM_news_c", "GUM_news_e"]
+    with pytest.raises(CorefError, match="genres from bio, news"):
+        corpora.ontogum(["opera"])
 
 
 def test_ontonotes_as_joined_files(tmp_path):

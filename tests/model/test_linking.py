@@ -15,7 +15,7 @@ from coref_qa.model.linkers.memory import EntityMemory
 from coref_qa.model.links import Links, marginal_loss
 from coref_qa.model.network import Known
 from coref_qa.model.readers import shared
-from coref_qa.training.evaluation import resolved
+from coref_qa.training.diagnostics import examine
 
 READERS = ["reader=shared", "reader=joint"]
 
@@ -26,12 +26,15 @@ def trained(request):
 
 
 def test_each_reader_overfits_a_small_document(trained):
-    assert coref_qa.score(KILN, resolved(trained, KILN))["conll"] == pytest.approx(100)
+    assert coref_qa.score(KILN, examine(trained, KILN, singletons=True).response)["conll"] == pytest.approx(
+        100
+    )
 
 
 def test_agreement_is_no_hard_filter():
     document = toy.labelled("[1 A student ] said [1 they ] left .", "[2 The firm ] said [2 they ] won .")
-    assert resolved(toy.overfit(toy.untrained(), document, steps=60), document).spans == document.spans
+    model = toy.overfit(toy.untrained(), document, steps=60)
+    assert examine(model, document, singletons=True).response.spans == document.spans
 
 
 def missing_orla(model):

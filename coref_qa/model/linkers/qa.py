@@ -1,7 +1,7 @@
 """Linking by question answering (Wu, Wang, Yuan, Wu and Li 2020)."""
 
 from dataclasses import dataclass
-from math import ceil, inf, log
+from math import ceil, inf
 
 import torch
 from torch import Tensor, nn
@@ -14,7 +14,7 @@ from coref_qa.model.kernels import by_rows, dot
 from coref_qa.model.linkers.memory import EntityMemory
 from coref_qa.model.linkers.recovery import boundary_loss, recover
 from coref_qa.model.links import Gold, Links
-from coref_qa.model.proposer import BLOCK, Mentions, blocks, span_keys
+from coref_qa.model.proposer import BLOCK, LIKELY, Mentions, blocks, span_keys
 from coref_qa.model.readers import Queries, Reader, Reading
 from coref_qa.model.spans import HeadFinder
 
@@ -87,7 +87,7 @@ class QALinker(nn.Module):
         if sampled:
             asking[torch.randperm(proposed)[sampled:]] = False
 
-        sure = queries[asking & (mentions.scores > log(0.5))]
+        sure = queries[asking & (mentions.scores > LIKELY)]
         limit = ceil(self.recover * min(len(passage), BLOCK)) if mentions.open else 0
         reach = min(self.neighbourhood, BLOCK)
         missed = recover(reading, sure, mentions, self.mention_weight, limit, reach, self.direction == "both")
@@ -132,7 +132,7 @@ class QALinker(nn.Module):
             )
             ranked.append(block)
             linked = torch.stack(block[1:])[:, :, 0].sum(0) > 0
-            memory.update(rows, block[0][:, 0].where(linked, rows), linked | (pool.scores[rows] > log(0.5)))
+            memory.update(rows, block[0][:, 0].where(linked, rows), linked | (pool.scores[rows] > LIKELY))
         return [torch.cat(parts) for parts in zip(*ranked, strict=True)]
 
     def _answer(

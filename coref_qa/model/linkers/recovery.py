@@ -45,11 +45,13 @@ def recover(
     A span scores ``weight`` times its mention score plus the rest times the reader's start and end
     scores. It lies at most ``reach`` words before the query, or after it as well if ``later``.
     """
+    if not limit:
+        return mentions.spans[:0]
     n, width = mentions.logits.shape
     found = [mentions.spans[:0, 0]]
     table = weight * _unproposed(mentions)
     best_from = table.amax(1)
-    for asking, words, near in _surroundings(queries, n, reach, later) if limit else ():
+    for asking, words, near in _surroundings(queries, n, reach, later):
         starts, ends = (
             (1 - weight) * reading.boundary(side, asking, words, near).detach().masked_fill(~near, -inf)
             for side in (START, END)
