@@ -11,6 +11,7 @@ from coref_qa.active.metric import Metric
 from coref_qa.active.pool import Pool
 from coref_qa.active.settings import Settings
 from coref_qa.errors import CorefError
+from coref_qa.text.mention_table import Ints
 
 _TOLERANCE = 1e-4
 _MOST_STEPS = 10
@@ -48,6 +49,9 @@ class Learner:
             if metric is None and restart in (0, settings.restarts - 1):
                 self.fit()
 
+    def labels(self) -> Ints:
+        return numbered([pool.labels() for pool in self.pools])
+
     def gradient(self) -> Reals:
         """[f] g."""
         return np.sum([pool.gradient() for pool in self.pools], axis=0)
@@ -84,3 +88,11 @@ class Learner:
             before, change = (after := self.objective()), abs(after - before)
             if change <= _TOLERANCE * abs(after):
                 break
+
+
+def numbered(parts: Sequence[Ints]) -> Ints:
+    """Each pool's labels, which are its own mentions, as one numbering by first mention."""
+    starts = np.cumsum([0, *map(len, parts)])
+    joined = np.concatenate([part + start for part, start in zip(parts, starts, strict=False)])
+    _, first, inverse = np.unique(joined, return_index=True, return_inverse=True)
+    return first.argsort().argsort()[inverse]

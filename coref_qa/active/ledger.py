@@ -18,7 +18,6 @@ class Ledger:
 
     Attributes:
         joins: The accepted answers that made two groups one.
-        welds: Those of them where both groups were large.
     """
 
     def __init__(self, mentions: int, *, careful: bool) -> None:
@@ -30,7 +29,6 @@ class Ledger:
         self.disputed: list[Answer] = []
         self.refusals: list[Pair] = []
         self.joins: list[Pair] = []
-        self.welds: list[Pair] = []
 
     def both_large(self, i: int, j: int) -> bool:
         group, size = self.closure.group, self.closure.size
@@ -77,6 +75,4 @@ class Ledger:
             self.refusals.append((i, j))
         elif self.closure.implied(i, j) is None:
             self.joins.append((i, j))
-            if self.both_large(i, j):
-                self.welds.append((i, j))
         self.closure.add(i, j, same)

@@ -67,7 +67,7 @@ class Questions:
 
 
 def calibrate(cues: Reals, same: Reals) -> Reals:
-    """Logistic regression of answers [r] on the cues [r, cues] that they were asked with, around ``PRIOR``."""
+    """Logistic regression of answers [r] on what they were asked with, [r, cues], around ``PRIOR``."""
 
     def loss(weights: Reals) -> float:
         logits = cues @ weights

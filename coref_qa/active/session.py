@@ -10,7 +10,7 @@ from coref_qa.active import strategies
 from coref_qa.active.chance import random_pair, second_opinion
 from coref_qa.active.constraints import Answer
 from coref_qa.active.graph import Graph, graphs
-from coref_qa.active.learner import Learner
+from coref_qa.active.learner import Learner, numbered
 from coref_qa.active.ledger import Pair, Verdict
 from coref_qa.active.medoids import Reals
 from coref_qa.active.metric import Metric
@@ -71,7 +71,7 @@ class Session:
         )
         self._strategy, self._seed, self._pools = strategy, seed, self.learner.pools
         self._first = np.cumsum([0, *map(len, pools)])
-        self._refit_at = max(_REFIT_AFTER, saved.answers + 1 if saved else 0)
+        self._refit_at, self._saved_answers = _REFIT_AFTER, saved.answers if saved else 0
         self._calibration = PRIOR
         self._examples: dict[Pair, Reals] = {}  # the cues that a pair was asked with, then its answer
         self._offers: dict[int, tuple[Questions, dict[str, strategies.Bid]]] = {}
@@ -148,11 +148,18 @@ class Session:
 
     def labels(self) -> Ints:
         """[mentions] each one's cluster, numbered from 0 by first mention."""
-        return self._numbered([pool.labels() for pool in self._pools])
+        return self.learner.labels()
 
     def confirmed(self) -> Ints:
         """[mentions] the same for the groups that yes answers make."""
-        return self._numbered([pool.ledger.closure.group for pool in self._pools])
+        return numbered([pool.ledger.closure.group for pool in self._pools])
+
+    def implied(self, ids: Ints) -> np.ndarray:
+        """[m] mentions of one document -> [m, m]: 1 if the answers join two, -1 if they part them, else 0."""
+        number = self._pool_of(ids[0])
+        closure, own = self._pools[number].ledger.closure, ids - self._first[number]
+        same = closure.group[own, None] == closure.group[own]
+        return np.where(same, 1, np.stack([closure.open_to(i)[own] for i in own]).astype(np.int64) - 1)
 
     def candidates(self, i: int, k: int) -> list[int]:
         """One mention from each of the ``k`` likeliest groups that are still open to ``i``, best first."""
@@ -170,20 +177,18 @@ class Session:
         """Write the metric as JSON, which holds none of the text."""
         self.learner.metric.save(path)
 
-    def refit(self) -> None:
-        """Learn the metric from all answers now, rather than when it is next due."""
-        self.learner.update_metric()
-        self.learner.search(_ROUNDS)
+    def _refit(self) -> None:
+        count = sum(len(pool.ledger.given) for pool in self._pools)
+        if count < self._refit_at:
+            return
+        self._refit_at = count + max(_REFIT_AFTER, int(_REFIT_GROWTH * count))
+        if count > self._saved_answers:
+            self.learner.update_metric()
+            self.learner.search(_ROUNDS)
         if self._examples:
             examples = np.array(list(self._examples.values()))
             self._calibration = calibrate(examples[:, :-1], examples[:, -1])
         self._offers.clear()
-
-    def _refit(self) -> None:
-        count = sum(len(pool.ledger.given) for pool in self._pools)
-        if count >= self._refit_at:
-            self._refit_at = count + max(_REFIT_AFTER, int(_REFIT_GROWTH * count))
-            self.refit()
 
     def _offer(self, number: int) -> tuple[Questions, dict[str, strategies.Bid]]:
         if number not in self._offers:
@@ -206,8 +211,3 @@ class Session:
 
     def _global(self, number: int, pair: Pair) -> Pair:
         return int(pair[0] + self._first[number]), int(pair[1] + self._first[number])
-
-    def _numbered(self, parts: list[Ints]) -> Ints:
-        joined = np.concatenate([part + first for part, first in zip(parts, self._first, strict=False)])
-        _, first, inverse = np.unique(joined, return_index=True, return_inverse=True)
-        return first.argsort().argsort()[inverse]

@@ -47,7 +47,8 @@ def closest_apart(q: Questions) -> Reals:
 
 
 def farthest_together(q: Questions) -> Reals:
-    return (1 - q.similarity + _FLOOR) * q.together
+    # Pairs at no distance are not candidates. They are most pairs, and would flatten the mean score.
+    return (1 - q.similarity) * (q.together & (q.similarity < 1 - 1e-4))
 
 
 def explore_exploit(q: Questions) -> Reals:

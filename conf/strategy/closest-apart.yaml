@@ -1,0 +1,2 @@
+# The most similar pair in different clusters.
+name: closest-apart

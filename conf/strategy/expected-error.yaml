@@ -1,0 +1,2 @@
+# The decision that is likeliest to be wrong.
+name: expected-error

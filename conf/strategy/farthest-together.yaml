@@ -1,0 +1,2 @@
+# The least similar pair in one cluster.
+name: farthest-together

@@ -1,0 +1,2 @@
+# The answer expected to change most of the objective.
+name: objective-change

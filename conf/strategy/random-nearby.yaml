@@ -1,0 +1,2 @@
+# Any open pair at most ten mentions apart.
+name: random-nearby

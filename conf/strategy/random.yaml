@@ -1,0 +1,2 @@
+# Any open pair.
+name: random

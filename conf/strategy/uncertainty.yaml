@@ -1,0 +1,2 @@
+# The pair whose probability has the highest entropy.
+name: uncertainty
