@@ -1,6 +1,6 @@
 # @package _global_
 # Go on training a model on your own files. Add corpus.train=PATH corpus.dev=PATH.
-# The encoder, proposer, reader, linker and adapters are those of `init`.
+# The encoder, proposer, reader, linker, adapter rank and frozen layers are those of `init`.
 defaults:
   - override /corpus: files
   - override /encoder: null

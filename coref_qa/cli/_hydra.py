@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+import traceback
 from collections.abc import Callable, Sequence
 from datetime import datetime
 from inspect import signature
@@ -37,6 +38,7 @@ def _carried(error: Exception) -> BaseException:
     """Only an ``Exception`` comes back from a launcher's worker, or lets the rest of a sweep go on."""
     in_sweep = HydraConfig.get().mode == RunMode.MULTIRUN
     if in_sweep and (isinstance(error, Diverged) or "SUBMITIT_EXECUTOR" in os.environ):
+        traceback.clear_frames(error.__traceback__)  # Hydra keeps the error, and with it the model
         return error
     return _Mistake(error)
 
@@ -95,11 +97,11 @@ def _start_time() -> str:
     """The time that names the output folder, which all processes of one launch must agree on."""
     stamp = [datetime.now().strftime("%Y-%m-%d/%H-%M-%S")]
     if int(os.environ.get("WORLD_SIZE", "1")) > 1:
-        import torch
-        from accelerate import PartialState
         from accelerate.utils import broadcast_object_list
 
-        PartialState(cpu=not torch.cuda.is_available())
+        from coref_qa.training.evaluation import process_device
+
+        process_device()
         broadcast_object_list(stamp)
     return stamp[0]
 
@@ -151,3 +153,13 @@ def write_results(folder: Path, config: Config, metrics: dict[str, Any] | None =
     if metrics is not None:
         with atomic(folder / "metrics.json") as draft:
             draft.write_text(json.dumps(metrics, indent=2) + "\n")
+
+
+def write_command(folder: Path) -> None:
+    """Hydra's own record is rewritten by any command that names the folder, even one that is refused."""
+    if not is_main_process():
+        return
+    hydra = HydraConfig.get()
+    choices = {group: name for group, name in hydra.runtime.choices.items() if not group.startswith("hydra/")}
+    with atomic(folder / "command.json") as draft:
+        draft.write_text(json.dumps({"overrides": [*hydra.overrides.task], "choices": choices}) + "\n")

@@ -58,9 +58,11 @@ def find_runs(root: Path) -> Iterator[Run]:
 
 def read_run(folder: Path) -> Run:
     run = Run(folder)
-    reading = ".hydra/hydra.yaml"
     try:
-        if (folder / reading).exists():
+        if (folder / (reading := "command.json")).exists():
+            command = json.loads((folder / reading).read_bytes())
+            run.overrides, run.choices = command["overrides"], command["choices"]
+        elif (folder / (reading := ".hydra/hydra.yaml")).exists():
             hydra = _yaml(folder / reading)["hydra"]
             run.overrides, run.choices = hydra["overrides"]["task"], hydra["runtime"]["choices"]
         if not (folder / "metrics.json").exists():

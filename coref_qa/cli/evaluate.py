@@ -33,8 +33,15 @@ def evaluate(config: Config, folder: Path) -> float:
     # Imported late, so that a mistake above is reported at once.
     from coref_qa.metrics import score_with_module
     from coref_qa.metrics.calibration import outcomes, reliability
+    from coref_qa.model.checkpoint import read_config
+    from coref_qa.model.locate import find_model
 
     settings = {name: config[name] for name in ("device", "precision")}
+    proposer = read_config(find_model(str(config["model"]))).model.proposer
+    if config["mentions"] != "gold" and proposer.get("_target_", "").endswith(".GoldProposer"):
+        notice = f"{config['model']} has proposer=gold and finds no mentions, so this is mentions=gold"
+        warnings.warn(notice, CorefWarning, stacklevel=1)
+        config["mentions"] = "gold"
     gold = config["mentions"] == "gold"
     examined = predict_corpus(str(config["model"]), key, gold_mentions=gold, **settings)
     response = [result.response for result in examined]

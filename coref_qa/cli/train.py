@@ -16,6 +16,7 @@ from coref_qa.cli._hydra import (
     corpus_splits,
     is_main_process,
     run,
+    write_command,
     write_predictions,
     write_results,
 )
@@ -53,8 +54,9 @@ def train(config: Config, folder: Path) -> float:
     from coref_qa.metrics import score_with_module
     from coref_qa.metrics.calibration import fit, outcomes
     from coref_qa.model import checkpoint
+    from coref_qa.model.locate import find_model
     from coref_qa.training.chain import Chain, make_accelerator
-    from coref_qa.training.start import describe, rehearse, starting_model
+    from coref_qa.training.start import PARTS, describe, rehearse, starting_model
     from coref_qa.training.tasks import summarize
 
     accelerator = make_accelerator(settings, *(stage.settings for stage in stages))
@@ -66,12 +68,20 @@ def train(config: Config, folder: Path) -> float:
         blueprint = replace(blueprint, singletons=task.singletons == "keep")
         model, stored = starting_model(blueprint, init=init, seed=seed)
 
-    identity = {key: value for key, value in config.items() if key != "tracker"}
-    identity["the order of stages"] = [stage.name for stage in stages]
+    # What is recorded is what was built, also where that came from `init`.
+    config |= {group: getattr(blueprint, group) for group in PARTS}
+    config["trainer"] |= {"adapter_rank": blueprint.adapter_rank, "frozen_layers": blueprint.frozen_layers}
+    config["stages"] = {stage.name: config["stages"][stage.name] for stage in stages}
+    identity = {key: value for key, value in config.items() if key != "tracker"} | {
+        "the order of stages": [stage.name for stage in stages],
+        "the contents of the data": [each.fingerprint() for each in (*earlier, task)],
+        "the weights of init": init and checkpoint.fingerprint(find_model(init)),
+    }
     best = folder / "best"
     with tracker as log:
         chain = Chain(model, stored, settings, accelerator, folder=folder, run=identity, seed=seed, log=log)
         write_results(folder, config)
+        write_command(folder)
         results = {stage.name: chain.pretrain(stage, t) for stage, t in zip(stages, earlier, strict=True)}
         progress = chain.train(task)
         # Scored as users will run it: loaded from disk, in the fastest precision.
@@ -106,6 +116,11 @@ def _coreference(corpus: Config) -> Coreference:
     from coref_qa.training.tasks import Coreference
 
     training, dev = corpus_splits(corpus, "train", "dev")
+    for name, split in {"train": training, "dev": dev}.items():
+        if not any(document.clusters for document in split):
+            raise CorefError(
+                f"the {name} split of the corpus {corpus['name']} has no clusters to learn or score"
+            )
     return Coreference(training, dev, corpus["singletons"])
 
 

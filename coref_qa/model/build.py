@@ -37,7 +37,7 @@ class Blueprint:
     frozen_layers: int = 0
 
     def __post_init__(self) -> None:
-        if not _takes_reader(self.linker):
+        if not takes_reader(self.linker):
             object.__setattr__(self, "reader", {})
 
 
@@ -45,7 +45,7 @@ def build(blueprint: Blueprint) -> CorefModel:
     """A model whose trainable weights are the ones that ``blueprint`` says to train."""
     encoder = _encoder(blueprint)
     proposer = _part(blueprint.proposer, encoder=encoder)
-    reader = {"reader": _part(blueprint.reader, encoder=encoder)} if _takes_reader(blueprint.linker) else {}
+    reader = {"reader": _part(blueprint.reader, encoder=encoder)} if takes_reader(blueprint.linker) else {}
     linker = _part(blueprint.linker, encoder=encoder, **reader)
     if encoder.pretrained:
         # Most rows would never see a gradient, and updating the table dominates a CPU step.
@@ -63,7 +63,7 @@ def build(blueprint: Blueprint) -> CorefModel:
     return model
 
 
-def _takes_reader(linker: dict[str, Any]) -> bool:
+def takes_reader(linker: dict[str, Any]) -> bool:
     return "reader" in signature(_class(linker)).parameters
 
 

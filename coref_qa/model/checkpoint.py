@@ -1,5 +1,6 @@
 """A model on disk: ``config.json``, ``model.safetensors`` and, if it stands alone, ``encoder/``."""
 
+import hashlib
 import json
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -98,6 +99,11 @@ def load(folder: Path, config: Config | None = None) -> CorefModel:
     model.load_state_dict(weights, strict=False)
     merge_adapters(model)
     return model.eval().requires_grad_(False)
+
+
+def fingerprint(folder: Path) -> str:
+    with (folder / WEIGHTS).open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _check(found: dict[str, Tensor], expected: dict[str, Tensor], file: Path) -> None:

@@ -15,7 +15,8 @@ from coref_qa.errors import CorefError
 from coref_qa.files import atomic
 from coref_qa.model import checkpoint
 from coref_qa.model.network import CorefModel
-from coref_qa.model.precision import choose_device, native_bf16
+from coref_qa.model.precision import native_bf16
+from coref_qa.training.evaluation import process_device
 from coref_qa.training.loop import Progress, Trainer
 from coref_qa.training.optimizer import STATE, read_progress
 from coref_qa.training.settings import TrainerSettings
@@ -27,7 +28,7 @@ _STAGES, _METRICS = "stages", "metrics.json"
 
 
 def make_accelerator(settings: TrainerSettings, *stages: TrainerSettings) -> Accelerator:
-    device, precision = choose_device(None), settings.precision
+    device, precision = process_device(), settings.precision
     if precision == "auto":
         precision = "bf16" if native_bf16(device) else "fp32"
     if precision == "fp16" and device.type == "cpu":
@@ -72,6 +73,7 @@ class Chain:
             self._check(place)
         if settings.gradient_checkpointing:
             model.encoder.backbone.gradient_checkpointing_enable({"use_reentrant": False})
+            model.encoder.backbone.disable_input_require_grads()  # or frozen layers get a backward pass
         if accelerator.mixed_precision == "bf16":
             # Or autocast converts every frozen weight again at each step.
             for layer in model.modules():

@@ -1,6 +1,7 @@
 """Predicting a corpus, shared between processes."""
 
 from collections.abc import Callable, Sequence
+from datetime import timedelta
 from typing import TypeVar
 
 import torch
@@ -9,11 +10,13 @@ from accelerate.utils import gather_object
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+# The others wait while the first process downloads an encoder and parses a corpus.
+_PATIENCE = timedelta(hours=3)
 
 
 def process_device() -> torch.device:
     """This process's own GPU, or the CPU. The first call joins the other processes of a launch."""
-    return PartialState(cpu=not torch.cuda.is_available()).device
+    return PartialState(cpu=not torch.cuda.is_available(), timeout=_PATIENCE).device
 
 
 def sharded(items: Sequence[Item], work: Callable[[Item], Result]) -> list[Result]:

@@ -70,10 +70,12 @@ class Trainer:
             self.progress = Progress(**read_progress(self.folder / "last"))
             load_state(self.model, optimizer, self.folder / "last")
         self.parallel, self.optimizer = self.accelerator.prepare(_Pupil(self.model, self.task), optimizer)
-        self._loop()
-        # Until this wrapper is collected, its hooks would also fire in the next stage.
-        del self.parallel, self.optimizer
-        self.accelerator.free_memory()
+        try:
+            self._loop()
+        finally:
+            # Until this wrapper is collected, its hooks would also fire in the next stage.
+            del self.parallel, self.optimizer
+            self.accelerator.free_memory()
         self.accelerator.wait_for_everyone()
         return self.progress
 

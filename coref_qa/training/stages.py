@@ -7,6 +7,7 @@ from coref_qa.errors import CorefError
 from coref_qa.model.settings import check_types
 from coref_qa.training.settings import TrainerSettings
 
+_PROVIDED = ("squad", "quoref", "proposer", "transfer")
 _KEYS = {"questions": {"data"}, "mentions": set(), "coreference": {"corpus"}}
 _DATA = {"source": str, "revision": str | None, "train": str | None, "dev": str | None, "multi_span": bool}
 # These shape the model or the launch, which all stages share.
@@ -27,6 +28,8 @@ def read_stages(config: dict[str, Any]) -> list[Stage]:
     """A run's stages, in order. Each one's ``trainer`` keys override the run's."""
     stages = []
     for name, stage in config.get("stages", {}).items():
+        if name in _PROVIDED and isinstance(stage, dict) and "task" not in stage:
+            continue  # an experiment's settings for a stage that the command leaves out
         where = f"stages.{name}"
         task = stage.get("task") if isinstance(stage, dict) else None
         if not name.isidentifier() or task not in _KEYS:

@@ -1,43 +1,51 @@
 """The model that a run starts from."""
 
+import re
 import warnings
 from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from accelerate.utils import set_seed
-from safetensors.torch import load_file
+from safetensors.torch import load_file, save_file
+from torch import Tensor
 
 from coref_qa.errors import CorefError, CorefWarning
 from coref_qa.model import checkpoint
-from coref_qa.model.build import Blueprint, build
+from coref_qa.model.build import Blueprint, build, takes_reader
 from coref_qa.model.encoder import Encoder
+from coref_qa.model.hub import quiet
 from coref_qa.model.locate import find_model
 from coref_qa.model.network import CorefModel
 from coref_qa.model.settings import check_types
+from coref_qa.model.static import StaticEncoder
 from coref_qa.training.settings import TrainerSettings
 
-_PARTS = ("encoder", "proposer", "reader", "linker")
+PARTS = ("encoder", "proposer", "reader", "linker")
 _FITTED_TO_THE_ENCODER = ("window", "overlap", "query_length")
+_QUERY_LAYER = re.compile(r"(?<=^linker\.reader\.layers\.)\d+")
 
 
 def describe(config: dict[str, Any], settings: TrainerSettings, *, init: str | None) -> Blueprint:
-    """The model that ``config`` asks for. A part that it leaves out is that of the model ``init``."""
-    parts = {group: config[group] for group in _PARTS if config.get(group)}
-    trained: dict[str, Any] = {"adapter_rank": settings.adapter_rank, "frozen_layers": settings.frozen_layers}
-    if init is None:
-        if missing := [group for group in _PARTS if group not in parts]:
-            raise CorefError(f"the run has no {missing[0]}; choose one, or a model to start from with init=")
-        return Blueprint(**parts, **trained, singletons=False)
-    theirs = checkpoint.read_config(find_model(init)).model
-    if "encoder" not in parts:
-        trained = {name: value for name, value in trained.items() if value}
-    elif (name := theirs.encoder["name"]) != parts["encoder"]["name"]:
+    """The model that ``config`` asks for. A part that it does not choose is that of the model ``init``."""
+    theirs = None if init is None else checkpoint.read_config(find_model(init)).model
+    parts = {}
+    for group in PARTS:
+        given = config.get(group) or {}
+        parts[group] = given if "_target_" in given or not theirs else getattr(theirs, group) | given
+    for group in PARTS:
+        if "_target_" not in parts[group] and (group != "reader" or takes_reader(parts["linker"])):
+            raise CorefError(f"the run has no {group}; choose one with {group}=")
+    rank, frozen = settings.adapter_rank, settings.frozen_layers
+    if theirs and "_target_" not in (config.get("encoder") or {}):
+        rank, frozen = rank or theirs.adapter_rank, frozen or theirs.frozen_layers
+    if theirs and (name := theirs.encoder["name"]) != parts["encoder"]["name"]:
         raise CorefError(
             f"init={init} was trained on the encoder {name}, not {parts['encoder']['name']}; "
             "choose the same encoder=, or use experiment=finetune"
         )
-    return replace(theirs, **parts, **trained)
+    return Blueprint(**parts, singletons=False, adapter_rank=rank, frozen_layers=frozen)
 
 
 def rehearse(blueprint: Blueprint) -> CorefModel:
@@ -62,25 +70,20 @@ def starting_model(
 
     folder = find_model(init)
     theirs = checkpoint.read_config(folder)
-    source = checkpoint.load(folder, theirs).state_dict()
-    set_seed(seed)
-    if theirs.standalone:  # its encoder's first home may be gone
-        own = {**blueprint.encoder, "name": str(folder / checkpoint.ENCODER), "pretrained": False}
-        model = build(replace(blueprint, encoder=own | {"revision": None}))
-        if blueprint.encoder["pretrained"]:
-            model.encoder.embeddings.requires_grad_(False)
-    else:
-        model = build(blueprint)
+    source = checkpoint.load(folder, theirs)
     # Adapters of the same shape go on learning. Any others are merged into the weights that they adapt.
-    if carried_on := _adapters(blueprint) == _adapters(theirs.model):
-        source = load_file(folder / checkpoint.WEIGHTS)
+    carried_on = _adapters(blueprint) == _adapters(theirs.model)
     config = checkpoint.Config(blueprint, standalone=theirs.standalone or not carried_on)
+    set_seed(seed)
+    model = _build_on(source, blueprint, folder) if config.standalone else build(blueprint)
+    weights = load_file(folder / checkpoint.WEIGHTS) if carried_on else source.state_dict()
+    weights = _from_the_top(weights, _query_layers(blueprint) - _query_layers(theirs.model))
     fresh = []
     for name, weight in checkpoint.stored_weights(model, config).items():
-        old = source.get(name if carried_on else name.replace(".base_layer.", "."))
+        old = weights.get(name if carried_on else name.replace(".base_layer.", "."))
         if old is not None and old.shape == weight.shape:
             weight.copy_(old)
-        elif carried_on or ".lora_" not in name:
+        elif ".lora_" not in name and not name.startswith("encoder.backbone."):
             fresh.append(name)
     if fresh:
         message = f"init={init} has no match for {len(fresh)} weights, such as {fresh[0]}; they start afresh"
@@ -88,7 +91,41 @@ def starting_model(
     return model, config
 
 
+def _build_on(source: CorefModel, blueprint: Blueprint, folder: Path) -> CorefModel:
+    """Build over the encoder of ``source``: its first home may be gone, and new parts copy from it."""
+
+    def over(home: str | Path, *, weights: bool) -> CorefModel:
+        encoder = blueprint.encoder | {"name": str(home), "revision": None, "pretrained": weights}
+        return build(replace(blueprint, encoder=encoder))
+
+    if isinstance(source.encoder, StaticEncoder):
+        model = over(folder / checkpoint.ENCODER, weights=False)
+        if not isinstance(model.encoder, StaticEncoder):
+            raise CorefError(
+                f"{folder} has linker=features and no transformer, so it cannot start this model"
+            )
+        return model
+    with TemporaryDirectory(ignore_cleanup_errors=True) as home, quiet():
+        # A model's own save_pretrained writes nothing outside the first process.
+        source.encoder.config.to_json_file(Path(home, "config.json"))
+        save_file(source.encoder.backbone.state_dict(), Path(home, checkpoint.WEIGHTS))
+        source.encoder.tokenizer.save_pretrained(home)
+        model = over(home, weights=True)
+    if not (blueprint.encoder["pretrained"] or blueprint.adapter_rank or blueprint.frozen_layers):
+        model.encoder.embeddings.requires_grad_(not isinstance(model.encoder, StaticEncoder))
+    return model
+
+
+def _from_the_top(weights: dict[str, Tensor], more: int) -> dict[str, Tensor]:
+    """Renumber query layers for a reader with ``more`` of them: the last always copies the top layer."""
+    return {_QUERY_LAYER.sub(lambda n: str(int(n[0]) + more), name): w for name, w in weights.items()}
+
+
+def _query_layers(blueprint: Blueprint) -> int:
+    return blueprint.reader.get("query_layers", 0)
+
+
 def _adapters(blueprint: Blueprint) -> tuple[object, ...]:
     """Equal for models whose adapters are the same updates to the same weights."""
-    layers = blueprint.reader.get("query_layers")
-    return blueprint.adapter_rank, blueprint.frozen_layers, blueprint.encoder["revision"], layers
+    shape = blueprint.adapter_rank, blueprint.frozen_layers, _query_layers(blueprint)
+    return *shape, blueprint.encoder["revision"]

@@ -1,5 +1,6 @@
 """What a trainer can teach: the examples, their losses and the dev figures."""
 
+import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -41,6 +42,17 @@ class Evaluation:
 
 
 class Task(ABC):
+    train: Sequence[Any]
+    dev: Sequence[Any]
+
+    def fingerprint(self) -> str:
+        """Changes with the data, so that a run is not resumed on other files of the same name."""
+        digest = hashlib.sha256()
+        for example in (*self.train, None, *self.dev):
+            labelled = isinstance(example, Document) and (example.text, example.offsets, example.spans)
+            digest.update(ascii(labelled or example).encode())
+        return digest.hexdigest()
+
     @abstractmethod
     def batches(self, settings: TrainerSettings, *, size: int, seed: int) -> Iterator[list[Any]]:
         """Endless batches of plans for ``teach``, which follow from the seed alone."""

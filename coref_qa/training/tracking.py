@@ -2,11 +2,12 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
 from coref_qa.errors import CorefError
+from coref_qa.model.settings import check_types
 
 Table = Sequence[Mapping[str, Any]]
 
@@ -20,7 +21,6 @@ def nowhere(*, folder: Path, config: Mapping[str, Any], group: str | None) -> It
     yield lambda figures, step: None
 
 
-@contextmanager
 def weights_and_biases(
     *,
     folder: Path,
@@ -30,25 +30,23 @@ def weights_and_biases(
     entity: str | None,
     mode: Literal["offline", "online"],
     queries: bool,
-) -> Iterator[Log]:
+) -> AbstractContextManager[Log]:
     """Offline, a run is kept in ``folder`` until ``wandb sync`` sends it."""
     if mode not in ("offline", "online"):
         raise CorefError(f"tracker.mode={mode!r} must be offline or online")
-    if mode == "offline":
+    check_types({"queries": queries}, {"queries": bool}, prefix="tracker.")
+    return _run(queries, dir=folder, project=project, entity=entity, mode=mode, group=group, config=config)
+
+
+@contextmanager
+def _run(queries: bool, **where: Any) -> Iterator[Log]:
+    if where["mode"] == "offline":
         os.environ.setdefault("WANDB_ERROR_REPORTING", "false")  # or wandb would still call home
     import wandb
 
     settings = wandb.Settings(silent=True, console="off", disable_git=True)
     try:
-        run = wandb.init(
-            dir=folder,
-            project=project,
-            entity=entity,
-            mode=mode,
-            group=group,
-            config=dict(config),
-            settings=settings,
-        )
+        run = wandb.init(**where, settings=settings)
     except wandb.Error as error:
         raise CorefError(f"wandb did not start ({error}); run `wandb login`, or set tracker=none") from error
 

@@ -8,7 +8,11 @@ from runs import train, weights
 from safetensors.torch import load_file
 
 import coref_qa
+from coref_qa.cli import main
+from coref_qa.errors import CorefError
+from coref_qa.model import checkpoint
 from coref_qa.model.locate import SHIPPED
+from coref_qa.training.start import starting_model
 
 OWN = ["experiment=finetune", "tracker=none", "corpus.train=own", "corpus.dev=own"]
 STILL = ["trainer.steps=1", "trainer.encoder_rate=0", "trainer.head_rate=0"]
@@ -56,6 +60,46 @@ def test_adapters_of_another_rank_start_from_the_merged_model(tmp_path):
     train(tmp_path / "second", "trainer.adapter_rank=4", "init=first/best", *STILL)
     models = (coref_qa.load(tmp_path / run / "best", precision="fp32")._model for run in ("first", "second"))
     torch.testing.assert_close(*(model.state_dict() for model in models))
+
+
+@pytest.mark.parametrize(("before", "after"), [(0, 1), (2, 1), (1, 2)])
+@pytest.mark.filterwarnings("ignore::coref_qa.errors.CorefWarning")
+def test_query_layers_are_matched_from_the_top_and_new_ones_copy_the_encoder(tmp_path, before, after):
+    blueprint = toy.blueprint(f"reader.query_layers={before}")
+    first = toy.overfit(toy.untrained(f"reader.query_layers={before}"), toy.KILN, steps=1)
+    checkpoint.save(first, checkpoint.Config(blueprint, standalone=True), tmp_path / "first")
+    second, _ = starting_model(toy.blueprint(f"reader.query_layers={after}"), init="./first", seed=7)
+    for depth in range(1, after + 1):
+        source = first.encoder.backbone.encoder.layer[-depth].attention.self
+        source = first.linker.reader.layers[-depth] if depth <= before else source
+        assert second.linker.reader.layers[-depth].key.weight.equal(source.key.weight)
+
+
+@pytest.mark.filterwarnings("ignore::coref_qa.errors.CorefWarning")
+def test_features_take_the_embeddings_of_a_transformer_but_cannot_give_one(tmp_path, toy_folder):
+    model, stored = starting_model(toy.blueprint("linker=features"), init=str(toy_folder), seed=7)
+    assert model.encoder.embeddings.weight.equal(checkpoint.load(toy_folder).encoder.embeddings.weight)
+    checkpoint.save(model, stored, tmp_path / "features")
+    again, _ = starting_model(toy.blueprint("linker=features"), init="./features", seed=8)
+    torch.testing.assert_close(again.state_dict(), model.state_dict())
+    with pytest.raises(CorefError, match="no transformer"):
+        starting_model(toy.blueprint(), init="./features", seed=7)
+
+
+def test_one_setting_changes_and_changed_or_unlabelled_files_are_refused(tmp_path, toy_folder, capsys):
+    command = [f"init={toy_folder}", *STILL, "+encoder.window=128", "+linker.max_answers=7"]
+    coref_qa.write([toy.KILN], tmp_path / "own", format="jsonl")
+    train(tmp_path / "run", *command, base=OWN)
+    model = config(tmp_path / "run" / "best")["model"]
+    assert (model["encoder"]["window"], model["linker"]["max_answers"], model["reader"]["size"]) == (
+        128,
+        7,
+        64,
+    )
+    for clusters, cause in [(toy.KILN.spans[1:], "the contents of the data"), ([], "has no clusters")]:
+        coref_qa.write([toy.KILN.with_clusters(clusters)], tmp_path / "own", format="jsonl")
+        assert main(["train", *OWN, *command, "hydra.run.dir=run"]) == 2
+        assert cause in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("rank", ["null", "2"])

@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,7 @@ from runs import COMMAND, SMOKE, metrics, question_stage, train, weights
 from safetensors.torch import load_file
 
 import coref_qa
+from coref_qa.training.excerpts import excerpt
 
 LAUNCH = Path(__file__).parents[2] / "scripts" / "launch"
 
@@ -49,12 +51,12 @@ def mean_gradients(folder):
     return {name: value for name, value in state.items() if name.startswith("exp_avg/")}
 
 
-def test_a_sweep_on_two_processes_trains_like_one_process(tmp_path):
+def test_a_sweep_on_two_processes_trains_like_one_process(tmp_path, toy_folder):
     # One excerpt of every step has no clusters, and three dev documents do not split evenly.
     coref_qa.write([toy.KILN, toy.labelled("Rain fell .")], tmp_path / "train.jsonl")
-    dev = Path(coref_qa.__file__).parent / "samples" / "dev.jsonl"
-    settings = ["corpus=files", "corpus.train=train.jsonl", f"corpus.dev={dev}", "trainer.batch_size=2"]
-    settings += ["trainer.eval_every=1", "trainer.patience=1", "proposer.min_probability=0.5"]
+    coref_qa.write([replace(excerpt(toy.KILN, 0, end), id=str(end)) for end in (21, 9, 13)], "dev.jsonl")
+    settings = ["corpus=files", "corpus.train=train.jsonl", "corpus.dev=dev.jsonl", "trainer.batch_size=2"]
+    settings += ["trainer.eval_every=1", "trainer.patience=1", f"init={toy_folder}"]
     settings += ["stages=[squad,proposer]", *question_stage("squad", tmp_path, 1)]
     settings += ["stages.proposer.trainer.steps=1", "trainer.clip=inf"]
     launch = [sys.executable, "-m", "torch.distributed.run", "--nproc_per_node=2", "--master_addr=127.0.0.1"]
@@ -65,7 +67,7 @@ def test_a_sweep_on_two_processes_trains_like_one_process(tmp_path):
         together, alone = folder / str(job), tmp_path / reader
         two, one = metrics(together), train(alone, *settings, f"reader={reader}")
         assert (two["processes"], two["step"], two["dev"]) == (2, one["step"], one["dev"])
-        assert two["step"] < 20
+        assert two["step"] < 20 and two["dev"]["conll"] > 10
         torch.testing.assert_close(weights(together), weights(alone), atol=1e-4, rtol=0)
         for part in ("stages/squad", "stages/proposer", "."):
             gradients = (mean_gradients(run / part) for run in (together, alone))

@@ -14,13 +14,14 @@ from safetensors.torch import load_file
 import coref_qa
 from coref_qa import conf
 from coref_qa.cli import main
+from coref_qa.cli._runs import read_run
 from coref_qa.model.network import CorefModel
 from coref_qa.training.settings import TrainerSettings
 from coref_qa.training.stages import read_stages
 
 
 def test_a_run_writes_its_config_metrics_and_checkpoints(tmp_path):
-    found = train(tmp_path / "run")
+    found = train(tmp_path / "run", "linker.train_queries=12")
     assert found["processes"] == 1
     assert found["dev"]["mentions"]["f1"] > 20
     assert "steps: 20" in (tmp_path / "run" / "config.yaml").read_text()
@@ -63,6 +64,14 @@ def test_a_folder_with_another_run_is_not_overwritten(tmp_path, capsys):
     train(tmp_path / "run", "trainer.steps=1")
     assert main(["train", *SMOKE, "trainer.steps=1", "seed=2", "hydra.run.dir=run"]) == 2
     assert "other settings for seed" in capsys.readouterr().err
+    assert "seed=2" not in read_run(tmp_path / "run").overrides
+
+
+def test_a_model_that_needs_mentions_is_recorded_as_scored_on_gold_ones(tmp_path, capsys):
+    train(tmp_path / "run", "trainer.steps=1", "proposer=gold", "linker=c2f", base=["experiment=smoke"])
+    assert main(["evaluate", "model=run/best", "corpus=smoke", "hydra.run.dir=scored"]) == 0
+    assert "so this is mentions=gold" in capsys.readouterr().err
+    assert read_run(tmp_path / "scored").config["mentions"] == "gold"
 
 
 def test_a_loss_that_is_not_finite_names_the_document(capsys, monkeypatch):
@@ -128,7 +137,7 @@ def test_wandb_records_a_sweep_offline(tmp_path):
 
 def test_optuna_keeps_the_trial_with_the_best_dev_score(tmp_path):
     search = ["-m", "hydra/sweeper=search", "hydra.sweeper.n_trials=3", "hydra.sweep.dir=search"]
-    assert main(["train", *search, *SMOKE, "trainer.steps=8"]) == 0
+    assert main(["train", *search, *SMOKE, "trainer.steps=8", "linker.train_queries=12"]) == 0
     scores = [metrics(tmp_path / "search" / job)["dev"]["conll"] for job in "012"]
     found = yaml.safe_load(Path("search/optimization_results.yaml").read_text())
     assert found["best_value"] == max(scores) > min(scores)
@@ -180,6 +189,7 @@ def test_a_bad_value_fails_before_the_corpus_or_the_encoder_is_looked_for(overri
         ("+corpus.colour=red", "colour"),
         ("init=nowhere", "unknown model"),
         ("init=fast", "experiment=finetune"),
+        ("tracker=wandb tracker.queries=no", "tracker.queries='no'"),
         ("~encoder", "no encoder"),
         ("trainer.frozen_layers=2", "below the encoder's 2"),
         ("stages=[proposer] stages.proposer.trainer.steps=0", "stages.proposer: trainer.steps"),
@@ -202,3 +212,9 @@ def test_a_mistake_is_one_message(override, cause, capsys):
 def test_every_experiment_composes(name):
     assert TrainerSettings(**(config := toy.config(f"experiment={name}"))["trainer"]).steps > 0
     assert [stage.name for stage in read_stages(config)] == list(config.get("stages", []))
+
+
+@pytest.mark.parametrize("chosen", [[], ["proposer"]])
+def test_an_experiments_stages_are_optional(chosen):
+    config = toy.config("experiment=paper", f"stages=[{','.join(chosen)}]")
+    assert [stage.name for stage in read_stages(config)] == chosen
