@@ -16,7 +16,7 @@ mentions: all # or ECB+'s events or entities
 
 oracle:
   noise: 0.0 # the share of simulated answers that are wrong
-careful: null # get a second answer about two large entities; null means if there is noise
+careful: null # get a second answer before moving a large entity; null means if there is noise
 
 metric: null # start from the metric.json of an earlier run
 model: null # a model whose link scores are features; it must not have been trained on the documents

@@ -90,12 +90,13 @@ def _third_person(table: MentionTable) -> dict[int, list[int]]:
     pronoun, quoted = table.kind == PRONOUN, table.quote > 0
     rows = np.flatnonzero(pronoun & (table.person == 3))
     i = rows[:, None]
-    j = np.maximum(i - np.arange(1, _REACH + 1), 0)  # [pronouns, reach]
+    back = np.arange(1, _REACH + 1)
+    j = np.maximum(i - back, 0)  # [pronouns, reach]
     known = np.where(
         table.gender[i] > 0, table.gender[i] == table.gender[j], table.animacy[i] == table.animacy[j]
     )
     salience = (
-        -0.5 * np.log(np.maximum(i - j, 1))
+        -0.5 * np.log(back)
         - 0.5 * np.log1p(np.abs(table.sentence[i] - table.sentence[j]))
         + 0.8 * (table.role[j] == SUBJECT)
         + 0.3 * pronoun[j]
@@ -106,7 +107,7 @@ def _third_person(table: MentionTable) -> dict[int, list[int]]:
     objects = (table.role[i] != SUBJECT) & (table.role[i] != POSSESSOR) & (table.role[j] == SUBJECT)
     salience -= 2 * (objects & (table.start[i] - table.end[j] <= 2))
     fits = compatible(table, i, j) & ~nested(table, i, j) & (table.document[i] == table.document[j])
-    salience[~fits | (table.person[j] != 3)] = -np.inf
+    salience[~fits | (table.person[j] != 3) | (back > i)] = -np.inf
     ranked = np.take_along_axis(j, np.argsort(-salience, axis=1, kind="stable"), 1)
     counts = np.minimum(np.isfinite(salience).sum(1), _OPTIONS)
     return {row: ranked[n, : counts[n]].tolist() for n, row in enumerate(rows.tolist())}

@@ -47,6 +47,8 @@ def second_opinion(pool: Pool) -> Pair | None:
     ledger, group = pool.ledger, pool.ledger.closure.group
     used = [mention for answer in ledger.held for mention in answer[:2]]
     for i, j, _ in ledger.held:
+        if ledger.closure.size[group[i]] == ledger.closure.size[group[j]] == 1:
+            continue
         sides = [np.flatnonzero(group == group[mention]).tolist() for mention in (i, j)]
         one, other = (sorted(side, key=used.count) for side in sides)
         for pair in ((min(a, b), max(a, b)) for a in one for b in other):

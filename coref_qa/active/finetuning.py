@@ -21,6 +21,9 @@ from coref_qa.training.settings import TrainerSettings
 from coref_qa.training.start import describe, starting_model
 from coref_qa.training.tasks import Coreference, Lesson
 
+# Only doubtful pairs are asked about. Alone they would teach the model to doubt every easy link.
+_GUESS_WEIGHT = 1.0
+
 
 def partial_loss(scores: Tensor, same: Tensor, different: Tensor) -> Tensor:
     """``marginal_loss`` over the answers with a label, so that the others get no gradient. All are [q, c]."""
@@ -29,7 +32,7 @@ def partial_loss(scores: Tensor, same: Tensor, different: Tensor) -> Tensor:
 
 @dataclass(frozen=True)
 class PartialLabels(Coreference):
-    """The mentions of ``train`` are all known, and the links only as far as the session's answers imply."""
+    """``train`` has all its mentions. Answers label some links, and the clusters guess the rest."""
 
     session: Session
 
@@ -54,7 +57,9 @@ class PartialLabels(Coreference):
             ]
             known = torch.from_numpy(self.session.implied(np.array(ids))).to(spans.device)
             labels = known[links.queries[:, None], links.answers]  # [q, c]
-            losses["link"] = partial_loss(links.total, labels > 0, labels < 0)
+            cluster = torch.from_numpy(self.session.labels()[ids]).to(spans.device)
+            guessed = marginal_loss(links.total, cluster[links.queries, None] == cluster[links.answers])
+            losses["link"] = partial_loss(links.total, labels > 0, labels < 0) + _GUESS_WEIGHT * guessed
         return Lesson(document.id, len(passage), {name: x * 100 / len(passage) for name, x in losses.items()})
 
 

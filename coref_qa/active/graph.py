@@ -29,7 +29,8 @@ class Graph:
     keys: Ints  # [e] left * n + right
     features: Floats  # [e, f]
     totals: np.ndarray  # [n, f] a mention's features summed over all other mentions
-    standing: np.ndarray  # [n] its highest similarity over the mean of all pairs, with weights of 1
+    highest: np.ndarray  # [n] its highest similarity, with weights of 1
+    mean: float  # the same for the mean pair
 
     def __len__(self) -> int:
         return len(self.totals)
@@ -42,7 +43,7 @@ class Graph:
         keys = np.unique(found)
         left, right = np.divmod(keys, max(n, 1))
         mean = totals.sum() / max(n * (n - 1), 1)
-        return cls(similarities, left, right, keys, similarities(left, right), totals, highest / (mean or 1))
+        return cls(similarities, left, right, keys, similarities(left, right), totals, highest, mean)
 
     def given(self, closure: Constraints) -> "Graph":
         """The graph after some answers. Only mentions whose anchor has changed are compared again."""
@@ -52,14 +53,19 @@ class Graph:
             return replace(self, similarities=after)
         rows, totals = np.flatnonzero(changed), self.totals.copy()
         parts = [_neighbours(after, part) for part in np.split(rows, range(_ROWS, len(rows), _ROWS))]
-        totals[rows], _, found = map(np.concatenate, zip(*parts, strict=True))
+        if n <= _SMALL:  # in a larger pool the others' totals are estimates, which a few rows hardly move
+            totals += (after(rows[:, None], np.arange(n)) - before(rows[:, None], np.arange(n))).sum(0)
+        totals[rows], reached, found = map(np.concatenate, zip(*parts, strict=True))
+        highest = self.highest.copy()
+        for ends in (rows, after.chains.anchor[rows]):
+            np.maximum.at(highest, ends, reached)
         stale, new = changed[self.left] | changed[self.right], np.unique(found)
         keys = np.concatenate([self.keys[~stale], new])
         order = np.argsort(keys, kind="stable")
         features = np.concatenate([self.features.compress(~stale, 0), after(*np.divmod(new, n))]).take(
             order, 0
         )
-        return Graph(after, *np.divmod(keys[order], n), keys[order], features, totals, self.standing)
+        return Graph(after, *np.divmod(keys[order], n), keys[order], features, totals, highest, self.mean)
 
     def describe(self, i: int, j: int) -> Floats:
         """[f] for any pair with ``i < j``."""

@@ -13,8 +13,8 @@ LARGE = 3
 class Ledger:
     """Answers and skips about pairs ``i < j`` of one pool's mentions.
 
-    An answer is accepted into the closure, or disputed if it contradicts that. When ``careful``, one about
-    two large entities is first held, until a second answer about the same entities agrees with it.
+    An answer is accepted into the closure, or disputed if it contradicts that. When ``careful``, one that is
+    doubted or about two large groups is first held, until a second about the same groups agrees with it.
 
     Attributes:
         joins: The accepted answers that made two groups one.
@@ -29,6 +29,7 @@ class Ledger:
         self.disputed: list[Answer] = []
         self.refusals: list[Pair] = []
         self.joins: list[Pair] = []
+        self._doubted: set[Pair] = set()
 
     def both_large(self, i: int, j: int) -> bool:
         group, size = self.closure.group, self.closure.size
@@ -37,7 +38,7 @@ class Ledger:
     def asked(self, i: int, j: int) -> bool:
         return (i, j) in self.given or (i, j) in self.skipped
 
-    def add(self, i: int, j: int, same: bool) -> Verdict:
+    def add(self, i: int, j: int, same: bool, *, doubted: bool = False) -> Verdict:
         implied, group = self.closure.implied(i, j), self.closure.group
         if self.given.get((i, j)) == same:
             return "held" if (i, j, same) in self.held else "accepted" if implied == same else "disputed"
@@ -47,7 +48,9 @@ class Ledger:
             self.disputed.append((i, j, same))
             return "disputed"
         self.given[i, j] = same
-        if implied is None and self.careful and self.both_large(i, j):
+        if doubted:
+            self._doubted.add((i, j))
+        if implied is None and self.careful and (doubted or self.both_large(i, j)):
             ends = {group[i], group[j]}
             if not any(vote == same and {group[a], group[b]} == ends for a, b, vote in self.held):
                 self.held.append((i, j, same))
@@ -67,7 +70,7 @@ class Ledger:
         ledger.skipped = self.skipped - {(i, j)}
         for pair, same in self.given.items():
             if pair != (i, j):
-                ledger.add(*pair, same)
+                ledger.add(*pair, same, doubted=pair in self._doubted)
         return ledger
 
     def _accept(self, i: int, j: int, same: bool) -> None:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from coref_qa.active.graph import Graph
-from coref_qa.active.ledger import Ledger, Pair, Verdict
+from coref_qa.active.ledger import LARGE, Ledger, Pair, Verdict
 from coref_qa.active.medoids import FORBIDDEN, Problem, Reals
 from coref_qa.active.metric import Metric
 from coref_qa.active.settings import Settings
@@ -23,7 +23,6 @@ class Pool:
         self.graph, self.settings = graph, settings
         self.ledger = Ledger(len(graph), careful=careful)
         self.medoid = np.arange(len(graph))
-        self._passed = graph.standing >= settings.sieve
         self._described: dict[Pair, Reals] = {}
         self._joined = np.zeros(len(metric.weights))
         self.set_metric(metric)
@@ -39,6 +38,7 @@ class Pool:
     def set_metric(self, metric: Metric) -> None:
         self.metric, graph, group = metric, self.graph, self.ledger.closure.group
         self._scores = (graph.features @ metric.weights.astype(np.float32)).astype(np.float64)
+        self._passed = graph.highest >= self.settings.sieve * graph.mean
         edge = np.flatnonzero(self._passed[graph.left] & self._passed[graph.right])
         self.edge = edge[np.argsort(-self._scores[edge], kind="stable")]
         self.a, self.b = group[graph.left[self.edge]], group[graph.right[self.edge]]
@@ -52,7 +52,7 @@ class Pool:
         group, size = self.ledger.closure.group, self.ledger.closure.size
         kept, gone = sorted((group[i], group[j]))
         larger = kept if size[kept] >= size[gone] else gone
-        verdict = self.ledger.add(i, j, same)
+        verdict = self.ledger.add(i, j, same, doubted=self.ledger.careful and self._doubts(i, j, same))
         if kept != gone and group[i] == group[j]:
             self._joined += self._described[i, j]
             # A group that takes in a medoid takes over its cluster.
@@ -73,6 +73,8 @@ class Pool:
         self.medoid[self.medoid] = self.medoid
         self._joined = self.describe(self.ledger.joins).sum(0)
         self.update(relink=True)
+        # A mention that only its answer kept from the sieve is alone again.
+        self.medoid = np.where(self.problem.nodes & self.problem.nodes[self.medoid], self.medoid, ids)
 
     def update(self, *, relink: bool = False) -> None:
         """Bring the features, the links and the problem in line with the answers."""
@@ -132,6 +134,17 @@ class Pool:
         penalty = s.must_weight * (1 - features[musts & ~together]).sum(0)
         penalty += s.cannot_weight * features[~musts & together].sum(0)
         return (1 + problem.share(k)) * own - others - penalty
+
+    def _doubts(self, i: int, j: int, same: bool) -> bool:
+        """Whether an answer is a surprise about a large group, or the first to join two large clusters."""
+        labels, closure = self.labels(), self.ledger.closure
+        ends = {labels[i], labels[j]}
+        if same == (len(ends) == 1):
+            return False
+        if closure.size[closure.group[[i, j]]].max() >= LARGE:
+            return True
+        seconded = any(vote and {labels[a], labels[b]} == ends for a, b, vote in self.ledger.held)
+        return same and not seconded and all((labels == end).sum() >= LARGE for end in ends)
 
     def _constraints(self) -> tuple[list[Pair], np.ndarray]:
         """The answers between groups, and which of them are must-links."""

@@ -35,8 +35,8 @@ class Session:
         features: ``english``, ``neutral`` or ``events``.
         metric: A saved one, or its file. It is kept until there are more answers than it was learned from.
         link_scores, vectors: For each document, what ``model_features`` gives.
-        careful: Answers may be wrong: one about two large entities waits for a second, and a "no" can
-            be overruled at a price. Otherwise the clusters honour every accepted answer.
+        careful: Answers may be wrong: one that would move a large entity waits for a second, and a
+            "no" can be overruled at a price. Otherwise the clusters honour every accepted answer.
         prepared: The documents' ``graphs``, to share them between sessions.
 
     Attributes:

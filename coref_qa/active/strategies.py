@@ -43,7 +43,8 @@ def objective_change(q: Questions) -> Reals:
 
 
 def closest_apart(q: Questions) -> Reals:
-    return (q.similarity + _FLOOR) * ~q.together
+    # Neighbours in the text with nothing in common are not candidates: they would sink the mean score.
+    return q.similarity * (~q.together & (q.similarity > q.pool.settings.threshold / 2))
 
 
 def farthest_together(q: Questions) -> Reals:

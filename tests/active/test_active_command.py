@@ -1,0 +1,115 @@
+import json
+from dataclasses import asdict, replace
+from pathlib import Path
+
+import pytest
+import torch
+import toy
+from safetensors.torch import load_file
+from stories import story
+
+import coref_qa
+from coref_qa.active.finetuning import partial_loss
+from coref_qa.active.oracle import Oracle, only
+from coref_qa.active.provenance import check_unseen
+from coref_qa.active.settings import Settings
+from coref_qa.active.strategies import STRATEGIES
+from coref_qa.cli import main
+from coref_qa.errors import CorefError
+from coref_qa.model import checkpoint
+
+
+@pytest.fixture
+def active(tmp_path):
+    coref_qa.write([story(seed, 10) for seed in range(3)], tmp_path / "train.jsonl")
+    coref_qa.write([story(9, 6)], tmp_path / "dev.jsonl")
+    corpus = ["corpus=files", f"corpus.train={tmp_path}/train.jsonl", f"corpus.dev={tmp_path}/dev.jsonl"]
+    return lambda *more: main(
+        ["active", *corpus, "learner.restarts=1", f"hydra.run.dir={tmp_path}/run", *more]
+    )
+
+
+def metrics(tmp_path):
+    return json.loads((tmp_path / "run/metrics.json").read_text())
+
+
+def test_a_run_writes_its_curves_metric_and_plot(active, tmp_path, capsys):
+    assert active("tune=true") == 0
+    found = metrics(tmp_path)
+    assert [p["questions"] for p in found["curve"]] == [p["questions"] for p in found["unseen"]]
+    assert (found["curve"][0]["questions"], found["curve"][-1]["questions"]) == (0, 30)
+    assert found["curve"][-1]["conll"] > found["curve"][0]["conll"]
+    best = max((trial for trial in found["tuning"] if "threshold" in trial), key=lambda trial: trial["score"])
+    assert found["learner"]["threshold"] == best["threshold"]
+    assert (tmp_path / "run/curve.png").read_bytes().startswith(b"\x89PNG")
+    assert "simulated" in capsys.readouterr().out
+    assert active(f"metric={tmp_path}/run/metric.json", "questions=0", "oracle.noise=0.2") == 0
+    assert len(metrics(tmp_path)["curve"]) == 1
+
+
+def test_the_configs_match_the_code():
+    files = Path(__file__).parents[2].glob("conf/strategy/*.yaml")
+    names = {
+        file.stem: toy.config(f"strategy={file.stem}", name="active")["strategy"]["name"] for file in files
+    }
+    assert names == {name: name for name in STRATEGIES}
+    assert toy.config(name="active")["learner"] == asdict(Settings())
+
+
+@pytest.mark.parametrize(
+    ("override", "cause"),
+    [
+        ("oracle.noise=2", "between 0 and 0.5"),
+        ("documents=0", "at least 1"),
+        ("across=true", "labels of ECB+"),
+        ("finetune=true", "add model="),
+        ("learner.sieve=high", "must be a number"),
+        ("unseen=test", "no text in a split"),
+    ],
+)
+def test_mistakes_exit_with_their_cause(active, capsys, override, cause):
+    assert active(override) == 2
+    assert cause in capsys.readouterr().err
+
+
+def test_a_model_chooses_questions_and_learns_the_answers(active, tmp_path, capsys):
+    checkpoint.save(toy.untrained(), checkpoint.Config(toy.blueprint(), standalone=True), tmp_path / "old")
+    more = ["strategy=model-uncertainty", "encoder=tiny", "trainer.precision=fp32", "trainer.head_rate=3e-3"]
+    assert active(f"model={tmp_path}/old", "finetune=true", "trainer.steps=20", *more) == 0
+    found, new = metrics(tmp_path), tmp_path / "run/model/best"
+    assert found["chosen_by"] == {"model-uncertainty": 30}
+    assert {"embedding", "model_entity"} < json.loads((tmp_path / "run/metric.json").read_text())[
+        "weights"
+    ].keys()
+    assert found["finetuning"]["after"] > found["finetuning"]["before"]
+    before, after = (load_file(folder / "model.safetensors") for folder in (tmp_path / "old", new))
+    assert any(not torch.equal(before[name], after[name]) for name in before if name.startswith("linker"))
+    assert active(f"model={new}") == 2
+    assert "was trained on" in capsys.readouterr().err
+
+
+def test_unlabelled_answers_get_no_gradient():
+    scores = torch.zeros(3, 3, requires_grad=True)
+    labels = torch.tensor([[1, -1, 0], [0, -1, 0], [0, 0, 0]])
+    partial_loss(scores, labels > 0, labels < 0).backward()
+    assert torch.equal(scores.grad.sign(), -labels.float())
+
+
+def test_a_card_tells_what_a_model_has_seen(tmp_path):
+    (tmp_path / "README.md").write_text("## Data\nTrained on OntoGUM.\n## Scores\nOn LitBank: 60.\n")
+    check_unseen(tmp_path, [replace(story(1), id="12_a_tale_brat")])
+    with pytest.raises(CorefError, match=r"trained on GUM.*GUM_vlog_kiln"):
+        check_unseen(tmp_path, [replace(story(1), id="GUM_vlog_kiln")])
+
+
+def test_the_oracle_joins_documents_by_instance_and_errs_at_its_rate():
+    document = toy.labelled("[1 Orla ] [2 fired ] [3 it ] and [4 left ] .")
+    tags = [["HUMAN_PART_PER"], ["ACTION_OCCURRENCE"], ["NON_HUMAN_PART"], ["NEG_ACTION_OCCURRENCE"]]
+    events = only(
+        replace(document, meta={"ecb": {"instances": ["A", "B", None, None], "tags": tags}}), "events"
+    )
+    assert toy.texts(events) == [["fired"], ["left"]]
+    assert Oracle([events, events], across=True).entities.tolist() == [0, 1, 0, 2]
+    noisy, exact = (Oracle([story(1, 30)], noise=noise) for noise in (0.2, 0))
+    wrong = [noisy(i, j) != exact(i, j) for i in range(60) for j in range(i)]
+    assert sum(wrong) / len(wrong) == pytest.approx(0.2, abs=0.03)
