@@ -33,9 +33,8 @@ learner:
   restarts: 10
 
 trainer:
-  steps: 150
-  min_words: 600
-  max_words: 1200
+  steps: 120
+  min_words: 400
   encoder_rate: 2.0e-4
   head_rate: 4.0e-4
   eval_every: null

@@ -43,8 +43,7 @@ def objective_change(q: Questions) -> Reals:
 
 
 def closest_apart(q: Questions) -> Reals:
-    # Neighbours in the text with nothing in common are not candidates: they would sink the mean score.
-    return q.similarity * (~q.together & (q.similarity > q.pool.settings.threshold / 2))
+    return _plausible(q) * ~q.together
 
 
 def farthest_together(q: Questions) -> Reals:
@@ -65,7 +64,7 @@ def explore_exploit(q: Questions) -> Reals:
     if not seed[q.a].any() and not seed[q.b].any():
         seed[q.a[:1]] = True
     if seed.sum() ** 2 >= n:
-        return (q.similarity + _FLOOR) * (seed[q.a] | seed[q.b])
+        return _plausible(q) * (seed[q.a] | seed[q.b])
     reaching = seed[q.a] != seed[q.b]
     newcomer, nearest = np.where(seed[q.a], q.b, q.a), np.zeros(n)
     np.maximum.at(nearest, newcomer[reaching], q.similarity[reaching])
@@ -133,6 +132,11 @@ def choose(pools: Sequence[dict[str, Bid]]) -> tuple[str, int, tuple[int, int]] 
         mean = sum(bid.total for bid in own.values()) / sum(bid.candidates for bid in own.values())
         options.append((own[number].score / mean, name, number, own[number].pair))
     return max(options)[1:] if options else None
+
+
+def _plausible(q: Questions) -> Reals:
+    """The similarity, but 0 for mere neighbours in the text, which would sink a strategy's mean score."""
+    return q.similarity * (q.similarity > q.pool.settings.threshold / 2)
 
 
 def _entropy(p: Reals) -> Reals:

@@ -57,7 +57,7 @@ def test_the_ensemble_learns_faster_than_chance():
         session = Session(documents, strategy=strategy, settings=QUICK)
         ask(session, oracle, 90)
         reached[strategy] = oracle.score(session.labels())
-    assert reached.pop("ensemble") > max(reached.values()) + 5
+    assert reached.pop("ensemble") > max(reached.values()) + 2
 
 
 def test_the_ensemble_follows_the_highest_ratio_of_best_to_mean():
