@@ -45,7 +45,7 @@ WITH_MODEL = {
 ROWS = STRATEGIES | VARIANTS | ELSEWHERE | WITH_MODEL
 SUPERVISED, WHOLE_DOCUMENTS = "supervised", (1, 2, 5)
 TRAIN = ["linker=features", "proposer=gold", "tracker=none", "trainer.eval_every=null"]
-TRAIN += ["trainer.steps=300", "trainer.head_rate=1e-2"]
+TRAIN += ["trainer.steps=200", "trainer.head_rate=1e-3"]  # the best rate of three on dev
 
 
 def folder(row: str, seed: int) -> Path:
@@ -135,7 +135,8 @@ def report() -> None:
             for key in ("welds", "errors", "chosen_by", "finetuning"):
                 print(f"    {key}:", [m.get(key) for m in runs])
     if SUPERVISED in options.rows:
-        print(SUPERVISED, mean(SUPERVISED), mean(SUPERVISED, "unseen"), sep="\n")
+        for own, other in zip(mean(SUPERVISED), mean(SUPERVISED, "unseen"), strict=True):
+            print(f"| {SUPERVISED} | {own['questions']:,.0f} | {own['conll']:.1f} | {other['conll']:.1f} |")
     if options.plots:
         draw(options.plots)
 

@@ -118,7 +118,9 @@ def _speakers(document: Document, table: MentionTable, rows: list[int]) -> dict[
     said_by = _attributions(document, table, rows)
     options: dict[int, list[int]] = {}
     latest: dict[object, int] = {}  # each voice's last mention
-    turn = voice = other = None
+    turn: object = None
+    voice: object = None
+    other: object = None
     new: object
     last_sentence = -1
     for row in rows:

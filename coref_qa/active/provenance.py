@@ -10,6 +10,7 @@ import yaml
 from coref_qa import formats
 from coref_qa.document import Document
 from coref_qa.errors import CorefError
+from coref_qa.model.locate import SHIPPED
 
 # For each public corpus: how a model card names it, its names in a config, and its documents' ids.
 _CORPORA = {
@@ -20,7 +21,7 @@ _CORPORA = {
 }
 
 
-def check_unseen(folder: Path, documents: Sequence[Document]) -> None:
+def check_unseen(folder: Path, documents: Sequence[Document], _below: tuple[Path, ...] = ()) -> None:
     """Read the data section of the model's card, and the config of the run that trained it.
 
     Any document of a public corpus that they name is refused, whatever its split.
@@ -29,7 +30,13 @@ def check_unseen(folder: Path, documents: Sequence[Document]) -> None:
     section = (
         re.search(r"^## Data.*?(?=^## |\Z)", card.read_text("utf-8"), re.M | re.S) if card.is_file() else None
     )
-    corpora = list(_corpora(_read(config))) if folder.name in ("best", "last") and config.is_file() else []
+    run = _read(config) if folder.name in ("best", "last") and config.is_file() else None
+    corpora = list(_corpora(run))
+    # A fine-tuned model has also seen what its starting point had.
+    starts = [str(run[key]) for key in ("init", "model") if isinstance(run, dict) and run.get(key)]
+    for start in (place for name in starts for place in (SHIPPED / name, Path(name))):
+        if start.is_dir() and start.resolve() not in (below := (*_below, folder.resolve())):
+            check_unseen(start, documents, below)
     for title, (names, ids) in _CORPORA.items():
         if (section and title in section[0]) or any(corpus.get("name") in names for corpus in corpora):
             _refuse(folder, title, [document for document in documents if re.fullmatch(ids, document.id)])

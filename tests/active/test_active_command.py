@@ -100,6 +100,11 @@ def test_a_card_tells_what_a_model_has_seen(tmp_path):
     check_unseen(tmp_path, [replace(story(1), id="12_a_tale_brat")])
     with pytest.raises(CorefError, match=r"trained on GUM.*GUM_vlog_kiln"):
         check_unseen(tmp_path, [replace(story(1), id="GUM_vlog_kiln")])
+    (tmp_path / "run/best").mkdir(parents=True)
+    (tmp_path / "run/config.yaml").write_text(f"init: {tmp_path}\ncorpus: {{name: litbank}}\n")
+    for id in ("12_a_tale_brat", "GUM_vlog_kiln"):
+        with pytest.raises(CorefError, match=id):
+            check_unseen(tmp_path / "run/best", [replace(story(1), id=id)])
 
 
 def test_the_oracle_joins_documents_by_instance_and_errs_at_its_rate():
