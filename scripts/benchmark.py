@@ -29,7 +29,7 @@ from coref_qa.model.build import Blueprint, build
 from coref_qa.text.segment import segment, word_span
 
 AVX2 = {"ATEN_CPU_CAPABILITY": "avx2", "ONEDNN_MAX_CPU_ISA": "AVX2", "MKL_ENABLE_INSTRUCTIONS": "AVX2"}
-SHIPPED = ("fast", "default")
+SHIPPED = ("fast", "default")  # `literary` has the shape of `default`
 
 
 class Contender:
