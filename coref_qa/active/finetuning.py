@@ -8,12 +8,16 @@ from typing import Any
 
 import numpy as np
 import torch
+from omegaconf import OmegaConf
 from torch import Tensor
 
 from coref_qa.active.session import Session
 from coref_qa.active.similarities import spans_of
 from coref_qa.document import Document
+from coref_qa.files import atomic
+from coref_qa.model import checkpoint
 from coref_qa.model.links import marginal_loss
+from coref_qa.model.locate import find_model
 from coref_qa.model.network import CorefModel
 from coref_qa.training.chain import Chain, make_accelerator
 from coref_qa.training.excerpts import Plan, batches
@@ -79,8 +83,16 @@ def finetune(
     blueprint = replace(describe({}, settings, init=model), singletons=singletons == "keep")
     network, stored = starting_model(blueprint, init=model, seed=seed)
     accelerator = make_accelerator(settings)
+    task = PartialLabels(documents, dev, singletons, session)
+    identity = run | {
+        "the contents of the data": task.fingerprint(),
+        "the weights of model": checkpoint.fingerprint(find_model(model)),
+    }
     chain = Chain(
-        network, stored, settings, accelerator, folder=folder, run=run, seed=seed, log=lambda *_: None
+        network, stored, settings, accelerator, folder=folder, run=identity, seed=seed, log=lambda *_: None
     )
-    chain.train(PartialLabels(documents, dev, singletons, session))
+    # This tells what the new model was trained on, so it waits until the folder is known to be this run's.
+    with atomic(folder / "config.yaml") as draft:
+        OmegaConf.save(run, draft)
+    chain.train(task)
     return folder / "best"

@@ -20,7 +20,7 @@ def only(document: Document, kind: str) -> Document:
         raise CorefError(f"mentions={kind!r} must be one of {', '.join(KINDS)}")
     if kind == "all":
         return document
-    ecb = _ecb(document, f"mentions={kind}")
+    ecb = _ecb(document, f"mentions={kind}", tags=True)
     details: dict[Span, tuple[str | None, str]] = {
         span: (instance, tag)
         for cluster, instance, tags in zip(document.spans, ecb["instances"], ecb["tags"], strict=True)
@@ -71,8 +71,9 @@ def groups(labels: Ints) -> list[list[int]]:
     return list(found.values())
 
 
-def _ecb(document: Document, needed_by: str) -> dict:
-    ecb = document.meta.get("ecb", {})
-    if len(ecb.get("instances", ())) != len(document.clusters):
+def _ecb(document: Document, needed_by: str, *, tags: bool = False) -> dict:
+    ecb = {"instances": [], "tags": [], **document.meta.get("ecb", {})}
+    sizes = [len(cluster) for cluster in document.clusters]
+    if len(ecb["instances"]) != len(sizes) or (tags and [len(row) for row in ecb["tags"]] != sizes):
         raise CorefError(f"{needed_by} needs the labels of ECB+, which the document {document.id!r} lacks")
     return ecb

@@ -97,7 +97,7 @@ class Session:
         """The chain of earlier answers, from ``i`` to ``j``, that this one contradicts; empty if none."""
         number, _ = self._local(i, j)
         first = int(self._first[number])
-        chain = self._pools[number].ledger.closure.conflict(i - first, j - first, same)
+        chain = self._pools[number].ledger.closure.conflict(i - first, j - first, _checked(same))
         return [(*self._global(number, (min(a, b), max(a, b))), answer) for a, b, answer in chain]
 
     def welds(self, i: int, j: int) -> bool:
@@ -107,11 +107,11 @@ class Session:
 
     def answer(self, i: int, j: int, same: bool) -> Verdict:
         """Take an answer and update the clusters. One with a ``conflict`` is disputed and changes none."""
-        number, pair = self._local(i, j)
+        (number, pair), same = self._local(i, j), _checked(same)
         pool = self._pools[number]
         if number in self._offers and (cues := self._offers.pop(number)[0].cues_of(*pair)) is not None:
             self._examples[self._global(number, pair)] = np.append(cues, same)
-        verdict = pool.add(*pair, bool(same))
+        verdict = pool.add(*pair, same)
         pool.update()
         pool.search(_ROUNDS)
         self._refit()
@@ -119,7 +119,7 @@ class Session:
 
     def answer_all(self, answers: Iterable[Answer]) -> list[Verdict]:
         """Take many answers, and update the clusters once."""
-        placed = [(*self._local(i, j), bool(same)) for i, j, same in answers]
+        placed = [(*self._local(i, j), _checked(same)) for i, j, same in answers]
         verdicts = [self._pools[number].add(*pair, same, relink=False) for number, pair, same in placed]
         if placed:
             for pool in self._pools:
@@ -211,3 +211,9 @@ class Session:
 
     def _global(self, number: int, pair: Pair) -> Pair:
         return int(pair[0] + self._first[number]), int(pair[1] + self._first[number])
+
+
+def _checked(same: object) -> bool:
+    if same not in (True, False):
+        raise CorefError(f"an answer is True or False, not {same!r}; use skip for an unsure one")
+    return bool(same)

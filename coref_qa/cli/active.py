@@ -39,6 +39,7 @@ def active(config: Config, folder: Path) -> float:
     )
     parts = [_drawn(training, config), held_out, *(_drawn(split, config) for split in dev)]
     asked, unseen, *tuning = _samples(parts, config)
+    _warn_if_seen(asked, unseen, config)
 
     def start(sample: Sample, settings: Settings) -> Session:
         chosen = {"strategy": config["strategy"]["name"], "features": config["features"], "seed": seed}
@@ -60,7 +61,6 @@ def active(config: Config, folder: Path) -> float:
         settings, metrics["tuning"] = tune(settings, mean_score, careful=careful)
     session = start(asked, settings)
     outcome = simulate(session, asked, unseen, questions=questions, seed=seed)
-    session.save_metric(folder / "metric.json")
     metrics = vars(outcome) | metrics
     metrics |= {
         "documents": [document.id for document in asked.documents],
@@ -72,6 +72,7 @@ def active(config: Config, folder: Path) -> float:
     }
     if config["finetune"]:
         metrics["finetuning"] = _finetune(session, asked, unseen, config, folder)
+    session.save_metric(folder / "metric.json")
     write_results(folder, config, metrics)
     try:
         curves = {"asked about": outcome.curve, "unseen": outcome.unseen}
@@ -105,6 +106,18 @@ def _check(config: Config) -> None:
         TrainerSettings.of(config["trainer"])
 
 
+def _warn_if_seen(asked: Sample, unseen: Sample, config: Config) -> None:
+    causes, texts = [], {document.text for document in asked.documents if document.clusters}
+    if shared := [document.id for document in unseen.documents if document.text in texts]:
+        causes.append(f"the document {shared[0]!r} is also asked about")
+    if config["unseen"] == "dev" and config["tune"]:
+        causes.append("tune=true chooses its settings on dev; add unseen=test")
+    if config["unseen"] == "dev" and config["finetune"] and config["trainer"]["eval_every"]:
+        causes.append("trainer.eval_every chooses the checkpoint on dev; add unseen=test")
+    for cause in causes:
+        warnings.warn(f"the unseen scores are optimistic: {cause}", CorefWarning, stacklevel=1)
+
+
 def _drawn(split: list[Document], config: Config) -> list[Document]:
     count, random = min(config["documents"] or len(split), len(split)), Random(config["seed"])
     if config["across"]:  # texts about one story are next to each other
@@ -125,11 +138,11 @@ def _samples(parts: list[list[Document]], config: Config) -> list[Sample]:
         from coref_qa.active.model_features import link_scores, mention_vectors
 
         encoder = call(config["encoder"]) if config.get("encoder") else None
+        everything = [document for part in parts for document in part]
+        scores = None if config["model"] is None else iter(link_scores(str(config["model"]), everything))
         for extra, part in zip(extras, parts, strict=True):
             extra["vectors"] = None if encoder is None else mention_vectors(encoder, part)
-            extra["link_scores"] = (
-                None if config["model"] is None else link_scores(str(config["model"]), part)
-            )
+            extra["link_scores"] = None if scores is None else [next(scores) for _ in part]
     return [
         Sample(
             part,
@@ -156,7 +169,6 @@ def _finetune(
         return score(unseen.documents, found, singletons=unseen.singletons)["conll"]
 
     model, (dev,) = str(config["model"]), corpus_splits(config["corpus"], "dev")
-    write_results(folder / "model", config)  # so that the new model tells what it was trained on
     trained = finetune(
         model,
         session,

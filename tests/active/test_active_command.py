@@ -9,13 +9,14 @@ from safetensors.torch import load_file
 from stories import story
 
 import coref_qa
+from coref_qa import samples
 from coref_qa.active.finetuning import partial_loss
 from coref_qa.active.oracle import Oracle, only
 from coref_qa.active.provenance import check_unseen
 from coref_qa.active.settings import Settings
 from coref_qa.active.strategies import STRATEGIES
 from coref_qa.cli import main
-from coref_qa.errors import CorefError
+from coref_qa.errors import CorefError, CorefWarning
 from coref_qa.model import checkpoint
 
 
@@ -42,9 +43,12 @@ def test_a_run_writes_its_curves_metric_and_plot(active, tmp_path, capsys):
     best = max((trial for trial in found["tuning"] if "threshold" in trial), key=lambda trial: trial["score"])
     assert found["learner"]["threshold"] == best["threshold"]
     assert (tmp_path / "run/curve.png").read_bytes().startswith(b"\x89PNG")
-    assert "simulated" in capsys.readouterr().out
+    shown = capsys.readouterr()
+    assert "simulated" in shown.out and "optimistic: tune=true" in shown.err
     assert active(f"metric={tmp_path}/run/metric.json", "questions=0", "oracle.noise=0.2") == 0
-    assert len(metrics(tmp_path)["curve"]) == 1
+    assert len(metrics(tmp_path)["curve"]) == 1 and "optimistic" not in capsys.readouterr().err
+    assert active(f"corpus.dev={tmp_path}/train.jsonl", "questions=0") == 0
+    assert "'story0' is also asked about" in capsys.readouterr().err
 
 
 def test_the_configs_match_the_code():
@@ -84,7 +88,12 @@ def test_a_model_chooses_questions_and_learns_the_answers(active, tmp_path, caps
     assert found["finetuning"]["after"] > found["finetuning"]["before"]
     before, after = (load_file(folder / "model.safetensors") for folder in (tmp_path / "old", new))
     assert any(not torch.equal(before[name], after[name]) for name in before if name.startswith("linker"))
-    assert active(f"model={new}") == 2
+    assert capsys.readouterr().err.count("cannot tell whether the model") == 1
+    coref_qa.write([story(20, 10)], tmp_path / "other.jsonl")
+    again = [f"model={tmp_path}/old", "finetune=true", "trainer.steps=20", *more]
+    assert active(*again, f"corpus.train={tmp_path}/other.jsonl") == 2
+    assert "other settings for corpus, the contents of the data" in capsys.readouterr().err
+    assert active(f"model={new}") == 2  # the refused run has left its record alone
     assert "was trained on" in capsys.readouterr().err
 
 
@@ -105,6 +114,55 @@ def test_a_card_tells_what_a_model_has_seen(tmp_path):
     for id in ("12_a_tale_brat", "GUM_vlog_kiln"):
         with pytest.raises(CorefError, match=id):
             check_unseen(tmp_path / "run/best", [replace(story(1), id=id)])
+
+
+def run_folder(tmp_path, config):
+    for checkpoint_folder in ("run/best", "run/stages/transfer/best"):
+        (tmp_path / checkpoint_folder).mkdir(parents=True)
+    (tmp_path / "run/config.yaml").write_text(json.dumps(config))
+    return tmp_path / "run/best"
+
+
+def test_a_stage_has_seen_its_own_corpus(tmp_path):
+    coref_qa.write([story(1)], tmp_path / "first.jsonl")
+    stage = {"corpus": {"name": "files", "train": [str(tmp_path / "first.jsonl")]}}
+    best = run_folder(tmp_path, {"corpus": {"name": "ontogum"}, "stages": {"transfer": stage}})
+    (tmp_path / "latest").symlink_to(best)
+    for model in (best, tmp_path / "run/stages/transfer/best", tmp_path / "latest"):
+        check_unseen(model, [story(2)])
+        with pytest.raises(CorefError, match=r"first\.jsonl.*story1"):
+            check_unseen(model, [story(2), story(1)])
+
+
+def test_a_corpus_in_a_folder_or_in_the_package_is_read(tmp_path):
+    for split, seed in {"train": 1, "dev": 2}.items():
+        coref_qa.write([story(seed)], tmp_path / f"treebank/xx-{split}.conllu")
+    stage = {"corpus": {"name": "corefud", "path": str(tmp_path / "treebank")}}
+    best = run_folder(tmp_path, {"corpus": {"name": "smoke"}, "stages": {"transfer": stage}})
+    sample = coref_qa.read(Path(samples.__file__).with_name("train.jsonl"))[0]
+    for document, source in ((story(1), "treebank"), (sample, "the smoke corpus")):
+        with pytest.raises(CorefError, match=source):
+            check_unseen(best, [document])
+
+
+@pytest.mark.parametrize(
+    ("config", "cause"),
+    [
+        (None, "neither a card"),
+        ({"init": "moved/best"}, "starting point moved/best"),
+        ({"corpus": {"name": "files", "train": "moved.jsonl"}}, "training data moved.jsonl"),
+    ],
+)
+def test_what_cannot_be_checked_is_a_warning(tmp_path, config, cause):
+    with pytest.warns(CorefWarning, match=cause):
+        check_unseen(run_folder(tmp_path, config), [story(1)])
+
+
+def test_ecb_labels_are_needed_only_where_there_are_mentions():
+    bare = story(1).with_clusters([])
+    assert not len(Oracle([only(bare, "events"), bare], across=True).entities)
+    with pytest.raises(CorefError, match="labels of ECB"):
+        only(replace(toy.labelled("[1 Orla ] left ."), meta={"ecb": {"instances": ["A"]}}), "events")
 
 
 def test_the_oracle_joins_documents_by_instance_and_errs_at_its_rate():

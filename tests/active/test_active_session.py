@@ -209,6 +209,8 @@ def test_skipping_everything_ends_the_questions():
     [
         (lambda s: s.answer(0, 20, True), "different documents"),
         (lambda s: s.answer(3, 3, True), "two mentions"),
+        (lambda s: s.answer(0, 1, "no"), "True or False, not 'no'"),
+        (lambda s: s.answer_all([(0, 1, None)]), "use skip"),
         (lambda s: s.skip(0, -1), "no mention -1"),
         (lambda s: s.withdraw(0, 1), "no answer or skip"),
         (lambda s: Session([]), "no documents"),
