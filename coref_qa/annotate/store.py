@@ -134,13 +134,15 @@ class Store:
 
     def _load(self) -> None:
         query = self._database.execute
-        settings, self.checksum = query("SELECT settings, checksum FROM project").fetchone()
+        settings, checksum = query("SELECT settings, checksum FROM project").fetchone()
         records = [record for (record,) in query("SELECT document FROM documents ORDER BY number")]
         self.places: list[Place] = list(
             query("SELECT document, start_word, end_word FROM mentions ORDER BY number")
         )
-        if self.checksum != _checksum(records, self.places):
+        if checksum != _checksum(records, self.places):
             raise damaged(self.path, "its documents or mentions have changed since it was made")
+        # Two annotators' projects may hold the same documents, and a tab must not pass from one to the other.
+        self.checksum = sha256(f"{checksum} {self.path.resolve().as_uri()}".encode()).hexdigest()
         self.settings = Settings(**json.loads(settings))
         singletons: list[list[list[Span]]] = [[] for _ in records]
         for number, start, end in self.places:

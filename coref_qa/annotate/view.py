@@ -83,7 +83,8 @@ class Screen:
             a, b = ordered(*view.pair)
             session = self.project.session
             known = "yes" if session.conflict(a, b, False) else "no" if session.conflict(a, b, True) else None
-            return self._asked("review", {"a": a, "b": b}, reach) | {"known": known}
+            welds = known is None and session.welds(a, b)
+            return self._asked("review", {"a": a, "b": b}, reach) | {"known": known, "welds": welds}
         if view.mode == "pair":
             pair = self.project.next_pair()
             if pair is None:
@@ -94,8 +95,12 @@ class Screen:
         if (choice := self.project.next_choice(self.confirmed, count + 1)) is None:
             return None
         mention, others = choice
+        session = self.project.session
         return self._asked("cluster", {"a": mention}, reach) | {
-            "choices": [self._in_snippet(other, "b") for other in others[:count]],
+            "choices": [
+                self._in_snippet(other, "b") | {"welds": session.welds(mention, other)}
+                for other in others[:count]
+            ],
             "more": len(others) > count,
         }
 

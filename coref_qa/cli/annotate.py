@@ -61,6 +61,8 @@ def main(argv: Sequence[str]) -> int:
         raise CorefError(f"--clusters is for exporting documents; add --to with one of {', '.join(WRITABLE)}")
     if arguments.to and (arguments.paths or arguments.port is not None):
         raise CorefError("--to exports from the project alone; leave out PATH and --port")
+    if arguments.format and not arguments.paths:
+        raise CorefError("--from is the format of PATH; to export, use --to FORMAT")
     (_export if arguments.to else _serve)(arguments)
     return 0
 

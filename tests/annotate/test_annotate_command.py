@@ -55,6 +55,7 @@ def test_a_project_resumes_with_the_same_command_or_without_its_files(opened, tm
         ("--to jsonl kiln.jsonl", "leave out PATH"),
         ("--to times --clusters completed", "--clusters is for"),
         ("-o out.jsonl", "add --to"),
+        ("--from conll", "--from is the format of PATH"),
     ],
 )
 def test_an_existing_project_is_never_mixed_with_anything_else(line, message, tmp_path, opened, capsys):

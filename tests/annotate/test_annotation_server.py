@@ -4,7 +4,22 @@ import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from annotating import HE, HER, IT, KILN, ORLA, ORLA_AGAIN, SHE, linked, marked, reopen, say, start
+from annotating import (
+    BROTHER,
+    HE,
+    HER,
+    HIM,
+    IT,
+    KILN,
+    ORLA,
+    ORLA_AGAIN,
+    SHE,
+    linked,
+    marked,
+    reopen,
+    say,
+    start,
+)
 from fastapi.testclient import TestClient
 
 from coref_qa import Document
@@ -55,9 +70,18 @@ def test_a_tab_that_is_behind_is_told_and_brought_up_to_date(client, project, tm
     reply = post(client, behind, "no", ORLA, IT)
     assert reply.status_code == 409 and reply.json()["error"].startswith("Not stored")
     assert reply.json()["state"] == look(client)
-    other = start(tmp_path / "other.db", [KILN])
+    other = start(tmp_path / "other.db")  # another annotator's, with the same documents
     assert "another project" in post(connect(other), behind, "no", ORLA, IT).json()["error"]
     assert (project.revision, other.revision) == (1, 0)
+
+
+def test_joining_two_large_clusters_is_flagged_in_a_review_and_in_the_list(client, project):
+    for pair in [(ORLA, HER), (ORLA, SHE), (BROTHER, HE), (BROTHER, HIM)]:
+        say(project, "yes", *pair)
+    assert [look(client, pair=[SHE, other])["question"]["welds"] for other in (HIM, IT)] == [True, False]
+    say(project, "unsure", 1, ORLA, mode="cluster")
+    choices = look(client, mode="cluster")["question"]["choices"]
+    assert {choice["size"]: choice["welds"] for choice in choices} == {3: True, 1: False}
 
 
 def test_a_contradiction_comes_back_as_its_chain(client, project):

@@ -70,6 +70,7 @@ export function drawQuestion({question, can_undo}, mode) {
       n < 9 ? h("kbd", {}, `${n + 1}`) : h("span", {}),
       h("span", {}, h("b", {}, listed(choice.cluster)),
         h("span", {class: "note"}, choice.size > 1 && ` ×${choice.size}`,
+          choice.welds && " (look twice: this joins two large clusters)",
           choice.snippet.document !== question.passages[0].document && [" in ", bdi(choice.snippet.document)])),
       snippet(choice.snippet)))));
   // The count shows that the list may run on below the window.
