@@ -42,7 +42,9 @@ def test_links_between_pages_lead_somewhere():
             assert target.exists(), f"{page.name} links to {path}"
             if anchor:
                 headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
-                assert anchor in [heading.lower().replace(" ", "-") for heading in headings], (
+                assert anchor in [
+                    re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings
+                ], (
                     page.name,
                     anchor,
                 )

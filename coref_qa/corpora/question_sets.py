@@ -9,6 +9,10 @@ from coref_qa.errors import CorefError
 
 _CACHED = {"squad": squad, "quoref": quoref}
 _BUILDERS = {".jsonl": "json", ".parquet": "parquet"}
+_WITHOUT_THE_HUB = (
+    ". Give files as the stage's data.train and data.dev, "
+    "or run `coref-qa data qa` and set its data.source to squad or quoref."
+)
 
 
 def question_sets(
@@ -38,9 +42,9 @@ def _from_file(path: Path, multi_span: bool) -> list[Question]:
     path = path.expanduser()
     if not path.is_file():
         raise CorefError(f"{path}: no such file of questions")
-    if path.suffix not in _BUILDERS:
+    if not (builder := _BUILDERS.get(path.suffix.lower())):
         return read_questions(path, multi_span=multi_span)
-    rows: Iterable[Any] = _load(path, _BUILDERS[path.suffix], data_files=str(path))["train"]
+    rows: Iterable[Any] = _load(path, builder, data_files=str(path))["train"]
     return read_rows(rows, path, multi_span=multi_span)
 
 
@@ -51,7 +55,5 @@ def _load(name: str | Path, source: str, **options: Any) -> Any:
         return load_dataset(source, **options)
     except Exception as error:  # datasets passes on whatever its readers and the network raise
         cause = (str(error.__cause__ or error) or type(error).__name__).splitlines()[0]
-        raise CorefError(
-            f"{name}: cannot load these questions ({cause}). Give files as the stage's data.train and "
-            "data.dev, or run `coref-qa data qa` and set its data.source to squad or quoref."
-        ) from error
+        cure = "" if isinstance(name, Path) else _WITHOUT_THE_HUB
+        raise CorefError(f"{name}: cannot load these questions ({cause}){cure}") from error

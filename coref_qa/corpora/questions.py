@@ -79,10 +79,17 @@ def read_questions(path: str | Path, *, multi_span: bool = False) -> list[Questi
 def read_rows(rows: Iterable[Any], path: str | Path, *, multi_span: bool) -> list[Question]:
     """Rows as the Hugging Face Hub has SQuAD: ``answers`` holds lists of ``text`` and ``answer_start``."""
     faults: Counter[str] = Counter()
+    questions: list[Question] = []
+    read = 0
     try:
-        questions = list(_questions(rows, multi_span, faults))
+        for row in rows:
+            if question := _question(row, multi_span, faults):
+                questions.append(question)
+            read += 1
     except (KeyError, TypeError, AttributeError, ValueError) as error:
-        raise CorefError(locate(f"not in the layout of SQuAD ({error!r})", path)) from error
+        raise CorefError(
+            locate(f"not in the layout of SQuAD at question {read + 1} ({error!r})", path)
+        ) from error
     if not questions:
         raise CorefError(locate("holds no questions", path))
     for fault, count in faults.items():
@@ -100,29 +107,26 @@ def _rows(content: Any) -> Iterator[dict[str, Any]]:
                 yield {**paragraph, **item, "title": article.get("title", ""), "answers": answers}
 
 
-def _questions(rows: Iterable[Any], multi_span: bool, faults: Counter[str]) -> Iterator[Question]:
-    for row in rows:
-        context, answers = row["context"], row["answers"]
-        if not (context.strip() and row["question"].strip()):
-            faults["questions left out because they or their passage are empty"] += 1
-            continue
-        found = [
-            _find(context, *a, faults) for a in zip(answers["text"], answers["answer_start"], strict=True)
-        ]
-        spans = [span for span in dict.fromkeys(found) if span]
-        # Only Quoref names its contexts; SQuAD's several answers are those of several people.
-        parts = (multi_span or "context_id" in row) and len(set(found)) > 1
-        if None in found and (parts or not spans):
-            faults["questions left out because their answer is not in the passage"] += 1
-            continue
-        yield Question(
-            id=str(row["id"]),
-            title=row.get("title", ""),
-            context=context,
-            question=row["question"],
-            answers=[Answer(text=context[s:e], start_char=s, end_char=e) for s, e in spans],
-            multi_span=parts,
-        )
+def _question(row: Any, multi_span: bool, faults: Counter[str]) -> Question | None:
+    context, answers = row["context"], row["answers"]
+    if not (context.strip() and row["question"].strip()):
+        faults["questions left out because they or their passage are empty"] += 1
+        return None
+    found = [_find(context, *a, faults) for a in zip(answers["text"], answers["answer_start"], strict=True)]
+    spans = [span for span in dict.fromkeys(found) if span]
+    # Only Quoref names its contexts; SQuAD's several answers are those of several people.
+    parts = (multi_span or "context_id" in row) and len(set(found)) > 1
+    if None in found and (parts or not spans):
+        faults["questions left out because their answer is not in the passage"] += 1
+        return None
+    return Question(
+        id=str(row["id"]),
+        title=row.get("title", ""),
+        context=context,
+        question=row["question"],
+        answers=[Answer(text=context[s:e], start_char=s, end_char=e) for s, e in spans],
+        multi_span=parts,
+    )
 
 
 def _find(context: str, text: str, start: int, faults: Counter[str]) -> tuple[int, int] | None:

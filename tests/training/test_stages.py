@@ -85,11 +85,13 @@ def test_questions_come_from_a_dataset_or_from_files(tmp_path):
     )
     assert [row["id"] for row in rows] == ["own"]
     assert not any(row["multi_span"] for row in dev)
+    (tmp_path / "LOUD.JSONL").write_text("\n".join(map(json.dumps, question_rows())))
+    assert question_sets(source="hub", multi_span=False, **NO_FILES | {"dev": "LOUD.JSONL"})[1] == dev
 
 
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [('{"text": "Rain."}', "layout of SQuAD"), ("{oops", "cannot load"), (None, "no such")],
+    [('{"text": "Rain."}', "layout of SQuAD at question 1"), ("{oops", "cannot load"), (None, "no such")],
 )
 def test_a_bad_file_of_questions_is_named(tmp_path, content, cause):
     if content:
