@@ -1,31 +1,19 @@
 """Small documents, projects and a real server for the annotation tests."""
 
-import re
 import subprocess
 import sys
 from contextlib import contextmanager
+from dataclasses import replace
 
-from coref_qa import Document
+from toy import labelled
+
 from coref_qa.annotate.log import Entry
 from coref_qa.annotate.project import Project
 from coref_qa.annotate.store import Settings, Store, create
 
 
 def marked(id, *sentences, speakers=None):
-    """A document from sentences such as ``[1 Orla ] packed [2 [1 her ] bag ] .``"""
-    rows, clusters, unclosed, count = [], {}, [], 0
-    for sentence in sentences:
-        rows.append([])
-        for token in sentence.split():
-            if re.fullmatch(r"\[\d+", token):
-                unclosed.append((token, count))
-            elif token == "]":
-                entity, start = unclosed.pop()
-                clusters.setdefault(entity, []).append((start, count))
-            else:
-                rows[-1].append(token)
-                count += 1
-    return Document.from_words(rows, id=id, speakers=speakers).with_clusters(clusters.values())
+    return replace(labelled(*sentences, speakers=speakers), id=id)
 
 
 KILN = marked(
