@@ -7,5 +7,6 @@ recover: 0.03 # at most this many unproposed spans a word become answers
 neighbourhood: 2048 # subwords within which every span can be an answer
 memory: 256 # mentions of earlier entities that can be answers from any distance
 fade: 1.0 # beyond 512 words, what an answer loses for each doubling of its distance; names lose nothing
+eagerness: 0.0 # outside training, added to every answer's score: more recall, less precision
 boundary_weight: 0.1 # the loss on answers' first and last words
 train_queries: null # sample this many queries from each excerpt in training

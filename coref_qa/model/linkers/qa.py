@@ -41,6 +41,7 @@ class QALinker(nn.Module):
         neighbourhood: Subwords within which every span can be an answer.
         memory: Mentions of earlier entities that can be answers from any distance.
         fade: What a far answer loses for each doubling of its distance; see ``PairFeatures``.
+        eagerness: Outside training, added to every answer's forward score, which trades precision for recall.
         boundary_weight: The weight of the loss on answers' first and last words.
         train_queries: In training, sample this many queries, and ask only each one's best answer back.
     """
@@ -58,6 +59,7 @@ class QALinker(nn.Module):
         neighbourhood: int = 2048,
         memory: int = 256,
         fade: float = 1.0,
+        eagerness: float = 0.0,
         boundary_weight: float = 0.1,
         train_queries: int | None = None,
     ) -> None:
@@ -74,7 +76,7 @@ class QALinker(nn.Module):
         self.features = PairFeatures(reader.size, fade)
         self.mention_weight, self.max_answers, self.backward = mention_weight, max_answers, backward
         self.direction, self.recover = direction, recover
-        self.neighbourhood, self.memory = neighbourhood, memory
+        self.neighbourhood, self.memory, self.eagerness = neighbourhood, memory, eagerness
         self.boundary_weight, self.train_queries = boundary_weight, train_queries
 
     def forward(self, passage: Encoded, mentions: Mentions, gold: Gold | None = None) -> tuple[Links, Tensor]:
@@ -160,6 +162,8 @@ class QALinker(nn.Module):
             # An answer that was not asked back, to save time in training, is taken to agree.
             backward = torch.where(asked, (1 - self.mention_weight) * backward, forward) / 2
             forward = forward / 2
+        if not self.training:
+            forward = forward + self.eagerness
 
         ranked = (mention + forward + backward).argsort(dim=1, descending=True, stable=True)
         spare = (0, self.max_answers - ranked.shape[1])
