@@ -41,7 +41,7 @@ def run(path, script):
 
 
 def test_a_version_1_project_always_opens(path):
-    run(path, (Path(__file__).parent / "project_v1.sql").read_text(encoding="utf-8"))
+    run(path, (Path(__file__).parents[1] / "stored/version_1/project.sql").read_text(encoding="utf-8"))
     project = reopen(path)
     assert [document.text for document in project.store.documents] == [KILN.text, BOAT.text]
     assert project.store.settings == Settings(across=True)
