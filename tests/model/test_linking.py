@@ -87,6 +87,17 @@ def test_the_backward_score_changes_a_ranking(monkeypatch):
     assert model.link([KILN], known)[0].answers[2, :2].tolist() == [1, 0]
 
 
+@torch.no_grad()
+@pytest.mark.parametrize(("training", "gain"), [(False, 0.5), (True, 0.0)])
+def test_eagerness_raises_every_answer_alike_but_not_in_training(training, gain):
+    model, totals = toy.untrained().train(training), []
+    for model.linker.eagerness in (0.0, 0.5):
+        torch.manual_seed(0)
+        (links,) = model.link([KILN], [Known([(0, 1), (1, 2), (2, 3)], complete=True)])
+        totals.append(links.total[2, :2])
+    assert (totals[1] - totals[0]).tolist() == pytest.approx([gain, gain], abs=1e-4)
+
+
 def test_the_loss_matches_a_case_worked_on_paper():
     # Against ε's 1, odds of 5, 3 and 1 are probabilities of 0.5, 0.3 and 0.1.
     scores = torch.tensor([[log(5), log(3), log(1), -inf]])
