@@ -78,13 +78,13 @@ def train(row: str) -> None:
 
 
 def measure(row: str) -> None:
-    """Words a second on the test set: the median of three passes, after one that compiles the kernels."""
+    """Words a second on three test documents: the median of three passes, after one to compile kernels."""
     if row in PROPOSERS:
         return
     if not (run := chosen(row)):
         print(f"{row} is not timed, as its training has not finished", file=sys.stderr)
         return
-    resolver, documents = coref_qa.load(run / "best"), corpora.documents(corpora.litbank()["test"])
+    resolver, documents = coref_qa.load(run / "best"), corpora.documents(corpora.litbank()["test"])[:3]
     speeds = {}
     for mentions in MENTIONS:
         seconds = []
@@ -148,9 +148,9 @@ def tables() -> None:
 parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
 parser.add_argument("action", choices=["train", "time", "table"])
 parser.add_argument("folder", type=Path)
-parser.add_argument("--steps", type=int, default=600)
+parser.add_argument("--steps", type=int, default=300)
 parser.add_argument(
-    "--rates", type=float, nargs="+", default=[0.5, 1, 2], help="multiples of both default learning rates"
+    "--rates", type=float, nargs="+", default=[1, 2], help="multiples of both default learning rates"
 )
 parser.add_argument("--rows", nargs="+", choices=ROWS, default=[*LINKERS, *PROPOSERS])
 parser.add_argument("--seed", type=int, default=1)

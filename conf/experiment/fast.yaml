@@ -15,9 +15,10 @@ stages:
       train: runs/model-labelled/train.jsonl
       dev: runs/model-labelled/dev.jsonl
     trainer:
-      steps: 2800
+      steps: 2400
 trainer:
-  steps: 1400
+  steps: 750
+  batch_size: 2
   adapter_rank: 64
-  encoder_rate: 7.0e-4
+  encoder_rate: 9.0e-4
   eval_every: null
