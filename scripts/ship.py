@@ -11,7 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from omegaconf import OmegaConf
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file
 
 import coref_qa
 from coref_qa.cli._hydra import corpus_splits
@@ -45,7 +45,7 @@ if options.average:
     earlier = load_file(options.run / "stages" / "transfer" / "best" / checkpoint.WEIGHTS)
     weights = {name: weight.lerp(earlier[name], options.average) for name, weight in weights.items()}
 checkpoint.write_config(config, folder)
-save_file({name: weight.half() for name, weight in weights.items()}, folder / checkpoint.WEIGHTS)
+checkpoint.write_tensors({name: w.half() for name, w in weights.items()}, folder / checkpoint.WEIGHTS)
 
 corpus = OmegaConf.to_container(OmegaConf.load(options.run / "config.yaml").corpus)
 (dev,) = corpus_splits(corpus, "dev")

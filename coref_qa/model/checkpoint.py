@@ -45,14 +45,22 @@ def save(model: CorefModel, config: Config, folder: Path) -> None:
     weights = {name: weight.cpu().contiguous() for name, weight in stored_weights(model, config).items()}
     if folder.exists():
         with atomic(folder / WEIGHTS) as draft:
-            save_file(weights, draft)
+            write_tensors(weights, draft)
         return
     with atomic(folder) as draft:
         write_config(config, draft)
-        save_file(weights, draft / WEIGHTS)
+        write_tensors(weights, draft / WEIGHTS)
         if config.standalone:
             model.encoder.config.save_pretrained(draft / ENCODER)
             model.encoder.tokenizer.save_pretrained(draft / ENCODER)
+
+
+def write_tensors(tensors: dict[str, Tensor], file: Path, metadata: dict[str, str] | None = None) -> None:
+    """With the permissions of any new file: safetensors would let only its owner read it."""
+    file.touch()
+    mode = file.stat().st_mode
+    save_file(tensors, file, metadata)
+    file.chmod(mode)
 
 
 def write_config(config: Config, folder: Path) -> None:

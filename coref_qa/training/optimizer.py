@@ -6,11 +6,11 @@ from typing import Any
 
 import torch
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import save_file
 
 from coref_qa.errors import CorefError
 from coref_qa.files import atomic
 from coref_qa.model.build import pretrained_parts
+from coref_qa.model.checkpoint import write_tensors
 from coref_qa.model.network import CorefModel
 from coref_qa.training.settings import TrainerSettings
 
@@ -51,7 +51,7 @@ def save_state(
             parts = {"weight": weight.detach(), **optimizer.state.get(weight, {})}
             tensors.update({f"{part}/{name}": value.cpu().contiguous() for part, value in parts.items()})
     with atomic(folder / STATE) as draft:
-        save_file(tensors, draft, {"format_version": _STATE_VERSION, "progress": json.dumps(progress)})
+        write_tensors(tensors, draft, {"format_version": _STATE_VERSION, "progress": json.dumps(progress)})
 
 
 def read_progress(folder: Path) -> dict[str, Any]:

@@ -27,6 +27,10 @@ def test_a_checkpoint_is_safetensors_and_versioned_json(toy_folder):
     assert json.loads((toy_folder / "config.json").read_text())["format_version"] == 1
 
 
+def test_whoever_can_read_the_config_can_read_the_weights(toy_folder):
+    assert (toy_folder / "model.safetensors").stat().st_mode == (toy_folder / "config.json").stat().st_mode
+
+
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
