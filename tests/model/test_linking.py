@@ -165,6 +165,13 @@ def test_the_memory_is_bounded_and_keeps_names_first():
     assert 1 in memory.rows
 
 
+def test_a_name_that_recurs_unlinked_does_not_fill_the_memory():
+    rows, everything = torch.arange(40), torch.ones(40, dtype=torch.bool)
+    memory = EntityMemory(8, wording=(rows > 0).long(), named=everything)
+    memory.update(rows, rows, everything)
+    assert sorted(memory.rows.tolist()) == [0, 37, 38, 39]
+
+
 def links_of(spans, totals, *, proposed=None, probabilities=None):
     """Links in which ``totals[i][j]`` is span j's score as an answer to span i."""
     table = torch.tensor([[row.get(j, -inf) for j in range(len(spans))] for row in totals], dtype=torch.float)

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-_PER_ENTITY = 3
+_PER_ENTITY = _PER_NAME = 3
 _NAME_BONUS = 3.0
 
 
@@ -39,7 +39,10 @@ class EntityMemory:
         kept = kept[_rank_within(self.entity[kept]) < _PER_ENTITY]
         age = rows[-1] - kept + 1
         worth = self.count[self.entity[kept]].log() + _NAME_BONUS * self.named[kept] - age.log()
-        self.rows = kept[worth.argsort(descending=True, stable=True)[: self.size]]
+        kept = kept[worth.argsort(descending=True, stable=True)]
+        # Or one name that recurs without being linked would crowd out all the others.
+        kept = kept[~self.named[kept] | (_rank_within(self.wording[kept]) < _PER_NAME)]
+        self.rows = kept[: self.size]
 
 
 def _rank_within(groups: Tensor) -> Tensor:
