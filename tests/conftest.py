@@ -53,6 +53,13 @@ def fast():
     return coref_qa.load("fast")
 
 
+@pytest.fixture(scope="session")
+def literary():
+    import coref_qa
+
+    return coref_qa.load("literary")
+
+
 @pytest.fixture(scope="module")
 def browser():
     """Headless Chromium. Playwright holds the thread's event loop, so it is let go after each module."""

@@ -69,7 +69,7 @@ def main(argv: Sequence[str]) -> int:
         "--model",
         default="default",
         metavar="NAME_OR_DIR",
-        help="default, fast, a checkpoint folder or a hub id",
+        help="default, fast, literary, a checkpoint folder or a hub id",
     )
     parser.add_argument(
         "--to",

@@ -75,13 +75,11 @@ def test_offsets_are_exact(default, text, cluster):
     assert cluster in texts(prediction)
 
 
-def test_the_last_word_is_proposed_with_no_full_stop_after_it(default):
-    prediction = default("lock. Tibor said the boat was his")
-    his = prediction.document.mention(7, 8)
-    assert prediction._ranking.proposed[prediction._ranking.spans.tolist().index([7, 8])]
-    assert (
-        next(answer.mention.text for answer in prediction.explain(his).answers if answer.mention) == "Tibor"
-    )
+def test_the_last_word_can_be_a_mention_with_no_full_stop_after_it(default, literary):
+    text = "lock. Tibor said the boat was his"
+    assert mentions(literary(text))[-1].text == "his"
+    answers = default.ask(text, text.index("his"), len(text)).answers
+    assert next(answer.mention.text for answer in answers if answer.mention) == "Tibor"
 
 
 @pytest.mark.parametrize("model", ["default", "fast"])
