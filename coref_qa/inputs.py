@@ -8,8 +8,8 @@ from typing import Any
 from coref_qa.clusters import Contradiction, Partition
 from coref_qa.document import Document, Mention, Span, Speakers, speakers_by_word
 from coref_qa.errors import CorefError, CorefWarning
-from coref_qa.text.segment import segment, sentences_of, word_span
-from coref_qa.text.size import check_raw_size, check_size
+from coref_qa.text.segmentation.segment import segment, sentences_of, word_span
+from coref_qa.text.segmentation.size import check_raw_size, check_size
 
 Text = str | Sequence[str] | Sequence[Sequence[str]] | Document
 """Raw text, words, sentences of words, or a document."""

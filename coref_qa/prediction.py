@@ -9,7 +9,7 @@ from coref_qa.errors import CorefError
 from coref_qa.explanation import Explanation, Ranking, query_text
 from coref_qa.render.gold import GoldSet, GoldSource
 from coref_qa.render.page import Inspector
-from coref_qa.text.resolve import resolved_text
+from coref_qa.text.rewrite.resolve import resolved_text
 
 if TYPE_CHECKING:
     import pandas as pd

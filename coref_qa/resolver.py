@@ -16,14 +16,20 @@ from coref_qa.errors import CorefError
 from coref_qa.explanation import Explanation
 from coref_qa.inputs import Offsets, Pair, Request, Text, make_request
 from coref_qa.metrics.calibration import calibrated
-from coref_qa.model import checkpoint
 from coref_qa.model.decode import decode
 from coref_qa.model.links import Links
-from coref_qa.model.locate import find_model
 from coref_qa.model.network import CorefModel, Known
-from coref_qa.model.precision import check_precision, choose_device, convert, fastest_precision, inference
+from coref_qa.model.runtime.precision import (
+    check_precision,
+    choose_device,
+    convert,
+    fastest_precision,
+    inference,
+)
+from coref_qa.model.storage import checkpoint
+from coref_qa.model.storage.locate import find_model
 from coref_qa.prediction import Prediction
-from coref_qa.text.size import MAX_WORDS
+from coref_qa.text.segmentation.size import MAX_WORDS
 
 _QUIET_SECONDS = 3
 

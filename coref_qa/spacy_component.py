@@ -11,9 +11,9 @@ from spacy.tokens import Doc
 from spacy.tokens._dict_proxies import SpanGroups
 
 from coref_qa.document import Document
-from coref_qa.text.parse import with_parse
-from coref_qa.text.pipeline import parse_in
-from coref_qa.text.segment import sentences_of
+from coref_qa.text.segmentation.segment import sentences_of
+from coref_qa.text.syntax.parse import with_parse
+from coref_qa.text.syntax.spacy_parses import parse_in
 
 if TYPE_CHECKING:
     from coref_qa.prediction import Prediction

@@ -15,7 +15,7 @@ import numpy as np
 
 import coref_qa
 from coref_qa import corpora
-from coref_qa.active.plot import plot
+from coref_qa.active.experiment.plot import plot
 from coref_qa.cli import main
 
 SEEDS = (1, 2, 3)

@@ -25,8 +25,8 @@ from hydra import compose, initialize_config_module
 
 import coref_qa
 from coref_qa import Document, corpora
-from coref_qa.model.build import Blueprint, build
-from coref_qa.text.segment import segment, word_span
+from coref_qa.model.storage.build import Blueprint, build
+from coref_qa.text.segmentation.segment import segment, word_span
 
 AVX2 = {"ATEN_CPU_CAPABILITY": "avx2", "ONEDNN_MAX_CPU_ISA": "AVX2", "MKL_ENABLE_INSTRUCTIONS": "AVX2"}
 SHIPPED = ("fast", "default")  # `literary` has the shape of `default`

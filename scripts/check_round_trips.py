@@ -16,7 +16,7 @@ from pathlib import Path
 import coref_qa
 from coref_qa.formats.reading import Input, find_inputs, read_input
 from coref_qa.formats.writing import SUFFIXES, WRITABLE
-from coref_qa.text.segment import without_torch
+from coref_qa.text.segmentation.segment import without_torch
 
 
 def outcome(documents: list[coref_qa.Document], format: str) -> str:

@@ -12,7 +12,7 @@ from random import Random
 
 import coref_qa
 from coref_qa import corpora
-from coref_qa.text.segment import segment
+from coref_qa.text.segmentation.segment import segment
 
 DEV_TEXTS = 20
 

@@ -10,8 +10,8 @@ import torch
 from matplotlib.figure import Figure
 
 from coref_qa import corpora
-from coref_qa.model import checkpoint
-from coref_qa.model.precision import convert, fastest_precision, inference
+from coref_qa.model.runtime.precision import convert, fastest_precision, inference
+from coref_qa.model.storage import checkpoint
 from coref_qa.training.diagnostics import examine, recall
 
 RATIOS = (0.02, 0.04, 0.06, 0.08, 0.11, 0.14, 0.2, 0.35)

@@ -16,8 +16,8 @@ from safetensors.torch import load_file
 import coref_qa
 from coref_qa.cli._hydra import corpus_splits
 from coref_qa.metrics.calibration import fit, outcomes
-from coref_qa.model import checkpoint
-from coref_qa.model.locate import SHIPPED
+from coref_qa.model.storage import checkpoint
+from coref_qa.model.storage.locate import SHIPPED
 
 parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
 parser.add_argument("run", type=Path)

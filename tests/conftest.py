@@ -30,7 +30,7 @@ def toy_folder(tmp_path_factory):
     """A checkpoint of a tiny model that knows ``toy.KILN`` by heart."""
     import toy
 
-    from coref_qa.model import checkpoint
+    from coref_qa.model.storage import checkpoint
 
     folder = tmp_path_factory.mktemp("models") / "toy"
     model = toy.overfit(toy.untrained(), toy.KILN)

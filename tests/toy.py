@@ -7,8 +7,8 @@ from hydra import compose, initialize_config_module
 from omegaconf import OmegaConf
 
 from coref_qa import Document
-from coref_qa.model.build import Blueprint, build
-from coref_qa.text.parse import Word, with_parse
+from coref_qa.model.storage.build import Blueprint, build
+from coref_qa.text.syntax.parse import Word, with_parse
 
 
 def labelled(*sentences, speakers=None):

@@ -1,5 +1,5 @@
 # Every noun phrase, possessive pronoun and named entity of a dependency parse.
-_target_: coref_qa.model.listed.RuleProposer
+_target_: coref_qa.model.proposers.rules.RuleProposer
 pipeline: null # an installed spaCy pipeline or its folder, for text that has no parse of its own
 drop_pleonastic: true # "It is raining"
 drop_appositives: false # "Orla, the potter"

@@ -6,21 +6,21 @@ from os import PathLike
 
 import numpy as np
 
-from coref_qa.active import strategies
-from coref_qa.active.chance import random_pair, second_opinion
-from coref_qa.active.constraints import Answer
-from coref_qa.active.graph import Graph, graphs
-from coref_qa.active.learner import Learner, numbered
-from coref_qa.active.ledger import Pair, Verdict
-from coref_qa.active.medoids import Reals
-from coref_qa.active.metric import Metric
-from coref_qa.active.questions import PRIOR, Questions, calibrate
+from coref_qa.active.clustering.constraints import Answer
+from coref_qa.active.clustering.learner import Learner, numbered
+from coref_qa.active.clustering.ledger import Pair, Verdict
+from coref_qa.active.clustering.medoids import Reals
+from coref_qa.active.clustering.metric import Metric
+from coref_qa.active.features.graph import Graph, graphs
+from coref_qa.active.features.similarities import spans_of
+from coref_qa.active.selection import strategies
+from coref_qa.active.selection.chance import random_pair, second_opinion
+from coref_qa.active.selection.questions import PRIOR, Questions, calibrate
 from coref_qa.active.settings import Settings
-from coref_qa.active.similarities import spans_of
 from coref_qa.document import Document
 from coref_qa.errors import CorefError
-from coref_qa.text.features import Floats
-from coref_qa.text.mention_table import Ints
+from coref_qa.text.english.features import Floats
+from coref_qa.text.english.mention_table import Ints
 
 # The metric is refitted when the answers have grown by this many, and by this share.
 _REFIT_AFTER, _REFIT_GROWTH = 10, 0.25

@@ -12,7 +12,7 @@ from coref_qa.errors import CorefError, CorefWarning, locate
 from coref_qa.formats.detect import format_of_suffix
 from coref_qa.formats.meta import unannotated_meta
 from coref_qa.formats.reading import find_inputs, read_input
-from coref_qa.text.segment import without_torch
+from coref_qa.text.segmentation.segment import without_torch
 
 _CURE = "add --model default to have them found when a project starts"
 

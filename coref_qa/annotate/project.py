@@ -78,7 +78,7 @@ class Project:
             except CorefError as error:
                 raise damaged(self.store.path, f"entry {self.revision + 1} of its log: {error}") from None
             self._question = None
-            self._teach(changes)
+            self._apply(changes)
         if self._session is None:
             try:
                 self.ledger.clusters()
@@ -153,13 +153,13 @@ class Project:
     def _without(self, pairs: tuple[Pair, ...]) -> Iterator[Session]:
         """The learner as it would be after a withdrawal that is not yet stored."""
         session, answers = self.session, self.ledger.answers
-        self._teach({pair: (answers[pair], None) for pair in pairs})
+        self._apply({pair: (answers[pair], None) for pair in pairs})
         try:
             yield session
         finally:
-            self._teach({pair: (None, answers[pair]) for pair in pairs})
+            self._apply({pair: (None, answers[pair]) for pair in pairs})
 
-    def _teach(self, changes: Changes) -> None:
+    def _apply(self, changes: Changes) -> None:
         # If the learner fails half way it is dropped, and the next request rebuilds it from the log.
         session, self._session = self._session, None
         if session is None:

@@ -9,15 +9,15 @@ from random import Random
 from statistics import fmean
 from typing import Any
 
-from coref_qa.active import simulation
-from coref_qa.active.graph import graphs
-from coref_qa.active.metric import Metric
-from coref_qa.active.oracle import Oracle, only
-from coref_qa.active.plot import plot
+from coref_qa.active.clustering.metric import Metric
+from coref_qa.active.experiment import simulation
+from coref_qa.active.experiment.oracle import Oracle, only
+from coref_qa.active.experiment.plot import plot
+from coref_qa.active.experiment.simulation import Sample, simulate
+from coref_qa.active.experiment.tuning import tune
+from coref_qa.active.features.graph import graphs
 from coref_qa.active.session import Session
 from coref_qa.active.settings import Settings
-from coref_qa.active.simulation import Sample, simulate
-from coref_qa.active.tuning import tune
 from coref_qa.cli._hydra import Config, call, corpus_splits, run, write_results
 from coref_qa.cli._tables import emit
 from coref_qa.document import Document
@@ -135,7 +135,7 @@ def _samples(parts: list[list[Document]], config: Config) -> list[Sample]:
     oracles = [Oracle(part, across=across, noise=noise, seed=config["seed"]) for part in parts]
     extras: list[dict[str, Any]] = [{} for _ in parts]
     if config["model"] is not None or config.get("encoder"):
-        from coref_qa.active.model_features import link_scores, mention_vectors
+        from coref_qa.active.features.model_features import link_scores, mention_vectors
 
         encoder = call(config["encoder"]) if config.get("encoder") else None
         everything = [document for part in parts for document in part]
@@ -158,7 +158,7 @@ def _finetune(
     session: Session, asked: Sample, unseen: Sample, config: Config, folder: Path
 ) -> dict[str, float]:
     """The model's own CoNLL F1 on the unseen documents, given their mentions, before and after."""
-    from coref_qa.active.finetuning import finetune
+    from coref_qa.active.experiment.finetuning import finetune
     from coref_qa.metrics import score
     from coref_qa.resolver import load
     from coref_qa.training.settings import TrainerSettings

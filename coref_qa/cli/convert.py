@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from coref_qa.cli._io import add_transfer_arguments, transfer
 from coref_qa.formats import WRITABLE
-from coref_qa.text.segment import without_torch
+from coref_qa.text.segmentation.segment import without_torch
 
 
 def main(argv: Sequence[str]) -> int:

@@ -33,8 +33,8 @@ def evaluate(config: Config, folder: Path) -> float:
     # Imported late, so that a mistake above is reported at once.
     from coref_qa.metrics import score_with_module
     from coref_qa.metrics.calibration import outcomes, reliability
-    from coref_qa.model.checkpoint import read_config
-    from coref_qa.model.locate import find_model
+    from coref_qa.model.storage.checkpoint import read_config
+    from coref_qa.model.storage.locate import find_model
 
     settings = {name: config[name] for name in ("device", "precision")}
     proposer = read_config(find_model(str(config["model"]))).model.proposer

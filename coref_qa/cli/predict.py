@@ -11,7 +11,7 @@ from coref_qa.cli._io import View, add_transfer_arguments, transfer
 from coref_qa.document import Document
 from coref_qa.errors import CorefError, locate
 from coref_qa.formats import WRITABLE
-from coref_qa.text.size import MAX_WORDS, check_size
+from coref_qa.text.segmentation.size import MAX_WORDS, check_size
 
 if TYPE_CHECKING:
     from coref_qa.prediction import Prediction

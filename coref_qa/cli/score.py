@@ -16,7 +16,7 @@ from coref_qa.metrics.counts import SINGLETONS, Counts
 from coref_qa.metrics.error_plot import check_plot, plot
 from coref_qa.metrics.pairing import Pair, pairs
 from coref_qa.metrics.scoring import count_pairs, summarize
-from coref_qa.text.segment import without_torch
+from coref_qa.text.segmentation.segment import without_torch
 
 
 def main(argv: Sequence[str]) -> int:

@@ -53,16 +53,16 @@ def train(config: Config, folder: Path) -> float:
     # Imported late, so that a mistake above is reported at once.
     from coref_qa.metrics import score_with_module
     from coref_qa.metrics.calibration import fit, outcomes
-    from coref_qa.model import checkpoint
-    from coref_qa.model.locate import find_model
+    from coref_qa.model.storage import checkpoint
+    from coref_qa.model.storage.locate import find_model
     from coref_qa.training.chain import Chain, make_accelerator
-    from coref_qa.training.start import PARTS, describe, rehearse, starting_model
+    from coref_qa.training.start import PARTS, describe, dry_build, starting_model
     from coref_qa.training.tasks import summarize
 
     accelerator = make_accelerator(settings, *(stage.settings for stage in stages))
     with accelerator.main_process_first():  # the others find downloads and parsed corpora in the cache
         blueprint = describe(config, settings, init=init)
-        _check_stages(stages, rehearse(blueprint))
+        _check_stages(stages, dry_build(blueprint))
         task = _coreference(config["corpus"])
         earlier = [_task(stage, task) for stage in stages]
         blueprint = replace(blueprint, singletons=task.singletons == "keep")

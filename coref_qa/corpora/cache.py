@@ -90,7 +90,7 @@ def _fingerprint(root: Path) -> str:
     for path in sorted(root.rglob("*")):
         status = path.stat()
         digest.update(f"{path.relative_to(root)} {status.st_size} {status.st_mtime_ns}\n".encode())
-    for pattern in ("document.py", "text/parse.py", "formats/*.py", "corpora/*.py"):
+    for pattern in ("document.py", "text/syntax/parse.py", "formats/*.py", "corpora/*.py"):
         for path in sorted(_PACKAGE.glob(pattern)):
             digest.update(path.read_bytes())
     return digest.hexdigest()[:16]

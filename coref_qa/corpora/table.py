@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from coref_qa.document import Document
-from coref_qa.text.parse import parse_of
+from coref_qa.text.syntax.parse import parse_of
 
 if TYPE_CHECKING:
     import pyarrow

@@ -17,7 +17,7 @@ from coref_qa.document import Document, Span
 from coref_qa.errors import CorefError
 from coref_qa.formats.mentions import Tagged, with_mentions
 from coref_qa.formats.source import Source, open_source, split_suffix
-from coref_qa.text.segment import segment, word_span
+from coref_qa.text.segmentation.segment import segment, word_span
 
 TEXT_BOUND = re.compile(r"(T\d+)\s+(\S+) +(\d+ +\d+(?: *; *\d+ +\d+)*)(?:\s(.*))?$")
 _RELATION = re.compile(r"R\d+\s+(\S+) +\S+:(\S+) +\S+:(\S+)(?:\s.*)?$")

@@ -7,7 +7,7 @@ from coref_qa.document import Document
 from coref_qa.formats import records
 from coref_qa.formats.losses import Losses
 from coref_qa.formats.records import Record
-from coref_qa.text.segment import word_span
+from coref_qa.text.segmentation.segment import word_span
 
 
 def parse(record: Record, annotation: bool) -> Document:

@@ -11,7 +11,7 @@ from coref_qa.formats import records
 from coref_qa.formats.losses import Losses
 from coref_qa.formats.meta import checked_meta, unannotated_meta
 from coref_qa.formats.records import Record, shown
-from coref_qa.text.segment import sentences_of, word_span
+from coref_qa.text.segmentation.segment import sentences_of, word_span
 
 VERSION = 1
 _KEYS = ("format_version", "text", "offsets", "sentences", "speakers", "tokenized", "meta")

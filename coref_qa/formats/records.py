@@ -11,7 +11,7 @@ from coref_qa.document import Document, Span
 from coref_qa.errors import CorefError
 from coref_qa.formats.mentions import Tagged, with_mentions
 from coref_qa.formats.source import Source
-from coref_qa.text.segment import segment
+from coref_qa.text.segmentation.segment import segment
 
 _SPACE = re.compile(r"[ \t\r\n]*")
 # JSON allows these raw, but many readers of JSON lines would break the line at them.

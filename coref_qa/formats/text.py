@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from coref_qa.document import Document
 from coref_qa.formats.source import Source
-from coref_qa.text.segment import segment
-from coref_qa.text.size import check_raw_size
+from coref_qa.text.segmentation.segment import segment
+from coref_qa.text.segmentation.size import check_raw_size
 
 
 def read(source: Source, annotation: bool) -> Iterator[Document]:

@@ -13,7 +13,7 @@ from coref_qa.document import Mention, Span
 from coref_qa.metrics.corrections import CLASSES, Correction, corrections
 from coref_qa.metrics.counts import check_singletons
 from coref_qa.metrics.pairing import Pair
-from coref_qa.text.mentions import head_of, mention_type
+from coref_qa.text.english.mentions import head_of, mention_type
 
 TYPES = ("pronoun", "name", "nominal")
 OUTCOMES = ("right", "wrong", "unlinked", "undetected")

@@ -9,7 +9,7 @@ from torch.nn import functional as F
 from coref_qa.clusters import Partition
 from coref_qa.document import Span
 from coref_qa.model.links import Links
-from coref_qa.model.proposer import LIKELY
+from coref_qa.model.mentions import LIKELY
 
 Pairs = Sequence[tuple[Span, Span]]
 

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from coref_qa.model.proposer import span_keys
+from coref_qa.model.mentions import span_keys
 
 
 @dataclass(frozen=True)

@@ -9,11 +9,12 @@ from torch import Tensor, nn
 from coref_qa.document import Document, Span
 from coref_qa.explanation import Ranking
 from coref_qa.model.encoder import Encoded, Encoder
+from coref_qa.model.encoder.multiword import Parts
 from coref_qa.model.linkers.pair import PairLinker
 from coref_qa.model.links import Gold, Links
-from coref_qa.model.listed import GoldProposer, listed
-from coref_qa.model.proposer import Mentions, SpanProposer
-from coref_qa.model.spaced import Parts
+from coref_qa.model.mentions import Mentions, listed
+from coref_qa.model.proposers.gold import GoldProposer
+from coref_qa.model.proposers.span import SpanProposer
 
 
 @dataclass(frozen=True)

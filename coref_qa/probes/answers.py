@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 from coref_qa.corpora.probe_files import Candidate, Item
 from coref_qa.document import Document, Mention
-from coref_qa.text.mentions import head_of, pronoun_of
-from coref_qa.text.segment import segment
+from coref_qa.text.english.mentions import head_of, pronoun_of
+from coref_qa.text.segmentation.segment import segment
 
 if TYPE_CHECKING:
     from coref_qa.resolver import Resolver

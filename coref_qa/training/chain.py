@@ -13,9 +13,9 @@ from torch import nn
 
 from coref_qa.errors import CorefError
 from coref_qa.files import atomic
-from coref_qa.model import checkpoint
 from coref_qa.model.network import CorefModel
-from coref_qa.model.precision import native_bf16
+from coref_qa.model.runtime.precision import native_bf16
+from coref_qa.model.storage import checkpoint
 from coref_qa.training.evaluation import process_device
 from coref_qa.training.loop import Progress, Trainer
 from coref_qa.training.optimizer import STATE, read_progress

@@ -7,9 +7,9 @@ from random import Random
 from typing import NamedTuple
 
 from coref_qa.document import Document
-from coref_qa.model.windows import cut
-from coref_qa.text.parse import parse_of, stretch, with_parse
-from coref_qa.text.swap import swap_gender
+from coref_qa.model.encoder.windows import cut
+from coref_qa.text.english.swap import swap_gender
+from coref_qa.text.syntax.parse import parse_of, stretch, with_parse
 from coref_qa.training.settings import TrainerSettings
 
 

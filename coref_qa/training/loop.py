@@ -17,11 +17,11 @@ from torch import nn
 from tqdm import tqdm
 
 from coref_qa.errors import Diverged
-from coref_qa.model import checkpoint
 from coref_qa.model.network import CorefModel
+from coref_qa.model.storage import checkpoint
 from coref_qa.training.optimizer import STATE, load_state, make_optimizer, read_progress, save_state, set_rate
 from coref_qa.training.settings import TrainerSettings
-from coref_qa.training.tasks import Evaluation, Lesson, Task
+from coref_qa.training.tasks import Evaluation, Losses, Task
 from coref_qa.training.tracking import Log
 
 
@@ -38,20 +38,20 @@ class Progress:
     stale_evaluations: int = 0
 
 
-class _Pupil(nn.Module):
+class _TaskModule(nn.Module):
     """Data-parallel training shares the gradients of whatever a module's ``forward`` computes."""
 
     def __init__(self, model: CorefModel, task: Task) -> None:
         super().__init__()
         self.model, self.task = model, task
 
-    def forward(self, plan: Any) -> Lesson:
-        return self.task.teach(self.model, plan)
+    def forward(self, plan: Any) -> Losses:
+        return self.task.losses(self.model, plan)
 
 
 @dataclass(kw_only=True)
 class Trainer:
-    """Teaches ``model`` a task, and keeps ``best/`` and ``last/`` in ``folder``; resumes from ``last/``."""
+    """Trains ``model`` on a task, and keeps ``best/`` and ``last/`` in ``folder``; resumes from ``last/``."""
 
     model: CorefModel
     task: Task
@@ -69,7 +69,9 @@ class Trainer:
         if (self.folder / "last" / STATE).is_file():
             self.progress = Progress(**read_progress(self.folder / "last"))
             load_state(self.model, optimizer, self.folder / "last")
-        self.parallel, self.optimizer = self.accelerator.prepare(_Pupil(self.model, self.task), optimizer)
+        self.parallel, self.optimizer = self.accelerator.prepare(
+            _TaskModule(self.model, self.task), optimizer
+        )
         try:
             self._loop()
         finally:

@@ -9,9 +9,9 @@ from safetensors import SafetensorError, safe_open
 
 from coref_qa.errors import CorefError
 from coref_qa.files import atomic
-from coref_qa.model.build import pretrained_parts
-from coref_qa.model.checkpoint import write_tensors
 from coref_qa.model.network import CorefModel
+from coref_qa.model.storage.build import pretrained_parts
+from coref_qa.model.storage.checkpoint import write_tensors
 from coref_qa.training.settings import TrainerSettings
 
 STATE = "state.safetensors"

@@ -17,12 +17,12 @@ from coref_qa.errors import CorefError
 from coref_qa.metrics.answers import score_answer
 from coref_qa.model.linkers.qa import QALinker
 from coref_qa.model.network import CorefModel
-from coref_qa.model.questions import answer_loss, best_answer
-from coref_qa.text.segment import segment
+from coref_qa.model.readers.written_questions import answer_loss, best_answer
+from coref_qa.text.segmentation.segment import segment
 from coref_qa.training.diagnostics import SAMPLES
 from coref_qa.training.evaluation import sharded
 from coref_qa.training.settings import TrainerSettings
-from coref_qa.training.tasks import Evaluation, Lesson, Task
+from coref_qa.training.tasks import Evaluation, Losses, Task
 
 _QUESTIONS = 8
 """An example is a passage with at most this many of its questions."""
@@ -49,14 +49,14 @@ class QuestionAnswering(Task):
             random.shuffle(groups)
             yield from groups
 
-    def teach(self, model: CorefModel, plan: list[Question]) -> Lesson:
+    def losses(self, model: CorefModel, plan: list[Question]) -> Losses:
         passage, logits = _read(model, plan)
         losses = []
         for question, scores in zip(plan, logits, strict=True):
             spans = [_covering(passage, answer) for answer in question["answers"]]
             losses.append(answer_loss(scores, spans, multi_span=question["multi_span"]))
         name = f"{plan[0]['title']}, question {plan[0]['id']}"
-        return Lesson(name, len(passage.offsets), {"answer": torch.stack(losses).mean()})
+        return Losses(name, len(passage.offsets), {"answer": torch.stack(losses).mean()})
 
     @torch.no_grad()
     def evaluate(self, model: CorefModel) -> Evaluation:

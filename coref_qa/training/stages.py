@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from coref_qa.errors import CorefError
-from coref_qa.model.settings import check_types
+from coref_qa.settings import check_types
 from coref_qa.training.settings import TrainerSettings
 
 _PROVIDED = ("squad", "quoref", "proposer", "transfer")

@@ -12,14 +12,14 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor
 
 from coref_qa.errors import CorefError, CorefWarning
-from coref_qa.model import checkpoint
-from coref_qa.model.build import Blueprint, build, takes_reader
 from coref_qa.model.encoder import Encoder
-from coref_qa.model.hub import quiet
-from coref_qa.model.locate import find_model
+from coref_qa.model.encoder.convolutional import ConvolutionalEncoder
 from coref_qa.model.network import CorefModel
-from coref_qa.model.settings import check_types
-from coref_qa.model.static import StaticEncoder
+from coref_qa.model.storage import checkpoint
+from coref_qa.model.storage.build import Blueprint, build, takes_reader
+from coref_qa.model.storage.hub import quiet
+from coref_qa.model.storage.locate import find_model
+from coref_qa.settings import check_types
 from coref_qa.training.settings import TrainerSettings
 
 PARTS = ("encoder", "proposer", "reader", "linker")
@@ -48,7 +48,7 @@ def describe(config: dict[str, Any], settings: TrainerSettings, *, init: str | N
     return Blueprint(**parts, singletons=False, adapter_rank=rank, frozen_layers=frozen)
 
 
-def rehearse(blueprint: Blueprint) -> CorefModel:
+def dry_build(blueprint: Blueprint) -> CorefModel:
     """Build the parts over a tiny encoder, so that a bad value is found before anything is loaded."""
     own = {key: value for key, value in blueprint.encoder.items() if key != "_target_"}
     check_types(own, Encoder.__init__.__annotations__, prefix="encoder.")
@@ -98,9 +98,9 @@ def _build_on(source: CorefModel, blueprint: Blueprint, folder: Path) -> CorefMo
         encoder = blueprint.encoder | {"name": str(home), "revision": None, "pretrained": weights}
         return build(replace(blueprint, encoder=encoder))
 
-    if isinstance(source.encoder, StaticEncoder):
+    if isinstance(source.encoder, ConvolutionalEncoder):
         model = over(folder / checkpoint.ENCODER, weights=False)
-        if not isinstance(model.encoder, StaticEncoder):
+        if not isinstance(model.encoder, ConvolutionalEncoder):
             raise CorefError(
                 f"{folder} has linker=features and no transformer, so it cannot start this model"
             )
@@ -112,7 +112,7 @@ def _build_on(source: CorefModel, blueprint: Blueprint, folder: Path) -> CorefMo
         source.encoder.tokenizer.save_pretrained(home)
         model = over(home, weights=True)
     if not (blueprint.encoder["pretrained"] or blueprint.adapter_rank or blueprint.frozen_layers):
-        model.encoder.embeddings.requires_grad_(not isinstance(model.encoder, StaticEncoder))
+        model.encoder.embeddings.requires_grad_(not isinstance(model.encoder, ConvolutionalEncoder))
     return model
 
 

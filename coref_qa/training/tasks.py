@@ -1,4 +1,4 @@
-"""What a trainer can teach: the examples, their losses and the dev figures."""
+"""What a model can be trained on: the examples, their losses and the dev figures."""
 
 import hashlib
 from abc import ABC, abstractmethod
@@ -11,20 +11,20 @@ from torch import Tensor
 
 from coref_qa.document import Document
 from coref_qa.metrics import score
+from coref_qa.model.mentions import LIKELY
 from coref_qa.model.network import CorefModel
-from coref_qa.model.proposer import LIKELY
 from coref_qa.training.diagnostics import Examined, examine, recall, sample_queries
 from coref_qa.training.evaluation import sharded
 from coref_qa.training.excerpts import Plan, batches
 from coref_qa.training.settings import TrainerSettings
 
 
-class Lesson(NamedTuple):
+class Losses(NamedTuple):
     """One example's losses. ``name`` is the document to blame if they are not finite."""
 
     name: str
     words: int
-    losses: dict[str, Tensor]
+    parts: dict[str, Tensor]
 
 
 @dataclass(frozen=True)
@@ -55,10 +55,10 @@ class Task(ABC):
 
     @abstractmethod
     def batches(self, settings: TrainerSettings, *, size: int, seed: int) -> Iterator[list[Any]]:
-        """Endless batches of plans for ``teach``, which follow from the seed alone."""
+        """Endless batches of plans for ``losses``, which follow from the seed alone."""
 
     @abstractmethod
-    def teach(self, model: CorefModel, plan: Any) -> Lesson: ...
+    def losses(self, model: CorefModel, plan: Any) -> Losses: ...
 
     @abstractmethod
     def evaluate(self, model: CorefModel) -> Evaluation:
@@ -76,9 +76,9 @@ class Coreference(Task):
     def batches(self, settings: TrainerSettings, *, size: int, seed: int) -> Iterator[list[Plan]]:
         return batches(self.train, settings, size=size, seed=seed)
 
-    def teach(self, model: CorefModel, plan: Plan) -> Lesson:
+    def losses(self, model: CorefModel, plan: Plan) -> Losses:
         document = plan.realise(self.train)
-        return Lesson(document.id, len(document.offsets), model(document))
+        return Losses(document.id, len(document.offsets), model(document))
 
     def evaluate(self, model: CorefModel) -> Evaluation:
         keep = self.singletons == "keep"
@@ -98,9 +98,9 @@ def summarize(key: Sequence[Document], examined: Sequence[Examined], scores: dic
 class MentionDetection(Coreference):
     """The proposer alone, as a binary classifier of spans."""
 
-    def teach(self, model: CorefModel, plan: Plan) -> Lesson:
+    def losses(self, model: CorefModel, plan: Plan) -> Losses:
         document = plan.realise(self.train)
-        return Lesson(document.id, len(document.offsets), model(document, link=False))
+        return Losses(document.id, len(document.offsets), model(document, link=False))
 
     @torch.no_grad()
     def evaluate(self, model: CorefModel) -> Evaluation:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Literal, Protocol
 
 from coref_qa.errors import CorefError
-from coref_qa.model.settings import check_types
+from coref_qa.settings import check_types
 
 Table = Sequence[Mapping[str, Any]]
 

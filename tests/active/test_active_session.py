@@ -7,14 +7,14 @@ import numpy as np
 import pytest
 from stories import ask, story
 
-from coref_qa.active.oracle import Oracle
+from coref_qa.active.experiment.oracle import Oracle
+from coref_qa.active.features.similarities import lemma, spans_of
+from coref_qa.active.selection.strategies import STRATEGIES, Bid, choose
 from coref_qa.active.session import Session
 from coref_qa.active.settings import Settings
-from coref_qa.active.similarities import lemma, spans_of
-from coref_qa.active.strategies import STRATEGIES, Bid, choose
 from coref_qa.document import Document
 from coref_qa.errors import CorefError
-from coref_qa.text.segment import segment, word_span
+from coref_qa.text.segmentation.segment import segment, word_span
 
 QUICK = Settings(restarts=1)
 DOCUMENTS = [story(1, 8), story(2, 8)]

@@ -12,8 +12,8 @@ from pathlib import Path
 import pytest
 import toy
 
-from coref_qa.model import checkpoint
-from coref_qa.model.locate import SHIPPED
+from coref_qa.model.storage import checkpoint
+from coref_qa.model.storage.locate import SHIPPED
 
 ROOT = Path(__file__).parents[2]
 NAMES = ["default", "fast", "literary"]

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from coref_qa import CorefError, CorefWarning, Document, score
 from coref_qa.formats import WRITABLE, read, write
-from coref_qa.text.segment import segment
+from coref_qa.text.segmentation.segment import segment
 
 WORDLESS = ("fastcoref", "brat")
 WORDS = ["Orla", "she", "#", "(1)", "-", "_", "3", ".", "🦉", "Zoe\u0308", "a|b", "Entity=(e1)", "n't", '"']

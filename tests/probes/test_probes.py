@@ -8,7 +8,7 @@ from coref_qa import Mention
 from coref_qa.cli import main
 from coref_qa.explanation import Answer, Explanation
 from coref_qa.probes.answers import matches
-from coref_qa.text.segment import segment
+from coref_qa.text.segmentation.segment import segment
 
 
 def find(text, phrase):

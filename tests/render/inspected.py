@@ -7,7 +7,7 @@ import numpy as np
 from coref_qa import Prediction
 from coref_qa.clusters import Partition
 from coref_qa.explanation import Ranking
-from coref_qa.text.segment import segment
+from coref_qa.text.segmentation.segment import segment
 
 
 def predicted(document, scores, recovered=(), links=None):

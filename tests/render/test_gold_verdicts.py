@@ -5,7 +5,7 @@ import coref_qa
 from coref_qa import CorefError, Document
 from coref_qa.render.faults import verdicts
 from coref_qa.render.gold import GoldSet
-from coref_qa.text.segment import segment
+from coref_qa.text.segmentation.segment import segment
 
 
 def judge(prediction, key):

@@ -8,7 +8,7 @@ from rich.cells import cell_len
 import coref_qa
 from coref_qa import Document
 from coref_qa.cli import main
-from coref_qa.text.segment import segment
+from coref_qa.text.segmentation.segment import segment
 
 
 def test_an_explanation_prints_its_numbers_in_columns():

@@ -7,7 +7,7 @@ import toy
 from toy import KILN
 
 import coref_qa
-from coref_qa.active.metric import Metric
+from coref_qa.active.clustering.metric import Metric
 from coref_qa.active.session import Session
 
 STORED = Path(__file__).with_name("version_1")

@@ -10,8 +10,8 @@ from safetensors.torch import load_file
 import coref_qa
 from coref_qa.cli import main
 from coref_qa.errors import CorefError
-from coref_qa.model import checkpoint
-from coref_qa.model.locate import SHIPPED
+from coref_qa.model.storage import checkpoint
+from coref_qa.model.storage.locate import SHIPPED
 from coref_qa.training.start import starting_model
 
 OWN = ["experiment=finetune", "tracker=none", "corpus.train=own", "corpus.dev=own"]

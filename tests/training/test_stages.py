@@ -14,8 +14,8 @@ from coref_qa.cli import main
 from coref_qa.corpora.question_sets import question_sets
 from coref_qa.errors import CorefError
 from coref_qa.metrics.answers import score_answer
-from coref_qa.model.backbone import TINY
-from coref_qa.model.questions import answer_loss, best_answer
+from coref_qa.model.encoder.backbone import TINY
+from coref_qa.model.readers.written_questions import answer_loss, best_answer
 
 NO_FILES = {"revision": None, "train": None, "dev": None}
 

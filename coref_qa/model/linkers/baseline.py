@@ -13,7 +13,7 @@ from torch.nn import functional as F
 from coref_qa.errors import CorefError
 from coref_qa.model.encoder import Encoded
 from coref_qa.model.links import Gold, Links, marginal_loss
-from coref_qa.model.proposer import Mentions, span_keys
+from coref_qa.model.mentions import Mentions, span_keys
 
 _QUERIES = 32
 """Queries scored at a time, which bounds the memory that pairs take."""

@@ -8,8 +8,8 @@ from torch import Tensor
 
 from coref_qa.errors import CorefError
 from coref_qa.model.encoder import Encoded, Encoder
-from coref_qa.model.features import Cues
 from coref_qa.model.linkers.baseline import Baseline, Scored
+from coref_qa.model.linkers.pair_features import Cues
 from coref_qa.model.linkers.scorers import (
     PAIR_CATEGORIES,
     CoarseScorer,
@@ -19,8 +19,8 @@ from coref_qa.model.linkers.scorers import (
     categories,
     gathered,
 )
-from coref_qa.model.proposer import Mentions
-from coref_qa.text.mentions import PRONOUNS
+from coref_qa.model.mentions import Mentions
+from coref_qa.text.english.mentions import PRONOUNS
 
 _SIZES = 8
 """Larger clusters look the same, as excerpts hold few of them."""

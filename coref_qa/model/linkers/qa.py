@@ -9,14 +9,14 @@ from torch.nn import functional as F
 
 from coref_qa.errors import CorefError
 from coref_qa.model.encoder import Encoded, Encoder
-from coref_qa.model.features import Cues, PairFeatures
-from coref_qa.model.kernels import by_rows, dot
+from coref_qa.model.encoder.spans import HeadFinder
 from coref_qa.model.linkers.memory import EntityMemory
+from coref_qa.model.linkers.pair_features import Cues, PairFeatures
 from coref_qa.model.linkers.recovery import boundary_loss, recover
 from coref_qa.model.links import Gold, Links
-from coref_qa.model.proposer import BLOCK, LIKELY, Mentions, blocks, span_keys
+from coref_qa.model.mentions import BLOCK, LIKELY, Mentions, blocks, span_keys
 from coref_qa.model.readers import Queries, Reader, Reading
-from coref_qa.model.spans import HeadFinder
+from coref_qa.model.runtime.kernels import by_rows, dot
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from torch.nn import functional as F
 
 from coref_qa.errors import CorefError
 from coref_qa.model.encoder import Encoded, Encoder
-from coref_qa.model.features import Cues
 from coref_qa.model.linkers.baseline import Baseline, Scored
+from coref_qa.model.linkers.pair_features import Cues
 from coref_qa.model.linkers.scorers import (
     PAIR_CATEGORIES,
     CoarseScorer,
@@ -18,7 +18,7 @@ from coref_qa.model.linkers.scorers import (
     categories,
     gathered,
 )
-from coref_qa.model.proposer import Mentions
+from coref_qa.model.mentions import Mentions
 
 
 class RankingLinker(Baseline):

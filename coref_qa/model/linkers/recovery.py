@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from coref_qa.model.links import Gold
-from coref_qa.model.proposer import Mentions, blocks
+from coref_qa.model.mentions import Mentions, blocks
 from coref_qa.model.readers import END, START, Queries, Reading
 
 _STARTS = 4

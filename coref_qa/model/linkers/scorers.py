@@ -9,11 +9,11 @@ from torch.nn import functional as F
 
 from coref_qa.errors import CorefError
 from coref_qa.model.encoder import Encoded
-from coref_qa.model.features import Cues, PairFeatures
-from coref_qa.model.kernels import by_rows, dot, pad_rows
+from coref_qa.model.encoder.spans import BUCKETS, SpanVectors, bucket
 from coref_qa.model.linkers.baseline import Scored
-from coref_qa.model.proposer import Mentions
-from coref_qa.model.spans import BUCKETS, SpanVectors, bucket
+from coref_qa.model.linkers.pair_features import Cues, PairFeatures
+from coref_qa.model.mentions import Mentions
+from coref_qa.model.runtime.kernels import by_rows, dot, pad_rows
 
 _FADE = 1.0
 PAIR_CATEGORIES = (BUCKETS, BUCKETS, 3, 2)

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from coref_qa.document import Document
 from coref_qa.model.encoder import Encoded, Encoder
-from coref_qa.model.spans import HeadFinder, Spans
+from coref_qa.model.encoder.spans import HeadFinder, Spans
 
 START, END = 0, 1
 

@@ -12,11 +12,11 @@ from transformers import AutoModelForQuestionAnswering
 from coref_qa.document import Document, Span
 from coref_qa.errors import CorefError
 from coref_qa.model.encoder import Encoded, Encoder, pool
-from coref_qa.model.hub import quiet
-from coref_qa.model.kernels import by_rows
+from coref_qa.model.encoder.spans import HeadFinder, Spans
+from coref_qa.model.encoder.windows import Tokenized, Window
 from coref_qa.model.readers import Queries, Reader, Reading
-from coref_qa.model.spans import HeadFinder, Spans
-from coref_qa.model.windows import Tokenized, Window
+from coref_qa.model.runtime.kernels import by_rows
+from coref_qa.model.storage.hub import quiet
 
 # Ids that no vocabulary has, so that no text can spell <mention> or </mention>.
 _OPEN, _CLOSE = -1, -2

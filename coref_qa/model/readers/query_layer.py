@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from coref_qa.model.encoder import Encoder
-from coref_qa.model.kernels import attend, pad_rows
+from coref_qa.model.runtime.kernels import attend, pad_rows
 
 _PARTS = ("query", "key", "value", "mix", "attention_norm", "expand", "contract", "output_norm")
 # Where each family keeps its layers, and each layer's parts in the order above.

@@ -15,11 +15,11 @@ from torch.nn import functional as F
 from coref_qa.document import Document
 from coref_qa.errors import CorefError
 from coref_qa.model.encoder import Encoded, Encoder
-from coref_qa.model.kernels import by_rows, dot, pad_rows
-from coref_qa.model.proposer import blocks
+from coref_qa.model.encoder.spans import POOLED_WORDS, HeadFinder, Spans, distance_buckets
+from coref_qa.model.mentions import blocks
 from coref_qa.model.readers import END, START, Queries, Reader, Reading
 from coref_qa.model.readers.query_layer import View, top_layer_copies
-from coref_qa.model.spans import POOLED_WORDS, HeadFinder, Spans, distance_buckets
+from coref_qa.model.runtime.kernels import by_rows, dot, pad_rows
 
 _WIDTHS = 12
 _ALIGN = 64

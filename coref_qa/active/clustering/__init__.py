@@ -1,0 +1,1 @@
+"""Clusters and a metric from similarities and answers."""

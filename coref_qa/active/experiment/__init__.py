@@ -1,0 +1,1 @@
+"""Simulated annotation: curves, tuning and fine-tuning."""

@@ -1,0 +1,188 @@
+"""Documents to one vector a word."""
+
+import zlib
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from coref_qa.document import Document
+from coref_qa.errors import CorefError
+from coref_qa.model.encoder.backbone import load_backbone
+from coref_qa.model.encoder.subwords import Subwords
+from coref_qa.model.encoder.windows import MIN_WINDOW, NOT_A_WORD, Tokenized
+from coref_qa.text.english.mentions import FUNCTION_WORDS
+
+_PAD_TO = 16
+# Subwords in one pass: few enough for a CPU's cache, or enough to keep a GPU busy.
+_CPU_TOKENS, _GPU_TOKENS = 1024, 32768
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """A document of n words, ready for the proposer and the reader."""
+
+    tokenized: Tokenized
+    vectors: Tensor  # [n, hidden] the mean of the word's subword states
+    inner: tuple[Tensor, ...]  # each [n, hidden]: the same for the inputs of the top layers, lowest first
+    spelling: Tensor  # [n, hidden] unit vector of the word out of context
+    position: Tensor  # [n] subwords before the word
+    sentence: Tensor  # [n] its sentence's number
+    speaker: Tensor  # [n] its speaker's number; 0 for nobody
+    form: Tensor  # [n] a hash of its case-folded spelling
+    quotes: Tensor  # [n] quotation marks before it
+    named: Tensor  # [n] whether it is capitalised like a name
+    document: Document
+
+    def __len__(self) -> int:
+        return len(self.vectors)
+
+
+class Encoder(nn.Module):
+    """A BERT-like transformer that reads documents of any length in windows.
+
+    Args:
+        name: A hub id, a folder, or ``tiny`` for the small untrained encoder in the package.
+        window: Subwords in a window, control tokens included.
+        overlap: Subwords that neighbouring windows share.
+        cased: Whether the vocabulary is cased; None trusts the tokenizer's own settings.
+        speakers: Whether the model is told who speaks.
+    """
+
+    def __init__(
+        self,
+        *,
+        name: str,
+        revision: str | None = None,
+        pretrained: bool = True,
+        cased: bool | None = None,
+        window: int = 512,
+        overlap: int = 0,
+        dropout: float = 0.0,
+        speakers: bool = True,
+    ) -> None:
+        super().__init__()
+        self.name, self.revision, self.pretrained = name, revision, pretrained
+        self.window, self.overlap, self.speakers = window, overlap, speakers
+        backbone, self.tokenizer = load_backbone(
+            name, revision=revision, pretrained=pretrained, cased=cased, dropout=dropout
+        )
+        self.subwords = Subwords(self.tokenizer)
+        self.config = backbone.config
+        self.hidden: int = self.config.hidden_size
+        self.depth = 0  # how many top layers' inputs the reader wants
+        self._adopt(backbone)
+        self.check_window("encoder", window, overlap)
+
+    def _adopt(self, backbone: Any) -> None:
+        self.backbone = backbone
+
+    @property
+    def embeddings(self) -> nn.Embedding:
+        return self.backbone.get_input_embeddings()
+
+    def check_window(self, group: str, window: int, overlap: int, beside: int = 0) -> None:
+        """Refuse a window too small to hold a word, or too large with ``beside`` more subwords."""
+        # RoBERTa's positions start after its padding id.
+        offset = getattr(getattr(self.backbone, "embeddings", None), "padding_idx", -1) + 1
+        most = getattr(self.config, "max_position_embeddings", window + offset) - offset - beside
+        if overlap < 0 or not MIN_WINDOW + overlap <= window <= most:
+            raise CorefError(
+                f"{group}.window={window} must lie between {MIN_WINDOW} + overlap ({overlap}) and {most}"
+            )
+
+    def forward(
+        self, documents: Sequence[Document], advance: Callable[[int], object] | None = None
+    ) -> list[Encoded]:
+        if not self.speakers:
+            documents = [replace(document, speakers=[]) for document in documents]
+        tokenized = [Tokenized.of(document, self.subwords) for document in documents]
+        windows = [
+            (number, window)
+            for number, text in enumerate(tokenized)
+            for window in text.windows(self.window - 2, self.overlap)
+        ]
+        rows = [[self.subwords.first, *window.ids, self.subwords.separator] for _, window in windows]
+        vectors: dict[int, Tensor] = {}
+        for row, states in self.read(rows):
+            vectors[row] = pool(states[1:], windows[row][1].words)
+            if advance:
+                advance(len(vectors[row]))
+        by_document: list[list[Tensor]] = [[] for _ in documents]
+        for row, (number, _) in enumerate(windows):
+            by_document[number].append(vectors.pop(row))
+        return [self._describe(*parts) for parts in zip(documents, tokenized, by_document, strict=True)]
+
+    def read(
+        self, rows: Sequence[list[int]], inputs: Callable[[Tensor], dict[str, Tensor]] | None = None
+    ) -> Iterator[tuple[int, Tensor]]:
+        """Yield each row's number and its states [padded length, 1 + depth, hidden], batched by length.
+
+        The final states come first, then the inputs of the top ``depth`` layers.
+
+        ``inputs`` turns a batch of ids into the transformer's arguments.
+        """
+        # A row's padding follows from its own length, so its states do not depend on its batch.
+        by_length = defaultdict(list)
+        for number, row in enumerate(rows):
+            by_length[min(len(row) + -len(row) % _PAD_TO, max(len(row), self.window))].append(number)
+        device = self.embeddings.weight.device
+        for length, numbers in by_length.items():
+            step = max(1, (_CPU_TOKENS if device.type == "cpu" else _GPU_TOKENS) // length)
+            for batch in (numbers[i : i + step] for i in range(0, len(numbers), step)):
+                padded = [rows[i] + [self.subwords.padding] * (length - len(rows[i])) for i in batch]
+                ids = torch.tensor(padded, device=device)  # [batch, length]
+                arguments = inputs(ids) if inputs else {"input_ids": ids}
+                mask = ids != self.subwords.padding
+                output = self.backbone(
+                    **arguments, attention_mask=mask, output_hidden_states=bool(self.depth)
+                )
+                inner = output.hidden_states[-1 - self.depth : -1] if self.depth else ()
+                yield from zip(batch, torch.stack([output.last_hidden_state, *inner], dim=2), strict=True)
+
+    def _describe(self, document: Document, text: Tokenized, vectors: list[Tensor]) -> Encoded:
+        table = self.embeddings.weight.detach()
+
+        def column(values: Sequence[int]) -> Tensor:
+            return torch.tensor(values, dtype=torch.long, device=table.device)
+
+        sizes = column([len(pieces) for pieces in text.pieces])
+        position = sizes.cumsum(0) - sizes
+        spelling = F.embedding_bag(column(list(chain.from_iterable(text.pieces))), table, position)
+        lengths = column([end - start for start, end in document.sentences])
+        voices = {name: number for number, name in enumerate(dict.fromkeys([None, *document.speakers]))}
+        marks = column([word == '"' for word in text.spellings])
+        lower = FUNCTION_WORDS | {word for word in text.spellings if word.islower()}
+        final, *inner = (
+            torch.cat([window[:, layer] for window in vectors]) for layer in range(1 + self.depth)
+        )
+        return Encoded(
+            tokenized=text,
+            vectors=final,
+            inner=tuple(inner),
+            spelling=F.normalize(spelling, dim=-1),
+            position=position,
+            sentence=torch.repeat_interleave(lengths),
+            speaker=column([voices[name] for name in document.speakers or [None] * len(sizes)]),
+            form=column([zlib.crc32(word.casefold().encode()) for word in text.spellings]),
+            quotes=marks.cumsum(0) - marks,
+            named=column(
+                [len(word) > 1 and word[0].isupper() and word.lower() not in lower for word in text.spellings]
+            ).bool(),
+            document=document,
+        )
+
+
+def pool(states: Tensor, words: list[int]) -> Tensor:
+    """Average ``states`` [subwords or more, ...] into one vector for each word that a window owns."""
+    owner = torch.tensor(words)  # on the host, so that a GPU is never waited for
+    owned = (owner != NOT_A_WORD).nonzero()[:, 0]
+    _, slot, sizes = owner[owned].unique_consecutive(return_inverse=True, return_counts=True)
+    owned, slot, sizes = (part.to(states.device, non_blocking=True) for part in (owned, slot, sizes))
+    sums = states.new_zeros(len(sizes), *states.shape[1:]).index_add(0, slot, states[owned])
+    return sums / sizes.view(-1, *[1] * (states.ndim - 1))

@@ -1,0 +1,76 @@
+"""Fetching a BERT-like transformer and its tokenizer, from the cache first and without noise."""
+
+import json
+from pathlib import Path
+
+from safetensors import SafetensorError
+from transformers import AutoConfig, AutoModel, AutoTokenizer, PreTrainedModel, PreTrainedTokenizerFast
+
+from coref_qa.errors import CorefError
+from coref_qa.model.runtime.kernels import ATTENTION
+from coref_qa.model.storage.hub import announce_download, cached_folder, quiet
+
+TINY = Path(__file__).parents[2] / "samples" / "tiny-encoder"
+_DROPOUTS = ("hidden_dropout_prob", "attention_probs_dropout_prob", "dropout", "attention_dropout")
+
+
+def load_backbone(
+    name: str, *, revision: str | None, pretrained: bool, cased: bool | None, dropout: float
+) -> tuple[PreTrainedModel, PreTrainedTokenizerFast]:
+    """The transformer and tokenizer called ``name``: a hub id, a folder, or ``tiny``."""
+    folder = TINY if name == "tiny" else Path(name)
+    if cased is None:
+        _require_stated_casing(folder)
+    if local := folder if folder.is_dir() else cached_folder(name, revision):
+        try:
+            return _load(str(local), None, pretrained, cased, dropout)
+        except (OSError, ValueError, SafetensorError) as error:
+            # A cached copy may be a download that was cut short, which the next step finishes.
+            if local == folder:
+                raise CorefError(f"{name}: cannot load this folder as an encoder: {error}") from error
+    try:
+        announce_download(name, revision)
+        return _load(name, revision, pretrained, cased, dropout)
+    except (OSError, ValueError, SafetensorError) as error:
+        raise CorefError(
+            f"the encoder {name!r} is not a folder, is not in the Hugging Face cache and could not be "
+            f"downloaded ({str(error).splitlines()[0]}). Check the name and connect to the network once, or "
+            "point HF_HOME at a cache that holds it."
+        ) from error
+
+
+@quiet()
+def _load(
+    source: str, revision: str | None, pretrained: bool, cased: bool | None, dropout: float
+) -> tuple[PreTrainedModel, PreTrainedTokenizerFast]:
+    where = {"revision": revision, "trust_remote_code": False}
+    config = AutoConfig.from_pretrained(source, **where)
+    config.update({key: dropout for key in _DROPOUTS if hasattr(config, key)})
+    casing = {} if cased is None else {"do_lower_case": not cased}
+    tokenizer = AutoTokenizer.from_pretrained(source, **casing, **where)
+    if len(tokenizer) <= len(tokenizer.all_special_ids):
+        raise ValueError("its vocabulary is missing")
+    if pretrained:
+        model, report = AutoModel.from_pretrained(
+            source, config=config, dtype="float32", output_loading_info=True, **where
+        )
+        if missing := sorted(key for key in report["missing_keys"] if not key.startswith("pooler.")):
+            raise ValueError(f"its weight {missing[0]} is missing")
+    else:
+        model = AutoModel.from_config(config, dtype="float32", trust_remote_code=False)
+    if getattr(model, "pooler", None) is not None:
+        model.pooler = None
+    if model._supports_attention_backend:
+        model.set_attn_implementation(ATTENTION)
+    return model, tokenizer
+
+
+def _require_stated_casing(folder: Path) -> None:
+    """A bare WordPiece vocabulary is lower-cased unless told otherwise, which ruins a cased model."""
+    vocabulary, settings = folder / "vocab.txt", folder / "tokenizer_config.json"
+    if not vocabulary.is_file() or (folder / "tokenizer.json").is_file():
+        return
+    if not settings.is_file() or "do_lower_case" not in json.loads(settings.read_bytes()):
+        raise CorefError(
+            f"{folder} does not say whether its vocabulary is cased; set encoder.cased=true or false"
+        )

@@ -1,0 +1,1 @@
+"""Proposers find the spans that may be mentions."""

@@ -1,0 +1,1 @@
+"""Devices, precisions and the arithmetic that is fastest on them."""

@@ -1,0 +1,94 @@
+"""Linear layers in 8-bit integers, on oneDNN's x86 kernels."""
+
+from collections.abc import Callable, Sequence
+
+import torch
+from torch import Tensor, nn
+
+_TINY = 1e-6
+
+
+def has_vnni() -> bool:
+    wide = torch.backends.cpu.get_cpu_capability() == "AVX512"
+    return wide and bool(torch.cpu.get_capabilities().get("avx512_vnni"))
+
+
+class Int8Linear(nn.Module):
+    """Each token is scaled by itself, so its result does not depend on the rest of the batch.
+
+    A few input channels of a pretrained transformer are far larger than the others and would use
+    up the 8 bits. As in SmoothQuant (Xiao et al. 2023), part of each channel's size moves into the
+    weights; its mean moves into the bias.
+
+    Args:
+        sample: [tokens, inputs] that ``linear`` has been seen to receive.
+        levels: The largest weight. Without VNNI, sums of two products must fit 16 bits, so 63.
+    """
+
+    def __init__(self, linear: nn.Linear, sample: Tensor, *, levels: int, dtype: torch.dtype) -> None:
+        super().__init__()
+        weight, mean = linear.weight.detach().float(), sample.mean(0)
+        reach = (sample - mean).abs().amax(0)
+        # A channel that happened to be quiet in the sample must not be blown up.
+        reach = reach.clamp(min=max(float(reach.median()), _TINY))
+        self.gain = (weight.abs().amax(0).clamp(min=_TINY) / reach).sqrt().to(dtype)  # [inputs]
+        self.shift = (-mean * self.gain).to(dtype)
+        weight = weight / self.gain
+        self.bias = ((0 if linear.bias is None else linear.bias.detach()) - weight @ self.shift.float()).to(
+            dtype
+        )
+        self.scales = weight.abs().amax(1).clamp(min=_TINY) / levels  # [outputs]
+        self.zero_points = torch.zeros(len(weight), dtype=torch.long)
+        integers = (weight / self.scales[:, None]).round().to(torch.int8)
+        self.packed = torch.ops.onednn.qlinear_prepack(integers, None)
+
+    def forward(self, states: Tensor) -> Tensor:
+        rows = torch.addcmul(self.shift, states.flatten(0, -2).to(self.gain.dtype), self.gain)
+        # 126, as rounding in bf16 can push the largest value up by one.
+        step = rows.abs().amax(1, keepdim=True).clamp_(min=_TINY).div_(126)
+        unsigned = rows.div_(step).round_().to(torch.int8).view(torch.uint8).bitwise_xor_(128)
+        product = torch.ops.onednn.qlinear_pointwise(
+            unsigned,
+            1.0,
+            128,
+            self.packed,
+            self.scales,
+            self.zero_points,
+            None,
+            1.0,
+            0,
+            rows.dtype,
+            "none",
+            [],
+            "",
+        )
+        return torch.addcmul(self.bias, product, step, out=product).unflatten(0, states.shape[:-1])
+
+
+@torch.no_grad()
+def quantize(
+    parts: Sequence[nn.Module], calibrate: Callable[[], object], *, dtype: torch.dtype, contracting: bool
+) -> None:
+    """Replace the linear layers of ``parts`` that calling ``calibrate`` puts to use.
+
+    The ``contracting`` layers, which end each feed-forward block, lose the most and can be left out.
+    """
+    seen: dict[nn.Module, Tensor] = {}
+
+    def remember(layer: nn.Module, inputs: tuple[Tensor, ...]) -> None:
+        seen.setdefault(layer, inputs[0].flatten(0, -2))
+
+    layers = [
+        (part, name, layer)
+        for part in parts
+        for name, layer in part.named_modules()
+        if isinstance(layer, nn.Linear)
+    ]
+    hooks = [layer.register_forward_pre_hook(remember) for _, _, layer in layers]
+    calibrate()
+    for hook in hooks:
+        hook.remove()
+    levels = 127 if has_vnni() else 63
+    for part, name, layer in layers:
+        if layer in seen and (contracting or layer.in_features <= layer.out_features):
+            part.set_submodule(name, Int8Linear(layer, seen[layer], levels=levels, dtype=dtype))

@@ -1,0 +1,104 @@
+"""Choosing a device and the fastest arithmetic that it has."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import torch
+from torch import nn
+
+from coref_qa.document import Document
+from coref_qa.errors import CorefError
+from coref_qa.model.network import CorefModel, Known
+from coref_qa.model.runtime.int8 import has_vnni, quantize
+from coref_qa.model.storage.build import pretrained_parts
+
+# Below this width, scaling each token costs about as much as int8 saves over native bf16,
+# and rounding every layer costs half a point of F1.
+_WIDE = 512
+# Read once at loading, to see how large each channel of each layer gets.
+_CALIBRATION_TEXT = """\
+Ilse Dorn (born 4 May 1961) runs the ferry company, and she says that its boats are too old.
+"Why don't you replace them?" Tibor asked her; he had been a pilot in Brindle for 30 years.
+I think we both know the answer: the council cut their budget by 12%, so nothing was ordered.
+To check an engine yourself, open the cover, drain the oil and look for metal in it.
+These results suggest that salt water, rather than age, explains most of the damage."""
+
+
+def native_bf16(device: torch.device) -> bool:
+    """Whether bf16 is done in hardware. Emulated, it is slower than fp32."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    has = torch.cpu.get_capabilities()
+    wide = torch.backends.cpu.get_cpu_capability() == "AVX512"
+    return device.type == "cpu" and wide and bool(has.get("avx512_bf16") or has.get("amx_bf16"))
+
+
+def choose_device(name: str | torch.device | None) -> torch.device:
+    """The device called ``name``; by default a CUDA GPU if there is one."""
+    if name is None:
+        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    try:
+        return torch.zeros(1, device=name).device
+    except (RuntimeError, AssertionError, ImportError) as error:
+        cause = str(error).splitlines()[0]
+        raise CorefError(
+            f"cannot use the device {str(name)!r} ({cause}); choose another, such as cpu"
+        ) from error
+
+
+def _has_int8(device: torch.device) -> bool:
+    return device.type == "cpu" and torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
+
+
+def check_precision(name: str, device: torch.device) -> None:
+    if name not in ("auto", "fp32", "bf16", "int8"):
+        raise CorefError(f"precision is {name!r}; choose auto, fp32, bf16 or int8")
+    if name == "int8" and not _has_int8(device):
+        raise CorefError("int8 needs an x86 CPU with AVX2; choose the precision auto, fp32 or bf16")
+
+
+def fastest_precision(hidden: int, device: torch.device) -> str:
+    """For an encoder whose states are ``hidden`` wide."""
+    if _has_int8(device) and hidden >= _WIDE:
+        return "int8"
+    if native_bf16(device):
+        return "bf16"
+    # The 7-bit weights of a CPU without VNNI cost a narrow encoder too much accuracy.
+    return "int8" if _has_int8(device) and has_vnni() else "fp32"
+
+
+def _in_bf16(precision: str, device: torch.device) -> bool:
+    """Whether what is not in integers is in bf16."""
+    return precision == "bf16" or (precision == "int8" and native_bf16(device))
+
+
+def convert(model: CorefModel, precision: str, device: torch.device) -> CorefModel:
+    """Move an fp32 model to ``device`` and store its weights as ``precision`` uses them, in place."""
+    dtype = torch.bfloat16 if _in_bf16(precision, device) else torch.float32
+    model.to(device)
+    if precision == "int8":
+        sentences = [re.findall(r"\w+|\S", line) for line in _CALIBRATION_TEXT.splitlines()]
+        document = Document.from_words(sentences)
+        known = Known([(word, word + 1) for word in range(0, len(document.offsets), 8)], complete=True)
+        quantize(
+            pretrained_parts(model),
+            lambda: model.link([document], [known]),
+            dtype=dtype,
+            contracting=model.encoder.hidden >= _WIDE,
+        )
+    for weight in model.encoder.backbone.parameters():  # not its buffers, such as rotary frequencies
+        weight.data = weight.data.to(dtype)
+    for layer in model.modules():
+        if isinstance(layer, nn.Linear):
+            layer.to(dtype)
+    return model
+
+
+@contextmanager
+def inference(precision: str, device: torch.device) -> Iterator[None]:
+    with (
+        torch.inference_mode(),
+        torch.autocast(device.type, torch.bfloat16, enabled=_in_bf16(precision, device)),
+    ):
+        yield

@@ -1,0 +1,1 @@
+"""A model's description, its files, and where they are found."""

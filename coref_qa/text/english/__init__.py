@@ -1,0 +1,1 @@
+"""What can be told about English words and mentions without a parser."""

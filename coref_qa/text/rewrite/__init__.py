@@ -1,0 +1,1 @@
+"""The text with mentions replaced by what they stand for."""

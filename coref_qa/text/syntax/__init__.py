@@ -1,0 +1,1 @@
+"""Dependency parses, and the phrases in them."""
