@@ -2,9 +2,20 @@ defaults:
   - _self_
   - output
   - corpus: ontogum
+  - query: null # or markers, window, question, wh
 
 model: default # a shipped name, a checkpoint folder or a hub id
 split: dev
 mentions: predicted # or gold
+probe: null # in place of the corpus: gap, winobias, winogender or wsc
+probe_files: null # its files or their folder; null is the split from `coref-qa data probes`
 device: null
 precision: auto
+
+# Null leaves the model's own value. Any other key of a part takes a plus: +linker.eagerness=-0.5
+query:
+  template: null
+reread:
+  reader: null # any extractive question-answering checkpoint
+  share: null # of the queries
+  weight: null # of the reader's scores; 1 for a reader named here

@@ -6,6 +6,9 @@ defaults:
   - proposer: span
   - reader: shared
   - linker: qa
+  - reread: null
+  - query: null
+  - task: null
   - trainer: default
   - tracker: wandb
   - stages: []

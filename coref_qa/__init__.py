@@ -11,6 +11,7 @@ from coref_qa.document import Document, Mention
 from coref_qa.errors import CorefError, CorefWarning
 
 if TYPE_CHECKING:
+    from coref_qa.comparison import compare
     from coref_qa.formats import read, write
     from coref_qa.metrics import score
     from coref_qa.prediction import Prediction
@@ -23,6 +24,7 @@ __all__ = [
     "Mention",
     "Prediction",
     "Resolver",
+    "compare",
     "load",
     "read",
     "score",
@@ -33,6 +35,7 @@ __all__ = [
 _HOMES = {
     "Prediction": "prediction",
     "Resolver": "resolver",
+    "compare": "comparison",
     "load": "resolver",
     "read": "formats",
     "score": "metrics",

@@ -26,6 +26,7 @@ class Request:
     complete: bool = False  # there are no other mentions
     must_link: Sequence[tuple[Span, Span]] = ()
     cannot_link: Sequence[tuple[Span, Span]] = ()
+    focus: Sequence[Span] | None = None  # the only queries to reread
 
 
 def make_request(

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from coref_qa.document import Document, Mention
 from coref_qa.errors import CorefError
-from coref_qa.explanation import Explanation, Ranking, query_text
+from coref_qa.explanation import Explanation, answers_to, given
+from coref_qa.ranking import Ranking
 from coref_qa.render.gold import GoldSet, GoldSource
 from coref_qa.render.page import Inspector
 from coref_qa.text.rewrite.resolve import resolved_text
@@ -57,7 +58,7 @@ class Prediction:
         """The query of one of this prediction's mentions, and its ranked answers."""
         if not isinstance(mention, Mention):
             raise CorefError(f"explain takes a Mention from this prediction, not {type(mention).__name__}")
-        answers = self._ranking.answers_to(self.document, mention)
+        answers = answers_to(self.document, self._ranking, mention)
         if answers is None or mention != self.document.mention(mention.start, mention.end):
             raise CorefError(
                 f"{mention.text!r} at {mention.start_char} was not a query of this prediction; "
@@ -65,7 +66,8 @@ class Prediction:
             )
         antecedent = next((link.antecedent for link in self.links if link.mention == mention), None)
         cluster = next((cluster for cluster in self.clusters if mention in cluster), [mention])
-        return Explanation(mention, query_text(self.document, mention), answers, antecedent, cluster)
+        query, passage, note = given(self.document, self._ranking, mention)
+        return Explanation(mention, query, answers, antecedent, cluster, passage, note)
 
     def inspect(self, gold: GoldSource | None = None) -> Inspector:
         """The inspector, to display in a notebook or to ``save`` as a page.

@@ -3,8 +3,9 @@
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 from itertools import repeat, zip_longest
-from os import PathLike
+from os import PathLike, fspath
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ import torch
 from tqdm import tqdm
 
 from coref_qa.document import Document, Speakers
+from coref_qa.entity import WrittenAnswer, entity_of
 from coref_qa.errors import CorefError
 from coref_qa.explanation import Explanation
 from coref_qa.inputs import Offsets, Pair, Request, Text, make_request
@@ -19,15 +21,19 @@ from coref_qa.metrics.calibration import calibrated
 from coref_qa.model.decode import decode
 from coref_qa.model.links import Links
 from coref_qa.model.network import CorefModel, Known
+from coref_qa.model.readers.answering import ranked_answers
+from coref_qa.model.readers.extractive import ExtractiveReader
 from coref_qa.model.runtime.precision import (
     check_precision,
     choose_device,
     convert,
     fastest_precision,
+    in_bf16,
     inference,
 )
 from coref_qa.model.storage import checkpoint
 from coref_qa.model.storage.locate import find_model
+from coref_qa.model.storage.overrides import overridden, query_settings
 from coref_qa.prediction import Prediction
 from coref_qa.text.segmentation.size import MAX_WORDS
 
@@ -40,6 +46,9 @@ def load(
     device: str | torch.device | None = None,
     precision: str = "auto",
     max_words: int = MAX_WORDS,
+    reader: str | PathLike[str] | None = None,
+    query: str | None = None,
+    reread: float | None = None,
 ) -> "Resolver":
     """Load a shipped model by name, a checkpoint folder, or a model on the Hugging Face Hub.
 
@@ -47,12 +56,33 @@ def load(
         device: By default a CUDA GPU if there is one.
         precision: ``fp32``, ``bf16`` or ``int8``; by default the fastest that the device has.
         max_words: Longer documents are refused.
+        reader: Any extractive question-answering checkpoint, by hub id or folder, to reread with.
+        query: ``markers``, ``window``, ``question``, ``wh``, or a template such as ``"Who is {mention}?"``.
+        reread: The share of queries that are reread, the least sure first: from 0 to 1.
     """
+    given = {"reader": None if reader is None else fspath(reader), "share": reread}
+    overrides = {
+        "reread": {key: value for key, value in given.items() if value is not None},
+        "query": {} if query is None else query_settings(query),
+    }
+    return load_with(model, overrides, device=device, precision=precision, max_words=max_words)
+
+
+def load_with(
+    model: str | PathLike[str],
+    overrides: dict[str, dict[str, Any]],
+    *,
+    device: str | torch.device | None = None,
+    precision: str = "auto",
+    max_words: int = MAX_WORDS,
+) -> "Resolver":
+    """``load``, with settings for any of the model's parts."""
     place = choose_device(device)
     check_precision(precision, place)
     folder = find_model(model)
-    config = checkpoint.read_config(folder)
-    return Resolver(checkpoint.load(folder, config), config.calibration, place, precision, max_words)
+    config = overridden(checkpoint.read_config(folder), overrides)
+    network = checkpoint.load(folder, config)
+    return Resolver(network, config.calibration, place, precision, max_words, config.reread_calibration)
 
 
 class Resolver:
@@ -65,10 +95,11 @@ class Resolver:
         device: torch.device,
         precision: str,
         max_words: int,
+        reread_calibration: tuple[float, float] = checkpoint.UNCALIBRATED,
     ) -> None:
         precision = fastest_precision(model.encoder.hidden, device) if precision == "auto" else precision
         self._model = convert(model, precision, device)
-        self._calibration, self._max_words = calibration, max_words
+        self._calibrations, self._max_words = (calibration, reread_calibration), max_words
         self.device, self.precision = device, precision
 
     def __repr__(self) -> str:
@@ -122,7 +153,10 @@ class Resolver:
     def ask(
         self, text: Text, start_char: int, end_char: int, *, speakers: Speakers | None = None
     ) -> Explanation:
-        """Make any span a query, whether or not the proposer would, and return its ranked answers."""
+        """Make any span a query, whether or not the proposer would, and return its ranked answers.
+
+        A model that rereads does so for this query, however sure it is, and for no other.
+        """
         request = make_request(
             text,
             max_words=self._max_words,
@@ -130,8 +164,31 @@ class Resolver:
             mentions=[(start_char, end_char)],
             complete=False,
         )
-        (prediction,) = self._resolve([self._completed(request)])
+        (prediction,) = self._resolve([self._completed(replace(request, focus=request.mentions))])
         return prediction.explain(request.document.mention(*request.mentions[0]))
+
+    def answer(self, text: Text, question: str, *, speakers: Speakers | None = None) -> list[WrittenAnswer]:
+        """The best few answers to a written question, each with its entity; none if the text has none."""
+        if not isinstance(question, str) or not question.strip():
+            raise CorefError(f"the question is {question!r}; give it as text, as in 'Who sold the kiln?'")
+        reader, request = self._question_reader, self._request(text, speakers=speakers)
+        with inference(self._question_precision, self.device):
+            found = ranked_answers(reader, request.document, question)
+        document = self._resolve([request])[0].document if found else request.document
+        spans = ((document.mention(*span), score) for span, score in found)
+        return [WrittenAnswer(span, entity_of(document, span), score) for span, score in spans]
+
+    @cached_property
+    def _question_reader(self) -> ExtractiveReader:
+        """The rereader's checkpoint as it was published: adapters for queries make it forget questions."""
+        if not (rereader := self._model.rereader):
+            raise CorefError("this model has no reader of written questions; load corefqa, or give reader=")
+        reader = ExtractiveReader(rereader.reader.name, rereader.reader.revision).eval()
+        return reader.to(self.device, torch.bfloat16 if self._question_precision == "bf16" else torch.float32)
+
+    @property
+    def _question_precision(self) -> str:
+        return "bf16" if in_bf16(self.precision, self.device) else "fp32"
 
     def _request(self, text: Text, **given: Any) -> Request:
         return self._completed(make_request(text, max_words=self._max_words, **given))
@@ -174,7 +231,7 @@ class Resolver:
         self, requests: Sequence[Request], advance: Callable[[int], object] | None = None
     ) -> list[Prediction]:
         worded = [request for request in requests if request.document.offsets]
-        known = [Known(request.mentions, request.complete) for request in worded]
+        known = [Known(request.mentions, request.complete, request.focus) for request in worded]
         with inference(self.precision, self.device):
             found = iter(self._model.link([request.document for request in worded], known, advance))
         return [self._predict(r, next(found).cpu() if r.document.offsets else Links.none()) for r in requests]
@@ -187,11 +244,14 @@ class Resolver:
             must_link=request.must_link,
             cannot_link=request.cannot_link,
         )
-        confidences = calibrated(np.array([mass for _, _, mass in decision.links]), *self._calibration)
-        chosen = [
-            {"mention": list(mention), "antecedent": list(antecedent), "confidence": round(confidence, 4)}
-            for (mention, antecedent, _), confidence in zip(decision.links, confidences.tolist(), strict=True)
-        ]
+        masses = np.array([mass for _, _, mass in decision.links])
+        confidences = [calibrated(masses, *line).tolist() for line in self._calibrations]
+        chosen = []
+        for number, (mention, antecedent, _) in enumerate(decision.links):
+            reread = mention in links.rereads
+            confidence = round(confidences[reread][number], 4)
+            link = {"mention": list(mention), "antecedent": list(antecedent), "confidence": confidence}
+            chosen.append(link | {"reread": True} if reread else link)
         document = request.document.with_clusters(decision.clusters)
         ranking = self._model.ranking(links)
         return Prediction(replace(document, meta={**document.meta, "links": chosen}), ranking)

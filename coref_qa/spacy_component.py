@@ -56,13 +56,29 @@ class CorefComponent:
 
 @Language.factory(
     "coref_qa",
-    default_config={"model": "default", "device": None, "precision": "auto"},
+    default_config={
+        "model": "default",
+        "device": None,
+        "precision": "auto",
+        "reader": None,
+        "query": None,
+        "reread": None,
+    },
     assigns=["doc.spans", "doc._.coref_clusters", "doc._.resolved_text"],
 )
 def make_component(
-    nlp: Language, name: str, model: str, device: str | None, precision: str
+    nlp: Language,
+    name: str,
+    model: str,
+    device: str | None,
+    precision: str,
+    reader: str | None = None,
+    query: str | None = None,
+    reread: float | None = None,
 ) -> CorefComponent:
-    return CorefComponent(model=model, device=device, precision=precision)
+    return CorefComponent(
+        model=model, device=device, precision=precision, reader=reader, query=query, reread=reread
+    )
 
 
 def _document(doc: Doc) -> Document:

@@ -1,6 +1,6 @@
 """Run the ablations and print their table. Finished runs are kept, and broken ones resume.
 
-coref-qa data litbank; coref-qa data ontogum; coref-qa data qa
+coref-qa data ontogum; coref-qa data qa
 python scripts/ablate.py runs/ablations --seeds 1 2 3
 """
 
@@ -15,24 +15,20 @@ from coref_qa.cli import main
 from coref_qa.cli._runs import read_run
 from coref_qa.metrics.resampling import paired_means
 
-COMMON = ["experiment=quick", "trainer.steps=300", "tracker=none"]
-FEW_QUERIES = ["stages=[proposer]", "linker.train_queries=8", "trainer.steps=150"]
-SMALL_JOINT = ["reader=joint", "reader.window=128", "reader.query_length=40", "reader.reach=1"]
-STAGE_STEPS = 150
-# Each row's name, the row that it is compared with, and its overrides.
+COMMON = ["corpus=ontogum", "trainer.steps=1000", "trainer.eval_every=null", "tracker=none"]
+NO_LAYERS, NO_BACKWARD = ["reader.query_layers=0"], ["linker.backward=false"]
+NO_RECOVERY = ["linker.recover=0", "linker.boundary_weight=0"]
+PLAIN = NO_LAYERS + NO_BACKWARD + NO_RECOVERY
+QUESTION_STEPS = 400
+# Each row is compared with the first.
 ROWS = {
-    "base": (None, []),
-    "layers-0": ("base", ["reader.query_layers=0"]),
-    "layers-1": ("base", ["reader.query_layers=1"]),
-    "no-backward": ("base", ["linker.backward=false"]),
-    "proposed-only": ("base", ["linker.recover=0", "linker.boundary_weight=0"]),
-    "all-stages": ("base", ["stages=[squad,quoref,proposer]"]),
-    "no-proposer-stage": ("all-stages", ["stages=[squad,quoref]"]),
-    "no-question-stages": ("all-stages", ["stages=[proposer]"]),
-    "shared": (None, FEW_QUERIES),
-    "joint": ("shared", FEW_QUERIES + SMALL_JOINT),
-    "speakers": (None, ["corpus=ontogum"]),
-    "no-speakers": ("speakers", ["corpus=ontogum", "encoder.speakers=false"]),
+    "plain": PLAIN,
+    "layers": NO_BACKWARD + NO_RECOVERY,
+    "backward": NO_LAYERS + NO_RECOVERY,
+    "recovery": NO_LAYERS + NO_BACKWARD,
+    "questions": [*PLAIN, "stages=[squad,quoref]"],
+    "c2f": ["linker=c2f"],
+    "twice-as-long": [*PLAIN, "trainer.steps=2000"],
 }
 
 
@@ -53,11 +49,9 @@ def question_files(name: str, folder: Path) -> list[str]:
 
 
 def train(name: str, seed: int, folder: Path) -> None:
-    overrides = [*COMMON, *ROWS[name][1], f"seed={seed}", f"hydra.run.dir={folder / name / str(seed)}"]
-    for stage in ("squad", "quoref", "proposer"):
-        if any(override.startswith("stages=") and stage in override for override in overrides):
-            overrides.append(f"stages.{stage}.trainer.steps={STAGE_STEPS}")
-            overrides += question_files(stage, folder) if stage != "proposer" else []
+    overrides = [*COMMON, *ROWS[name], f"seed={seed}", f"hydra.run.dir={folder / name / str(seed)}"]
+    for stage in ("squad", "quoref") if name == "questions" else ():
+        overrides += [f"stages.{stage}.trainer.steps={QUESTION_STEPS}", *question_files(stage, folder)]
     if status := main(["train", *overrides]):
         sys.exit(status)
 
@@ -66,33 +60,18 @@ def print_table(folder: Path) -> None:
     runs = {
         name: [read_run(f.parent) for f in sorted(folder.glob(f"{name}/*/metrics.json"))] for name in ROWS
     }
-    print(
-        "| row | seeds | mention F1 | CoNLL F1 | against | difference [95% interval] |",
-        "|---" * 6 + "|",
-        sep="\n",
-    )
-    for name, (against, _) in ROWS.items():
-        if not (scores := [run.scores["conll"] for run in runs[name]]):
+    print("| row | each seed | CoNLL F1 | against `plain` [95% interval] |", "|---" * 4 + "|", sep="\n")
+    for name, own in runs.items():
+        if not (scores := [run.scores["conll"] for run in own]):
             continue
         spread, difference = f" ± {stdev(scores):.1f}" if len(scores) > 1 else "", ""
-        if against and runs[against]:
-            # Only seeds that both rows have, since a seed sets the order of the excerpts in each.
-            seeds = {run.seed for run in runs[name]} & {run.seed for run in runs[against]}
-            sides = (
-                [[*r.counts().values()] for r in runs[row] if r.seed in seeds] for row in (name, against)
-            )
+        # Only seeds that both rows have, since a seed sets the order of the excerpts in each.
+        if name != "plain" and (seeds := {run.seed for run in own} & {run.seed for run in runs["plain"]}):
+            sides = ([[*r.counts().values()] for r in row if r.seed in seeds] for row in (own, runs["plain"]))
             test = paired_means(*sides, samples=2000, seed=0)["conll"]
             difference = "{:+.1f} [{:+.1f}, {:+.1f}]".format(test["difference"], *test["interval"])
-        mentions = fmean(run.scores["mentions"] for run in runs[name])
-        cells = [
-            name,
-            len(scores),
-            f"{mentions:.1f}",
-            f"{fmean(scores):.1f}{spread}",
-            against or "",
-            difference,
-        ]
-        print("|", " | ".join(map(str, cells)), "|")
+        each = ", ".join(f"{score:.1f}" for score in scores)
+        print(f"| `{name}` | {each} | {fmean(scores):.1f}{spread} | {difference} |")
 
 
 parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)

@@ -39,6 +39,22 @@ def toy_folder(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def qa_folder(tmp_path_factory):
+    """A tiny, untrained checkpoint for extractive question answering."""
+    import torch
+    from transformers import AutoConfig, AutoModelForQuestionAnswering, AutoTokenizer
+
+    from coref_qa.model.encoder.backbone import TINY
+
+    folder = tmp_path_factory.mktemp("reader")
+    torch.manual_seed(0)
+    config = AutoConfig.from_pretrained(TINY, initializer_range=0.2)
+    AutoModelForQuestionAnswering.from_config(config).save_pretrained(folder)
+    AutoTokenizer.from_pretrained(TINY).save_pretrained(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
 def default():
     """The shipped model. Its encoder is downloaded on first use."""
     import coref_qa

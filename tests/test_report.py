@@ -125,3 +125,26 @@ for command in {list(COMMANDS)}:
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert "usage: coref-qa report" in done.stdout
+
+
+def test_over_averages_folds_and_pools_them_in_a_comparison(tmp_path, report, capsys):
+    for number, (reader, fold, right) in enumerate(
+        [("shared", 0, 1), ("shared", 1, 2), ("joint", 0, 3), ("joint", 1, 4)]
+    ):
+        key = [replace(document, id=f"{fold} {document.id}") for document in KEY]
+        job(tmp_path / str(number), right, reader=reader, key=key, fold=fold)
+    assert len(report("--json")["settings"]) == 4
+    shared, joint = report("--json", "--over", "reader.fold", "--against", "0")["settings"]
+    assert (shared["setting"], shared["over"], shared["conll"]["mean"]) == (
+        {"reader": "shared"},
+        [0, 1],
+        37.5,
+    )
+    assert shared["conll"]["std"] == pytest.approx(25 / 2**0.5)
+    assert joint["comparison"]["difference"] == pytest.approx(50)
+
+    (tmp_path / "3" / "metrics.json").unlink()
+    assert main(["report", str(tmp_path), "--over", "reader.fold"]) == 0
+    assert "runs 2 lack reader.fold=1" in capsys.readouterr().err
+    assert main(["report", str(tmp_path), "--over", "corpus.fold"]) == 2
+    assert "do not differ in it" in capsys.readouterr().err

@@ -8,3 +8,4 @@ window: 512 # subwords read at a time
 overlap: 0 # subwords that neighbouring windows share
 dropout: 0.0 # costs a quarter or more of a CPU step
 speakers: true # false hides who speaks
+frozen_embeddings: true # updating the table of subwords would dominate a CPU step

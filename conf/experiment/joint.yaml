@@ -12,6 +12,7 @@ reader:
   reach: 1
 linker:
   train_queries: 8
+  asked_back: 1
 stages:
   proposer:
     trainer:

@@ -4,6 +4,7 @@
 defaults:
   - override /corpus: ontonotes
   - override /encoder: spanbert-base
+  - override /proposer: classifiers
   - override /reader: joint
   - override /stages: [squad, quoref, proposer]
 
@@ -11,21 +12,23 @@ encoder:
   window: 512
   overlap: 256
   dropout: 0.1
-proposer:
-  max_width: 10
-  ratio: 0.2
-  min_probability: 1.0e-6 # so that the ratio alone decides
+  frozen_embeddings: false
 reader:
   window: 384 # ours: with the query and the control tokens, 512 subwords
   overlap: 192
   query_length: 123
+  span_network: true
 linker:
   max_answers: 50
   direction: both
   neighbourhood: 100000 # the whole document
   memory: 0
   fade: 0.0
-  train_queries: 16 # ours, like the steps and sizes below
+  pair_features: false
+  mention_logits: true
+  recover: 0.2 # ours: each query nominates its best unproposed span
+  recover_reach: 100000
+  train_queries: 8 # ours, like the steps and sizes below
 stages:
   squad:
     trainer: {steps: 8000, encoder_rate: 2.0e-5}

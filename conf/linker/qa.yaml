@@ -10,3 +10,7 @@ fade: 1.0 # beyond 512 words, what an answer loses for each doubling of its dist
 eagerness: 0.0 # outside training, added to every answer's score: more recall, less precision
 boundary_weight: 0.1 # the loss on answers' first and last words
 train_queries: null # sample this many queries from each excerpt in training
+asked_back: null # only this many of the best answers ask back, in training and prediction alike; null is all
+recover_reach: 256 # words from a query within which unproposed spans are searched for
+pair_features: true # distance, speakers, nesting and shared words add to the reader's scores
+mention_logits: false # a mention's score is a logit, not a log-probability

@@ -6,13 +6,17 @@ import sys
 import traceback
 from collections.abc import Callable, Sequence
 from datetime import datetime
+from importlib.metadata import entry_points
 from inspect import signature
 from pathlib import Path
 from typing import Any
 
 import hydra
+from hydra.core.config_search_path import ConfigSearchPath
 from hydra.core.hydra_config import HydraConfig
+from hydra.core.plugins import Plugins
 from hydra.errors import HydraException
+from hydra.plugins.search_path_plugin import SearchPathPlugin
 from hydra.types import RunMode
 from hydra.utils import get_method
 from omegaconf import DictConfig, OmegaConf
@@ -32,6 +36,14 @@ _EXTRAS = {"hydra/launcher/submitit": "slurm", "hydra/sweeper/optuna": "optuna"}
 
 class _Mistake(BaseException):
     """Carries a user's mistake past Hydra, which adds its own report to any ``Exception``."""
+
+
+class _InstalledConfigs(SearchPathPlugin):
+    """Adds the config folders that installed packages name in the entry point group ``coref_qa.conf``."""
+
+    def manipulate_search_path(self, search_path: ConfigSearchPath) -> None:
+        for entry in entry_points(group="coref_qa.conf"):
+            search_path.append(provider=entry.name, path=f"pkg://{entry.module}")
 
 
 def _carried(error: Exception) -> BaseException:
@@ -57,6 +69,7 @@ def run(command: str, task: Callable[[Config, Path], float], argv: Sequence[str]
         except (CorefError, OSError) as error:
             raise _carried(error) from None
 
+    Plugins.instance().register(_InstalledConfigs)
     stamp = _start_time()
     OmegaConf.register_new_resolver("started", lambda: stamp, replace=True)
     # Hydra reads its arguments from sys.argv, and wants its flags before or after all overrides.
@@ -78,6 +91,15 @@ def run(command: str, task: Callable[[Config, Path], float], argv: Sequence[str]
     finally:
         sys.argv = saved
     return 0
+
+
+def typed(key: str, *, swept: bool = False) -> bool:
+    """Whether the command set ``key`` or a key below it; if ``swept``, as one value of a sweep."""
+    hydra = HydraConfig.get()
+    names = (override.lstrip("+~").partition("=")[0] for override in hydra.overrides.task)
+    return any(f"{name}.".startswith(f"{key}.") for name in names) and (
+        not swept or hydra.mode == RunMode.MULTIRUN
+    )
 
 
 def is_main_process() -> bool:

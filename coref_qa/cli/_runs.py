@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -36,6 +36,7 @@ class Run:
     seed: int | None = None
     scores: dict[str, float] = field(default_factory=dict)
     problem: str | None = None
+    probe: str | None = None  # whose figures the scores then are
 
     def counts(self) -> dict[str, Counts]:
         """Each document's counts, by its position and id."""
@@ -72,10 +73,32 @@ def read_run(folder: Path) -> Run:
         run.seed = config.get("seed")
         run.config = dict(_flatten({key: value for key, value in config.items() if key not in _IGNORED}))
         scores = json.loads((folder / (reading := "metrics.json")).read_bytes())[config.get("split", "dev")]
-        run.scores = {"conll": float(scores["conll"])} | {name: float(scores[name]["f1"]) for name in METRICS}
+        if probe := config.get("probe"):
+            run.probe, run.scores = probe, _figures(scores)
+        else:
+            run.scores = {"conll": float(scores["conll"])} | {n: float(scores[n]["f1"]) for n in METRICS}
     except _DAMAGE:
         run.problem = f"{reading} is missing, damaged, or not from train or evaluate"
     return run
+
+
+def _figures(result: dict[str, Any]) -> dict[str, float]:
+    """A probe's overall figures, and the first figure of each of its gaps."""
+    figures = {name: result[name] for name in result["intervals"] if name != "groups"}
+    first = next(iter(figures))
+    figures |= {
+        name: group[first] for name, group in result.get("groups", {}).items() if name.endswith("gap")
+    }
+    return {name: float(value) for name, value in figures.items() if value is not None}
+
+
+def without(run: Run, key: str) -> tuple[Run, Any]:
+    """The run less ``key``, which may be a config group, and the value that it had."""
+    own = {name: value for name, value in run.config.items() if name == key or name.startswith(f"{key}.")}
+    # A stage can take the same value, as in `stages.transfer.corpus.fold`.
+    config = {n: value for n, value in run.config.items() if n not in own and not n.endswith(f".{key}")}
+    choices = {group: choice for group, choice in run.choices.items() if group != key}
+    return replace(run, config=config, choices=choices), run.choices.get(key, own.get(key))
 
 
 def differences(runs: Sequence[Run]) -> list[dict[str, Any]]:

@@ -1,4 +1,4 @@
-"""``coref-qa evaluate``: score a model on a corpus, with Hydra overrides."""
+"""``coref-qa evaluate``: score a model on a corpus or a probe, with Hydra overrides."""
 
 from __future__ import annotations
 
@@ -7,7 +7,16 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from coref_qa.cli._hydra import Config, corpus_splits, is_main_process, run, write_predictions, write_results
+from coref_qa.cli import probe
+from coref_qa.cli._hydra import (
+    Config,
+    corpus_splits,
+    is_main_process,
+    run,
+    typed,
+    write_predictions,
+    write_results,
+)
 from coref_qa.cli._tables import emit, score_tables
 from coref_qa.document import Document
 from coref_qa.errors import CorefError, CorefWarning
@@ -16,7 +25,12 @@ from coref_qa.metrics.errors import analyse
 from coref_qa.metrics.pairing import pairs
 
 if TYPE_CHECKING:
+    from coref_qa.resolver import Resolver
     from coref_qa.training.diagnostics import Examined
+
+_PARTS = ("encoder", "proposer", "reader", "linker", "reread", "query")
+_OF_A_CORPUS = ("corpus", "mentions", "match")
+_OWN = ("model", "split", "device", "precision", "probe", "probe_files", *_OF_A_CORPUS)
 
 
 def main(argv: Sequence[str]) -> int:
@@ -24,7 +38,14 @@ def main(argv: Sequence[str]) -> int:
 
 
 def evaluate(config: Config, folder: Path) -> float:
-    """Returns the CoNLL F1."""
+    """Returns the CoNLL F1, or a probe's first figure."""
+    for key, value in config.items():
+        if key not in _OWN and not (key in _PARTS and isinstance(value, dict)):
+            raise CorefError(f"{key}={value} would have no effect; a model's keys are in {', '.join(_PARTS)}")
+    if config["probe"] is not None:
+        return _evaluate_probe(config, folder)
+    if config["probe_files"] is not None:
+        raise CorefError("probe_files would have no effect without probe=NAME")
     if config["mentions"] not in ("predicted", "gold"):
         raise CorefError(f"mentions={config['mentions']!r} must be predicted or gold")
     split = config["split"]
@@ -33,17 +54,13 @@ def evaluate(config: Config, folder: Path) -> float:
     # Imported late, so that a mistake above is reported at once.
     from coref_qa.metrics import score_with_module
     from coref_qa.metrics.calibration import outcomes, reliability
-    from coref_qa.model.storage.checkpoint import read_config
-    from coref_qa.model.storage.locate import find_model
 
-    settings = {name: config[name] for name in ("device", "precision")}
-    proposer = read_config(find_model(str(config["model"]))).model.proposer
-    if config["mentions"] != "gold" and proposer.get("_target_", "").endswith(".GoldProposer"):
+    resolver = _resolver(config)
+    if config["mentions"] != "gold" and resolver._model.needs_mentions:
         notice = f"{config['model']} has proposer=gold and finds no mentions, so this is mentions=gold"
         warnings.warn(notice, CorefWarning, stacklevel=1)
         config["mentions"] = "gold"
-    gold = config["mentions"] == "gold"
-    examined = predict_corpus(str(config["model"]), key, gold_mentions=gold, **settings)
+    examined = predict_corpus(resolver, key, gold_mentions=config["mentions"] == "gold")
     response = [result.response for result in examined]
     singletons = config["corpus"]["singletons"]
     scores = score_with_module(key, response, singletons=singletons)
@@ -60,21 +77,48 @@ def evaluate(config: Config, folder: Path) -> float:
     return scores["conll"]
 
 
-def predict_corpus(
-    model: str | Path,
-    key: Sequence[Document],
-    *,
-    gold_mentions: bool = False,
-    device: str | None = None,
-    **settings: Any,
-) -> list[Examined]:
-    """What a user of ``model`` gets for these documents. The processes of a launch share the work."""
-    from coref_qa.resolver import load
-    from coref_qa.training.diagnostics import Examined
-    from coref_qa.training.evaluation import process_device, sharded
+def _evaluate_probe(config: Config, folder: Path) -> float:
+    # In a sweep that also has probe=null, these are for the other jobs.
+    if unused := [key for key in _OF_A_CORPUS if typed(key) and not typed("probe", swept=True)]:
+        raise CorefError(f"a probe takes the place of a corpus, so {unused[0]} would have no effect")
+    name, given = str(config["probe"]), config["probe_files"]
+    if given is None:
+        files = probe.fetched_files(name, config["split"])
+    elif typed("split"):
+        raise CorefError("probe_files names the items, so split would have no effect")
+    else:
+        files = probe.find_files(
+            name, [Path(str(p)) for p in (given if isinstance(given, list) else [given])]
+        )
+    items = probe.read_items(name, files)
+    result = probe.run_probe(name, _resolver(config), items, files, model=str(config["model"]))
+    write_results(
+        folder, {k: v for k, v in config.items() if k not in _OF_A_CORPUS}, {config["split"]: result}
+    )
+    if is_main_process():
+        emit(f"{probe.table(result)}\nwritten to {folder}")
+    return result[next(iter(result["intervals"]))] or 0.0
 
+
+def _resolver(config: Config) -> Resolver:
+    from coref_qa.resolver import load_with
+    from coref_qa.training.evaluation import process_device
+
+    # In these two groups null leaves the model's own value.
+    for group in ("reread", "query"):
+        config[group] = {key: value for key, value in config.get(group, {}).items() if value is not None}
+    overrides: dict[str, Any] = {group: config[group] for group in _PARTS if group in config}
     own_device = process_device()
-    resolver = load(model, device=device or own_device, **settings)
+    device = config["device"] or own_device
+    return load_with(str(config["model"]), overrides, device=device, precision=config["precision"])
+
+
+def predict_corpus(
+    resolver: Resolver, key: Sequence[Document], *, gold_mentions: bool = False
+) -> list[Examined]:
+    """What a user gets for these documents. The processes of a launch share the work."""
+    from coref_qa.training.diagnostics import Examined
+    from coref_qa.training.evaluation import sharded
 
     gold_mentions = gold_mentions or resolver._model.needs_mentions
 

@@ -8,6 +8,7 @@ from functools import cache, partial
 from typing import TYPE_CHECKING, TextIO
 
 from coref_qa.cli._io import View, add_transfer_arguments, transfer
+from coref_qa.cli._models import add_model_arguments, model_settings
 from coref_qa.document import Document
 from coref_qa.errors import CorefError, locate
 from coref_qa.formats import WRITABLE
@@ -65,12 +66,7 @@ def main(argv: Sequence[str]) -> int:
         prog="coref-qa predict", description="Find the clusters of mentions in text."
     )
     parser.add_argument("paths", nargs="*", metavar="PATH", help="files or folders (default: standard input)")
-    parser.add_argument(
-        "--model",
-        default="default",
-        metavar="NAME_OR_DIR",
-        help="default, fast, literary, a checkpoint folder or a hub id",
-    )
+    add_model_arguments(parser)
     parser.add_argument(
         "--to",
         default="pretty",
@@ -82,9 +78,6 @@ def main(argv: Sequence[str]) -> int:
         "--gold", metavar="PATH", help="with --to html: mark wrong and missed links against these clusters"
     )
     add_transfer_arguments(parser)
-    parser.add_argument(
-        "--device", metavar="D", help="cpu, cuda, cuda:1, ... (default: a GPU if there is one)"
-    )
     parser.add_argument(
         "--precision",
         default="auto",
@@ -107,12 +100,7 @@ def main(argv: Sequence[str]) -> int:
     def resolver() -> "Resolver":
         from coref_qa.resolver import load
 
-        return load(
-            arguments.model,
-            device=arguments.device,
-            precision=arguments.precision,
-            max_words=arguments.max_words,
-        )
+        return load(**model_settings(arguments), precision=arguments.precision, max_words=arguments.max_words)
 
     def resolve(documents: Iterator[Document]) -> Iterator["Prediction"]:
         return resolver().pipe(documents)

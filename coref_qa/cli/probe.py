@@ -5,11 +5,16 @@ import json
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from coref_qa.cli._models import add_model_arguments, model_settings
 from coref_qa.cli._tables import aligned, check_output, emit, parse_with_table_flags, plain
+from coref_qa.corpora.cache import fetched
 from coref_qa.corpora.probe_files import Item, read_gap, read_winobias, read_winogender, read_wsc
 from coref_qa.errors import CorefError
+
+if TYPE_CHECKING:
+    from coref_qa.resolver import Resolver
 
 _READERS = {"gap": read_gap, "winobias": read_winobias, "winogender": read_winogender, "wsc": read_wsc}
 _PATTERNS = {
@@ -17,6 +22,11 @@ _PATTERNS = {
     "winobias": "*_stereotyped_type?.txt*",
     "winogender": "all_sentences.tsv",
     "wsc": "WSCollection.xml",
+}
+_SPLITS = {
+    "gap": {"dev": "gap-development.tsv", "validation": "gap-validation.tsv", "test": "gap-test.tsv"},
+    "winobias": {split: f"*_stereotyped_type?.txt.{split}" for split in ("dev", "test")},
+    "wsc": {"dev": "WSCollection.xml"},
 }
 _LABELS = {
     "overall": "F1",
@@ -37,29 +47,63 @@ def main(argv: Sequence[str]) -> int:
     add = parser.add_argument
     add("probe", choices=_READERS)
     add("paths", nargs="+", type=Path, metavar="PATH", help="its upstream files, or a folder that holds them")
-    add("--model", default="default", metavar="M", help="a shipped name, a folder or a hub id")
-    add("--device", metavar="D", help="cpu, cuda, cuda:1, ... (default: a GPU if there is one)")
+    add_model_arguments(parser)
     options = parse_with_table_flags(parser, argv)
-    files = _files(options.probe, options.paths)
+    files = find_files(options.probe, options.paths)
     check_output(options.output, files)
-    items = [item for file in files for item in _read(options.probe, file)]
+    items = read_items(options.probe, files)
 
     # Imported late, so that a mistake above is reported at once.
-    from tqdm import tqdm
-
-    from coref_qa.probes.benchmarks import run
     from coref_qa.resolver import load
 
-    resolver = load(options.model, device=options.device)
-    settings = {"samples": options.samples, "seed": options.seed}
-    bar = partial(tqdm, desc=options.probe, unit=" items", leave=False, disable=None)
-    result = run(options.probe, resolver, items, progress=bar, **settings)
-    result |= {"files": [file.name for file in files], "model": options.model, **settings}
-    emit(json.dumps(result) if options.json else _table(result), options.output)
+    resolver = load(**model_settings(options))
+    settings = {"model": options.model, "samples": options.samples, "seed": options.seed}
+    result = run_probe(options.probe, resolver, items, files, **settings)
+    emit(json.dumps(result) if options.json else table(result), options.output)
     return 0
 
 
-def _files(probe: str, paths: Sequence[Path]) -> list[Path]:
+def run_probe(
+    probe: str,
+    resolver: "Resolver",
+    items: Sequence[Item],
+    files: Sequence[Path],
+    *,
+    model: str,
+    samples: int = 2000,
+    seed: int = 0,
+) -> dict[str, Any]:
+    from tqdm import tqdm
+
+    from coref_qa.probes.benchmarks import run
+
+    bar = partial(tqdm, desc=probe, unit=" items", leave=False, disable=None)
+    result = run(probe, resolver, items, progress=bar, samples=samples, seed=seed)
+    return result | {"files": [file.name for file in files], "model": model, "samples": samples, "seed": seed}
+
+
+def fetched_files(probe: str, split: str) -> list[Path]:
+    """One split's files, from ``coref-qa data probes``."""
+    if (pattern := _SPLITS.get(probe, {}).get(split)) is None:
+        _check_name(probe)
+        splits = "".join(f"split={name}, " for name in _SPLITS.get(probe, ()))
+        raise CorefError(f"{probe} has no fetched split {split!r}; give {splits}or probe_files=PATH")
+    if not (files := sorted(fetched(probe).rglob(pattern))):
+        raise CorefError(f"{fetched(probe)} holds no {pattern}; give it as probe_files=PATH")
+    return files
+
+
+def _check_name(probe: str) -> None:
+    if probe not in _READERS:
+        raise CorefError(f"there is no probe {probe!r}; choose from {', '.join(_READERS)}")
+
+
+def read_items(probe: str, files: Sequence[Path]) -> list[Item]:
+    return [item for file in files for item in _read(probe, file)]
+
+
+def find_files(probe: str, paths: Sequence[Path]) -> list[Path]:
+    _check_name(probe)
     files: dict[Path, Path] = {}
     for path in paths:
         found = sorted(path.rglob(_PATTERNS[probe])) if path.is_dir() else [path]
@@ -82,7 +126,7 @@ def _read(probe: str, file: Path) -> list[Item]:
     return items
 
 
-def _table(result: dict[str, Any]) -> str:
+def table(result: dict[str, Any]) -> str:
     intervals = result["intervals"]
     labels = {name: _LABELS.get(name, name.replace("_", " ")) for name in intervals if name != "groups"}
 

@@ -5,17 +5,21 @@ from __future__ import annotations
 import argparse
 import json
 import warnings
+from collections import defaultdict
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 from statistics import fmean, stdev
 from typing import Any
 
-from coref_qa.cli._runs import Run, differences, find_runs, read_run
+from coref_qa.cli._runs import Run, differences, find_runs, read_run, without
 from coref_qa.cli._tables import LABELS, aligned, check_output, emit, parse_with_table_flags, plain
 from coref_qa.errors import CorefError, CorefWarning
+from coref_qa.metrics.counts import Counts
 from coref_qa.metrics.resampling import paired_means
 
 _SHOWN = ("mentions", "muc", "bcub", "ceafe")
+_OF_A_ROW = ("setting", "runs", "seeds", "over")
 
 
 def main(argv: Sequence[str]) -> int:
@@ -31,6 +35,7 @@ def main(argv: Sequence[str]) -> int:
         metavar="RUN",
         help="compare with this run's setting: a job number or a folder",
     )
+    add("--over", metavar="KEY", help="also average over this key, as over seeds: corpus.fold")
     options = parse_with_table_flags(parser, argv)
     root = options.folder
     if not root.is_dir():
@@ -43,7 +48,8 @@ def main(argv: Sequence[str]) -> int:
     written = ("config.yaml", "metrics.json", "counts.json", "predictions.jsonl")
     check_output(options.output, (run.folder / name for run in runs for name in written))
 
-    result = _result(runs, root, baseline, samples=options.samples, seed=options.seed)
+    over = None if options.over == "seed" else options.over
+    result = _result(runs, root, baseline, over, samples=options.samples, seed=options.seed)
     emit(json.dumps(result) if options.json else _table(result), options.output)
     return 0
 
@@ -56,13 +62,39 @@ def _baseline(against: Path, root: Path, runs: Sequence[Run]) -> Run:
     run = known.get(folder.resolve()) or read_run(folder)
     if run.problem:
         raise CorefError(f"--against {against} has no scores ({run.problem}); give a finished run")
+    if run.probe:
+        raise CorefError(f"--against {against} is a probe, and only runs on a corpus are compared")
     return run
 
 
-def _result(runs: Sequence[Run], root: Path, baseline: Run | None, **resampling: int) -> dict[str, Any]:
+def _result(
+    runs: Sequence[Run], root: Path, baseline: Run | None, over: str | None, **resampling: int
+) -> dict[str, Any]:
     finished = [run for run in runs if not run.problem]
+    if over and len({json.dumps(without(run, over)[1]) for run in finished}) < 2:
+        raise CorefError(f"--over {over} would have no effect, as the finished runs do not differ in it")
+    tables = {
+        probe: _rows([run for run in finished if run.probe == probe], root, baseline, over, **resampling)
+        for probe in dict.fromkeys([None, *(run.probe for run in finished)])
+    }
+    unfinished = [
+        {"run": _name(run, root), "overrides": run.overrides, "reason": run.problem}
+        for run in runs
+        if run.problem
+    ]
+    result = {"settings": tables.pop(None), "unfinished": unfinished}
+    return result | {"against": baseline and _name(baseline, root)} | ({"probes": tables} if tables else {})
+
+
+def _rows(
+    runs: Sequence[Run], root: Path, baseline: Run | None, over: str | None, **resampling: int
+) -> list[dict[str, Any]]:
+    """A row for each setting."""
+    value = {run.folder: json.dumps(without(run, over)[1]) if over else "" for run in runs}
     settings: list[tuple[dict[str, Any], list[Run]]] = []
-    for run, setting in zip(finished, differences(finished), strict=True):
+    for run, setting in zip(
+        runs, differences([without(r, over)[0] if over else r for r in runs]), strict=True
+    ):
         if (repeats := next((repeats for seen, repeats in settings if seen == setting), None)) is None:
             settings.append((setting, repeats := []))
         repeats.append(run)
@@ -71,20 +103,21 @@ def _result(runs: Sequence[Run], root: Path, baseline: Run | None, **resampling:
     rows = []
     for setting, repeats in settings:
         names, seeds = [_name(run, root) for run in repeats], [run.seed for run in repeats]
-        if len({*seeds}) < len(seeds):
+        if len({(run.seed, value[run.folder]) for run in repeats}) < len(seeds):
             notice = f"runs {', '.join(names)} repeat a setting and a seed, so their spread is too small"
             warnings.warn(notice, CorefWarning, stacklevel=1)
         row = {"setting": setting, "runs": names, "seeds": seeds}
-        row |= {name: _spread([run.scores[name] for run in repeats]) for name in repeats[0].scores}
+        if over:
+            row["over"] = [json.loads(value[run.folder]) for run in repeats]
+            if missing := sorted({*value.values()} - {value[run.folder] for run in repeats}):
+                notice = f"runs {', '.join(names)} lack {over}={', '.join(missing)}, which others have"
+                warnings.warn(notice, CorefWarning, stacklevel=1)
+        shared = [name for name in repeats[0].scores if all(name in run.scores for run in repeats)]
+        row |= {name: _spread([run.scores[name] for run in repeats]) for name in shared}
         if chosen and repeats is not chosen:
             row["comparison"] = _compare(repeats, chosen, **resampling)
         rows.append(row)
-    unfinished = [
-        {"run": _name(run, root), "overrides": run.overrides, "reason": run.problem}
-        for run in runs
-        if run.problem
-    ]
-    return {"settings": rows, "unfinished": unfinished, "against": baseline and _name(baseline, root)}
+    return rows
 
 
 def _spread(values: Sequence[float]) -> dict[str, Any]:
@@ -94,14 +127,30 @@ def _spread(values: Sequence[float]) -> dict[str, Any]:
 def _compare(runs: Sequence[Run], baseline: Sequence[Run], **resampling: int) -> dict[str, Any]:
     """One row that cannot be compared does not cost the others their test."""
     try:
-        counts = [run.counts() for run in (*runs, *baseline)]
-        # Equal ids can hide another key, as with OntoGUM and GUM, or singletons kept and dropped.
-        if len({tuple((id, c.mentions.key, c.links.key) for id, c in run.items()) for run in counts}) > 1:
+        ours, theirs = _by_key(runs), _by_key(baseline)
+        if ours.keys() != theirs.keys():
             raise CorefError("scored against another key")
-        rows = [list(run.values()) for run in counts]
-        return paired_means(rows[: len(runs)], rows[len(runs) :], **resampling)["conll"]
+        # Folds are pooled: each seed's runs become one response to all their documents.
+        try:
+            sides = [
+                [[*chain(*folds)] for folds in zip(*(side[key] for key in ours), strict=True)]
+                for side in (ours, theirs)
+            ]
+        except ValueError:
+            raise CorefError("its folds have different numbers of runs") from None
+        return paired_means(*sides, **resampling)["conll"]
     except CorefError as error:
         return {"difference": None, "interval": None, "reason": str(error)}
+
+
+def _by_key(runs: Sequence[Run]) -> dict[Any, list[list[Counts]]]:
+    """The runs' counts, by what they were scored against."""
+    found = defaultdict(list)
+    for counts in (run.counts() for run in runs):
+        # Equal ids can hide another key, as with OntoGUM and GUM, or singletons kept and dropped.
+        key = tuple((id, c.mentions.key, c.links.key) for id, c in counts.items())
+        found[key].append(list(counts.values()))
+    return found
 
 
 def _name(run: Run, root: Path) -> str:
@@ -127,6 +176,14 @@ def _table(result: dict[str, Any]) -> str:
             else:
                 cells += [f"{test['difference']:+.2f}", "{:+.2f} to {:+.2f}".format(*test["interval"])]
             rows.append(cells)
+        blocks.append(aligned(rows, left=len(keys) + 1))
+    for probe, settings in result.get("probes", {}).items():
+        keys = list(settings[0]["setting"])
+        figures = list(dict.fromkeys(n for row in settings for n in row if n not in _OF_A_ROW))
+        rows = [[*keys, f"{probe} runs", *(name.replace("_", " ") for name in figures)]]
+        for row in settings:
+            cells = [*(_value(row["setting"][key]) for key in keys), ",".join(row["runs"])]
+            rows.append(cells + [f"{row[name]['mean']:.2f}" if name in row else "-" for name in figures])
         blocks.append(aligned(rows, left=len(keys) + 1))
     for run in result["unfinished"]:
         notes.append(plain(f"unfinished: {' '.join([run['run'], *run['overrides']])} ({run['reason']})"))

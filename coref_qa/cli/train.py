@@ -16,6 +16,7 @@ from coref_qa.cli._hydra import (
     corpus_splits,
     is_main_process,
     run,
+    typed,
     write_command,
     write_predictions,
     write_results,
@@ -24,6 +25,7 @@ from coref_qa.cli._process import tune_for_training
 from coref_qa.cli.evaluate import predict_corpus
 from coref_qa.corpora.question_sets import question_sets
 from coref_qa.errors import CorefError
+from coref_qa.settings import check_settings
 from coref_qa.training.settings import TrainerSettings
 from coref_qa.training.stages import Stage, read_stages
 from coref_qa.training.tracking import nowhere
@@ -45,6 +47,7 @@ def train(config: Config, folder: Path) -> float:
     seed, init = config["seed"], None if config["init"] is None else str(config["init"])
     if not isinstance(seed, int) or not 0 <= seed < 2**32:
         raise CorefError(f"seed={seed!r} must be a whole number of at least 0")
+    rereading = _rereading(config, stages)
     hydra = HydraConfig.get()
     group = hydra.sweep.dir if hydra.mode == RunMode.MULTIRUN else None
     where: Config = {"folder": folder, "config": config, "group": group}
@@ -54,9 +57,12 @@ def train(config: Config, folder: Path) -> float:
     from coref_qa.metrics import score_with_module
     from coref_qa.metrics.calibration import fit, outcomes
     from coref_qa.model.storage import checkpoint
+    from coref_qa.model.storage.build import PARTS
     from coref_qa.model.storage.locate import find_model
+    from coref_qa.model.storage.provenance import recorded
+    from coref_qa.resolver import load
     from coref_qa.training.chain import Chain, make_accelerator
-    from coref_qa.training.start import PARTS, describe, dry_build, starting_model
+    from coref_qa.training.start import describe, dry_build, starting_model
     from coref_qa.training.tasks import summarize
 
     accelerator = make_accelerator(settings, *(stage.settings for stage in stages))
@@ -67,6 +73,18 @@ def train(config: Config, folder: Path) -> float:
         earlier = [_task(stage, task) for stage in stages]
         blueprint = replace(blueprint, singletons=task.singletons == "keep")
         model, stored = starting_model(blueprint, init=init, seed=seed)
+        corpora = [
+            (str(s.data["name"]), t.train)
+            for s, t in zip(stages, earlier, strict=True)
+            if s.task == "coreference" and s.data
+        ]
+        sources = recorded(stored.trained_on, [*corpora, (str(config["corpus"]["name"]), task.train)])
+        stored = replace(stored, trained_on=sources)
+        if rereading is not None:
+            from coref_qa.training.rereading import rereading_task
+
+            task = rereading_task(model, task, **rereading)
+            stored = replace(stored, calibration=checkpoint.read_config(find_model(str(init))).calibration)
 
     # What is recorded is what was built, also where that came from `init`.
     config |= {group: getattr(blueprint, group) for group in PARTS}
@@ -85,7 +103,7 @@ def train(config: Config, folder: Path) -> float:
         results = {stage.name: chain.pretrain(stage, t) for stage, t in zip(stages, earlier, strict=True)}
         progress = chain.train(task)
         # Scored as users will run it: loaded from disk, in the fastest precision.
-        examined = predict_corpus(best, task.dev)
+        examined = predict_corpus(load(best, device=accelerator.device), task.dev)
         response = [result.response for result in examined]
         scores = score_with_module(task.dev, response, singletons=task.singletons)
         final = summarize(task.dev, examined, scores)
@@ -93,8 +111,14 @@ def train(config: Config, folder: Path) -> float:
 
     accelerator.wait_for_everyone()
     write_predictions(folder, task.dev, response, singletons=task.singletons)
-    if is_main_process() and checkpoint.read_config(best).calibration == stored.calibration:
-        checkpoint.write_config(replace(stored, calibration=fit(*outcomes(task.dev, response))), best)
+    # Not again when a finished run is repeated: its confidences are calibrated already.
+    if (
+        is_main_process()
+        and replace(checkpoint.read_config(best), model=stored.model, trained_on=sources) == stored
+    ):
+        first, second = (fit(*outcomes(task.dev, response, reread=reread)) for reread in (False, True))
+        first = first if rereading is None else stored.calibration
+        checkpoint.write_config(replace(stored, calibration=first, reread_calibration=second), best)
     metrics = {"dev": scores, "proposer_recall": final.figures["proposer_recall"], "stages": results}
     metrics |= {key: getattr(progress, key) for key in ("step", "best_step", "words", "seconds")}
     write_results(folder, config, {**metrics, "processes": accelerator.num_processes})
@@ -102,13 +126,28 @@ def train(config: Config, folder: Path) -> float:
     return scores["conll"]
 
 
-def _check_stages(stages: Sequence[Stage], model: CorefModel) -> None:
-    from coref_qa.model.linkers.qa import QALinker
+def _rereading(config: Config, stages: Sequence[Stage]) -> Config | None:
+    """The settings of ``task=reread``, if that is the run's task."""
+    if "task" not in config:
+        return None
+    if config["init"] is None or stages:
+        raise CorefError("task=reread needs a finished first pass: give init=, and no stages")
+    if unused := [
+        key
+        for key in ("trainer.min_words", "trainer.max_words", "trainer.adapter_rank", "trainer.frozen_layers")
+        if typed(key)
+    ]:
+        raise CorefError(f"{unused[0]} is for the first pass, so it would have no effect on task=reread")
+    types = {"queries_from": str, "share": float, "adapters_from_first_pass": bool}
+    check_settings(config["task"], types, prefix="task.")
+    return config["task"]
 
+
+def _check_stages(stages: Sequence[Stage], model: CorefModel) -> None:
     for stage in stages:
-        if stage.task == "questions" and not isinstance(model.linker, QALinker):
+        if stage.task == "questions" and not hasattr(model.linker, "answer"):
             raise CorefError(f"the stage {stage.name} trains a reader, which only linker=qa has")
-        if stage.task == "mentions" and not list(model.proposer.parameters()):
+        if stage.task == "mentions" and not list(model.get_submodule("proposer").parameters()):
             raise CorefError(f"the stage {stage.name} trains the proposer, and this one has nothing to learn")
 
 

@@ -17,14 +17,21 @@ def calibrated(probabilities: Floats, slope: float, intercept: float) -> Floats:
     return 1 / (1 + np.exp(-(slope * _log_odds(probabilities) + intercept)))
 
 
-def outcomes(key: Sequence[Document], response: Sequence[Document]) -> tuple[Floats, Floats]:
-    """Each predicted link's confidence, and 1 if both its spans are mentions of one entity in the key."""
+def outcomes(
+    key: Sequence[Document], response: Sequence[Document], *, reread: bool | None = None
+) -> tuple[Floats, Floats]:
+    """Each predicted link's confidence, and 1 if both its spans are mentions of one entity in the key.
+
+    ``reread`` keeps only the links whose query was reread, or only the others.
+    """
     confidences, right = [], []
     for gold, predicted in zip(key, response, strict=True):
         entity = {span: number for number, cluster in enumerate(gold.spans) for span in cluster}
         for link in predicted.meta["links"]:
-            confidences.append(link["confidence"])
-            right.append(entity.get(tuple(link["mention"]), -1) == entity.get(tuple(link["antecedent"]), -2))
+            if reread in (None, link.get("reread", False)):
+                ends = entity.get(tuple(link["mention"]), -1), entity.get(tuple(link["antecedent"]), -2)
+                confidences.append(link["confidence"])
+                right.append(ends[0] == ends[1])
     return np.array(confidences, float), np.array(right, float)
 
 

@@ -37,7 +37,7 @@ def decode(
     The spans in ``keep`` and in corrections are in the result even if nothing links to them.
     """
     links = links.cpu()
-    spans = [(start, end) for start, end in links.spans.tolist()]
+    spans = links.span_list
     total = links.total
     above_epsilon = (total > 0).sum(1).tolist()
     likely = (links.proposed & (links.mention_scores > LIKELY)).nonzero()[:, 0].tolist() if singletons else []
@@ -79,6 +79,14 @@ def decode(
         (row, answer) for row, answer in sorted(chosen) if spans[row] in number and spans[answer] in number
     ]
     return Decision(clusters, [(spans[row], spans[answer], mass[row]) for row, answer in kept])
+
+
+def entities(links: Links) -> torch.Tensor:
+    """[m]: one number for all spans of a cluster, and one of its own for each span that is in none."""
+    spans = links.span_list
+    first = {span: cluster[0] for cluster in decode(links, singletons=False).clusters for span in cluster}
+    rows = {span: row for row, span in enumerate(spans)}
+    return torch.tensor([rows[first.get(span, span)] for span in spans], dtype=torch.long)
 
 
 def _crossing(spans: list[Span], scores: dict[Span, float], fixed: set[Span]) -> set[Span]:

@@ -1,13 +1,17 @@
 """Each query's ranked answers, with the parts of every score."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 from math import inf
+from typing import Any
 
 import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from coref_qa.document import Span
 from coref_qa.model.mentions import span_keys
+from coref_qa.ranking import Prompt, Reread
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,10 @@ class Links:
     mention: Tensor  # [q, c]
     forward: Tensor  # [q, c]
     backward: Tensor  # [q, c]
+    # What readers were given, for people to see.
+    prompts: dict[Span, Prompt] | None = None
+    attends: int | None = None
+    rereads: dict[Span, Reread] = field(default_factory=dict)
 
     @classmethod
     def none(cls) -> "Links":
@@ -37,8 +45,40 @@ class Links:
     def total(self) -> Tensor:
         return self.mention + self.forward + self.backward
 
+    @property
+    def span_list(self) -> list[Span]:
+        return [(start, end) for start, end in self.spans.tolist()]
+
+    @property
+    def sampling_weight(self) -> float:
+        """How many spans each query stands for. A loss summed over a sample is this much too small."""
+        return len(self.spans) / max(1, len(self.queries))
+
     def cpu(self) -> "Links":
-        return Links(*(part.cpu() for part in vars(self).values()))
+        moved: dict[str, Any] = {name: p.cpu() for name, p in vars(self).items() if isinstance(p, Tensor)}
+        return replace(self, **moved)
+
+    def with_spans(self, spans: Collection[Span]) -> "Links":
+        """Also with these spans. The new ones are unproposed, and have no answers of their own."""
+        if not (new := sorted({*spans} - {*self.span_list})):
+            return self
+        every = torch.cat([self.spans, self.spans.new_tensor(new)])
+        order = span_keys(every).argsort()
+
+        def longer(rows: Tensor, filler: float = 0) -> Tensor:
+            return torch.cat([rows, rows.new_full((len(new), *rows.shape[1:]), filler)])[order]
+
+        return replace(
+            self,
+            spans=every[order],
+            proposed=longer(self.proposed),
+            mention_scores=longer(self.mention_scores, -inf),
+            queries=order.sort().values,
+            answers=longer(order.argsort()[self.answers]),
+            mention=longer(self.mention, -inf),
+            forward=longer(self.forward),
+            backward=longer(self.backward),
+        )
 
     def loss(self, gold: "Gold") -> Tensor:
         entity = gold.entities(self.spans)

@@ -7,42 +7,46 @@ import torch
 from torch import Tensor, nn
 
 from coref_qa.document import Document, Span
-from coref_qa.explanation import Ranking
+from coref_qa.model.contracts import Linker, Proposer
 from coref_qa.model.encoder import Encoded, Encoder
 from coref_qa.model.encoder.multiword import Parts
-from coref_qa.model.linkers.pair import PairLinker
 from coref_qa.model.links import Gold, Links
 from coref_qa.model.mentions import Mentions, listed
-from coref_qa.model.proposers.gold import GoldProposer
-from coref_qa.model.proposers.span import SpanProposer
+from coref_qa.model.readers.rereading import Rereader
+from coref_qa.ranking import Ranking
 
 
 @dataclass(frozen=True)
 class Known:
-    """Spans that are certainly mentions. If ``complete``, there are no others."""
+    """Spans that are certainly mentions. If ``complete``, there are no others.
+
+    With a ``focus``, only those queries are reread, however sure the first pass is.
+    """
 
     spans: Sequence[Span] = ()
     complete: bool = False
+    focus: Sequence[Span] | None = None
 
 
 class CorefModel(nn.Module):
-    """Encoder, proposer and linker. ``singletons`` says whether lone mentions are predicted."""
+    """Encoder, proposer, linker and perhaps a rereader. With ``singletons``, lone mentions are predicted."""
 
-    def __init__(self, *, encoder: Encoder, proposer: nn.Module, linker: nn.Module, singletons: bool) -> None:
+    def __init__(self, *, encoder: Encoder, proposer: Proposer, linker: Linker, singletons: bool) -> None:
         super().__init__()
         self.encoder, self.proposer, self.linker, self.singletons = encoder, proposer, linker, singletons
+        self.rereader: Rereader | None = None
 
     @property
     def needs_mentions(self) -> bool:
         """Whether the model cannot find mentions by itself."""
-        return isinstance(self.proposer, GoldProposer)
+        return self.proposer.needs_mentions
 
     def known(self, document: Document, given: Known) -> Known:
         """``given``, and the document's own mentions if the model needs them."""
         if given.complete or not self.needs_mentions:
             return given
         labelled = (span for cluster in document.spans for span in cluster)
-        return Known(sorted({*given.spans, *labelled}), complete=True)
+        return replace(given, spans=sorted({*given.spans, *labelled}), complete=True)
 
     def link(
         self,
@@ -57,18 +61,20 @@ class CorefModel(nn.Module):
         results, split = [], [Parts.of(document) for document in documents]
         known = [self.known(*pair) for pair in zip(documents, known or [Known()] * len(split), strict=True)]
         passages = self.encoder([parts.document for parts in split], advance)  # a vector for each word
-        for passage, parts, given in zip(passages, split, known, strict=True):
+        for document, passage, parts, given in zip(documents, passages, split, known, strict=True):
             mentions = self._propose(passage, parts, given)  # every span's score, and the proposed spans
-            links, _ = self.linker(passage, mentions)  # each query's ranked answers
-            results.append(parts.in_words(links))
+            links = parts.in_words(self.linker(passage, mentions)[0])  # each query's ranked answers
+            if self.rereader:  # the least sure of them, answered again
+                links = self.rereader(document, links, only=given.focus, closed=not mentions.open)
+            results.append(links)
         return results
 
     def ranking(self, links: Links) -> Ranking:
         """``links``, which are on the CPU, as the plain arrays that every view reads."""
         parts = torch.stack([links.mention, links.forward, links.backward], dim=-1)
         tables = (links.spans.numpy(), links.proposed.numpy(), links.answers.numpy(), parts.numpy())
-        pairwise = isinstance(self.linker, PairLinker)
-        return Ranking(*tables, asks_back=bool(self.linker.backward), pairwise=pairwise)
+        asks_back = bool(self.linker.backward or (self.rereader and self.rereader.ask_back))
+        return Ranking(*tables, asks_back, self.linker.pairwise, links.prompts, links.attends, links.rereads)
 
     def forward(self, document: Document, *, link: bool = True) -> dict[str, Tensor]:
         """The ``mention`` and ``link`` losses against the document's clusters, for a hundred words."""
@@ -78,14 +84,13 @@ class CorefModel(nn.Module):
         losses = {"mention": mentions.loss(gold.spans)}
         if link:
             # The linker can learn from the first step, before the proposer finds anything.
-            taught = mentions.including(gold.spans, mentions.log_probability(gold.spans))
-            _, losses["link"] = self.linker(passage, taught, gold)
+            candidates = mentions.including(gold.spans, mentions.log_probability(gold.spans))
+            _, losses["link"] = self.linker(passage, candidates, gold)
         return {name: loss * 100 / len(passage) for name, loss in losses.items()}
 
     def _propose(self, passage: Encoded, parts: Parts, given: Known) -> Mentions:
         given = replace(given, spans=[parts.span(span) for span in given.spans])
-        # The span proposer runs even so, as its scores are the linker's measure of distance.
-        if given.complete and not isinstance(self.proposer, SpanProposer):
+        if given.complete and not self.proposer.scores_every_span:
             return listed(passage, given.spans)
         return _with_known(parts.whole_words(self.proposer(passage)), given)
 

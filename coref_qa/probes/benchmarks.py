@@ -61,6 +61,7 @@ def _gap(items: Sequence[Item], verdicts: Sequence[Verdict]) -> _Tallied:
         labels = [candidate["label"] for candidate in item["candidates"]]
         hits = sum(label and linked for label, linked in zip(labels, verdict.linked, strict=True))
         tally = {"hits": hits, "key": sum(labels), "response": sum(verdict.linked), "items": 1}
+        tally |= {"answerable": any(labels), "forced": _choice(item, verdict)["forced_accuracy"]}
         counts.append(_in_groups(tally, item["gender"]))
 
     def figures(totals: Totals) -> Figures:
@@ -76,6 +77,7 @@ def _gap(items: Sequence[Item], verdicts: Sequence[Verdict]) -> _Tallied:
             "bias": feminine / masculine if feminine and masculine else None,
             "recall": overall["recall"],
             "precision": overall["precision"],
+            "forced_accuracy": _percent(totals[_ALL, "forced"], totals[_ALL, "answerable"]),
         }
 
     return _Tallied(counts, figures)

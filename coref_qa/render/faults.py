@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import Enum
 
 from coref_qa.document import Document, Span
-from coref_qa.explanation import EPSILON, Ranking
+from coref_qa.ranking import EPSILON, Ranking
 
 
 class Cause(Enum):

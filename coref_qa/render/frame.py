@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from coref_qa.document import Document
-from coref_qa.explanation import EPSILON, Ranking
+from coref_qa.ranking import EPSILON, Ranking
 
 _SCORES = ("mention_score", "forward", "backward", "total", "probability")
 
@@ -26,7 +26,7 @@ def frame(document: Document, ranking: Ranking) -> pd.DataFrame:
     end = pd.array([*(m.end_char for m in mentions), None], dtype="Int64")
     chosen = ranking.chosen(document)
     taken = np.array([chosen.get(row, EPSILON) for row in range(len(mentions))])
-    return pd.DataFrame(
+    table = pd.DataFrame(
         {
             "mention": text[query],
             "start_char": start[query],
@@ -41,3 +41,11 @@ def frame(document: Document, ranking: Ranking) -> pd.DataFrame:
             "chosen": answer == taken[query],
         }
     )
+    if ranking.rereads:
+        spans, rereads = [*ranking.rows, None], ranking.rereads
+        again = [
+            rereads[asked].scores(spans[a]) if (asked := spans[q]) and asked in rereads else (None, None)
+            for q, a in zip(query.tolist(), answer.tolist(), strict=True)
+        ]
+        table[["before", "reader"]] = np.array(again, dtype=float)
+    return table

@@ -8,8 +8,8 @@ import json
 import re
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from functools import cache
 from html import escape
 from importlib.resources import files
@@ -20,11 +20,12 @@ from pathlib import Path
 from typing import TextIO
 
 from coref_qa.document import Document, Mention, Span
-from coref_qa.explanation import Ranking, printable
+from coref_qa.explanation import printable
 from coref_qa.formats.writing import text_file
+from coref_qa.ranking import Ranking
 from coref_qa.render.faults import Verdict, verdicts
 from coref_qa.render.marks import marked
-from coref_qa.render.queries import payload
+from coref_qa.render.queries import Disputes, payload
 
 # Translucent, so that they suit any theme. The classes cq-0 to cq-9 in the style sheet match them.
 _COLOURS = (
@@ -43,6 +44,8 @@ class Inspector:
     _document: Document
     _ranking: Ranking
     _gold: list[list[Span]] | None = None
+    _name: str = ""  # in a comparison, with what is disputed
+    _disputed: Disputes = field(default_factory=dict)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write one self-contained HTML file."""
@@ -53,17 +56,28 @@ class Inspector:
         return "<Inspector: display it in a notebook, or save(path)>"
 
     def _repr_html_(self) -> str:
-        return (
-            f"<style>{_asset('inspector.css')}</style>{self._body()}<script>{_asset('inspector.js')}</script>"
-        )
+        return fragment([self])
 
     def _body(self) -> str:
         document, gold = self._document, self._gold
         judged = {} if gold is None else verdicts(document, self._ranking, gold)
-        shown = replace(document, clusters=[*document.clusters, _absent(document, judged)])
+        changed = self._ranking.changed(document)
+        moved = [document.mention(*span) for span in changed]
+        signs = {(mention.start_char, mention.end_char): "↻" for mention in moved}
+        signs |= dict.fromkeys(self._disputed, "≠")
+        shown = replace(document, clusters=[*document.clusters, _absent(document, {*judged, *signs})])
         mentions = sorted(chain(*shown.clusters), key=lambda m: (m.start_char, -m.end_char))
-        data = payload(document, self._ranking, mentions, gold or [], judged)
-        title = f"<b><bdi>{escape(printable(document.id))}</bdi></b> " if document.id else ""
+        data = payload(document, self._ranking, mentions, gold or [], judged, changed, self._disputed)
+        # Text in a script must not be able to end it.
+        script = json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
+        name = " · ".join(filter(None, (self._name, document.id)))
+        title = f"<b><bdi>{escape(printable(name))}</bdi></b> " if name else ""
+        steps = [_tally(judged)] if gold is not None else []
+        if rereads := self._ranking.rereads:
+            steps.append(_button("changed", f"<b>↻ {len(changed)}</b> changed, of {len(rereads)} reread"))
+        if self._name:
+            steps.append(_button("disputed", f"<b>≠ {len(self._disputed)}</b> disputed"))
+        tally = f'<div class="cq-tally">{" ".join(steps)}</div>' if steps else ""
         counts = (
             _count(len(document.offsets), "word", "words"),
             _count(sum(map(len, document.clusters)), "mention", "mentions"),
@@ -73,14 +87,19 @@ class Inspector:
         return (
             '<div class="cq tex2jax_ignore mathjax_ignore" data-lm-suppress-shortcuts="true">'
             f'<div class="cq-head"><div>{title}<span class="cq-quiet">{" · ".join(counts)}</span></div>'
-            f"{'' if gold is None else _tally(judged)}</div>"
+            f"{tally}</div>"
             '<div class="cq-main"><div class="cq-scroll"><div class="cq-sheet">'
             '<div class="cq-text" dir="auto" style="white-space:pre-wrap">'
-            f"{''.join(_text(shown, mentions, judged))}</div></div></div>"
+            f"{''.join(_text(shown, mentions, judged, signs))}</div></div></div>"
             f'<ul class="cq-entities" aria-label="Entities">{"".join(_entities(document))}</ul></div>'
-            # Numbers and our own sentences: the script reads the document's words from the markup.
-            f'<script type="application/json">{json.dumps(data, separators=(",", ":"))}</script></div>'
+            f'<script type="application/json">{script}</script></div>'
         )
+
+
+def fragment(inspectors: Iterable[Inspector]) -> str:
+    """For a notebook's output."""
+    bodies = "".join(inspector._body() for inspector in inspectors)
+    return f"<style>{_asset('inspector.css')}</style>{bodies}<script>{_asset('inspector.js')}</script>"
 
 
 def write_page(inspectors: Iterable[Inspector], stream: TextIO) -> None:
@@ -104,11 +123,11 @@ def _count(number: int, one: str, many: str) -> str:
     return f"{number:,} {one if number == 1 else many}"
 
 
-def _absent(document: Document, judged: dict[Span, Verdict]) -> list[Mention]:
-    """The gold mentions that need a mark and are not in the prediction. They may cut its words."""
+def _absent(document: Document, marked: Collection[Span]) -> list[Mention]:
+    """The spans that need a mark and are not mentions of the prediction. They may cut its words."""
     present = {(mention.start_char, mention.end_char) for mention in chain(*document.clusters)}
     absent = []
-    for start, end in judged.keys() - present:
+    for start, end in {*marked} - present:
         first = min(bisect_right(document.offsets, start, key=itemgetter(1)), len(document.offsets) - 1)
         last = max(bisect_left(document.offsets, end, key=itemgetter(0)), first + 1)
         absent.append(Mention(document.text[start:end], start, end, first, last))
@@ -121,8 +140,10 @@ def _tint(entity: int) -> tuple[str, str]:
     return f"cq-{colour}", f' style="background-color:rgba({_COLOURS[colour]},.2)"'
 
 
-def _text(shown: Document, mentions: list[Mention], judged: dict[Span, Verdict]) -> Iterator[str]:
-    """The marked text. The last cluster of ``shown`` holds the mentions that only the gold has."""
+def _text(
+    shown: Document, mentions: list[Mention], judged: dict[Span, Verdict], signs: dict[Span, str]
+) -> Iterator[str]:
+    """The marked text. The last cluster of ``shown`` holds the spans that are in no entity."""
     # One character for one, as the script counts them, and none that an HTML parser would drop.
     text = _UNSAFE.sub("\ufffd", re.sub("[\r\v\f\x85]", "\n", shown.text.replace("\r\n", " \n")))
     index = {mention: number for number, mention in enumerate(mentions)}
@@ -142,6 +163,8 @@ def _text(shown: Document, mentions: list[Mention], judged: dict[Span, Verdict])
             yield f'<span class="{classes}" data-i="{index[mention]}"{style}>{bracket}'
         elif position == mention.end_char:
             sign = f"<b>{_SIGNS[fault]}</b>" if fault else ""
+            other = signs.get((mention.start_char, mention.end_char))
+            sign += f'<b class="cq-changed">{other}</b>' if other else ""
             yield f"<i>]</i><sub>{'' if absent else piece.entity}{sign}</sub></span>"
         else:
             yield "</span>"
@@ -165,13 +188,12 @@ def _tally(judged: dict[Span, Verdict]) -> str:
     counts = Counter(verdict.kind for verdict in judged.values())
     counts.update(verdict.cause.value[0] for verdict in judged.values() if verdict.cause)
 
-    def button(name: str, label: str) -> str:
-        return f'<button class="cq-{name}" data-next="{name}" disabled>{label}</button>'
-
-    kinds = [button(kind, f"<b>{sign} {counts[kind]}</b> {kind}") for kind, sign in _SIGNS.items()]
+    kinds = [_button(kind, f"<b>{sign} {counts[kind]}</b> {kind}") for kind, sign in _SIGNS.items()]
     names = ["proposer", "shortlist", "ranking"] + ["decoding"] * bool(counts["decoding"])
-    stages = [button(name, f"{name} <b>{counts[name]}</b>") for name in names]
-    return (
-        f'<div class="cq-tally"><span>{" ".join(kinds)}</span> '
-        f'<span><span class="cq-quiet">lost at</span> {" ".join(stages)}</span></div>'
-    )
+    stages = [_button(name, f"{name} <b>{counts[name]}</b>") for name in names]
+    lost = f'<span class="cq-quiet">lost at</span> {" ".join(stages)}'
+    return f"<span>{' '.join(kinds)}</span> <span>{lost}</span>"
+
+
+def _button(name: str, label: str) -> str:
+    return f'<button class="cq-{name}" data-next="{name}" disabled>{label}</button>'

@@ -1,23 +1,22 @@
 """A run: one model passed through its stages, and then trained on the run's corpus."""
 
 import json
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import torch
 from accelerate import Accelerator, DistributedDataParallelKwargs
-from accelerate.state import AcceleratorState
 from safetensors.torch import load_file
 from torch import nn
 
 from coref_qa.errors import CorefError
 from coref_qa.files import atomic
 from coref_qa.model.network import CorefModel
-from coref_qa.model.runtime.precision import native_bf16
 from coref_qa.model.storage import checkpoint
+from coref_qa.model.storage.build import PARTS
+from coref_qa.model.storage.parts import in_full
 from coref_qa.training.evaluation import process_device
-from coref_qa.training.loop import Progress, Trainer
+from coref_qa.training.loop import Progress, Trainer, training_dtype
 from coref_qa.training.optimizer import STATE, read_progress
 from coref_qa.training.settings import TrainerSettings
 from coref_qa.training.stages import Stage
@@ -28,16 +27,13 @@ _STAGES, _METRICS = "stages", "metrics.json"
 
 
 def make_accelerator(settings: TrainerSettings, *stages: TrainerSettings) -> Accelerator:
-    device, precision = process_device(), settings.precision
-    if precision == "auto":
-        precision = "bf16" if native_bf16(device) else "fp32"
-    if precision == "fp16" and device.type == "cpu":
-        raise CorefError("trainer.precision=fp16 needs a GPU; choose auto")
     # An excerpt with no mentions leaves the reader out of the graph.
     unused = DistributedDataParallelKwargs(find_unused_parameters=True)
-    mixed = "no" if precision == "fp32" else precision
-    AcceleratorState._reset_state()  # a sweep's jobs share a process, but not their precision
-    accelerator = Accelerator(cpu=device.type == "cpu", mixed_precision=mixed, kwargs_handlers=[unused])
+    # Accelerate fixes a precision for the whole process, which a sweep's jobs share, so Trainer sets its own.
+    accelerator = Accelerator(
+        cpu=process_device().type == "cpu", mixed_precision="no", kwargs_handlers=[unused]
+    )
+    training_dtype(settings, accelerator.device)
     if any((each.batch_size or 0) % accelerator.num_processes for each in (settings, *stages)):
         raise CorefError(
             f"trainer.batch_size must be a multiple of the {accelerator.num_processes} processes"
@@ -72,9 +68,13 @@ class Chain:
         for place in (folder, *sorted(folder.glob(f"{_STAGES}/*"))):
             self._check(place)
         if settings.gradient_checkpointing:
-            model.encoder.backbone.gradient_checkpointing_enable({"use_reentrant": False})
-            model.encoder.backbone.disable_input_require_grads()  # or frozen layers get a backward pass
-        if accelerator.mixed_precision == "bf16":
+            for part in (
+                model.encoder.backbone,
+                *([model.rereader.reader.transformer] if model.rereader else []),
+            ):
+                part.gradient_checkpointing_enable({"use_reentrant": False})
+                part.disable_input_require_grads()  # or frozen layers get a backward pass
+        if training_dtype(settings, accelerator.device) == torch.bfloat16:
             # Or autocast converts every frozen weight again at each step.
             for layer in model.modules():
                 if isinstance(layer, nn.Linear) and not layer.weight.requires_grad:
@@ -121,8 +121,8 @@ class Chain:
     def _check(self, folder: Path) -> None:
         """Refuse to mix this run with another that was in its folder."""
         if (folder / "last" / STATE).is_file():
-            theirs = read_progress(folder / "last")["run"]
-            if changed := sorted(key for key in self.run | theirs if self.run.get(key) != theirs.get(key)):
+            ours, theirs = _comparable(self.run), _comparable(read_progress(folder / "last")["run"])
+            if changed := sorted(key for key in ours | theirs if ours.get(key) != theirs.get(key)):
                 raise CorefError(
                     f"{self.folder} holds a run with other settings for {', '.join(changed)}. "
                     "Repeat its command to resume it, or choose another hydra.run.dir."
@@ -131,6 +131,12 @@ class Chain:
             raise CorefError(f"{folder} holds a finished run; choose another hydra.run.dir")
         for earlier in (folder / "best", folder / "last"):
             if earlier.exists():
-                theirs = replace(checkpoint.read_config(earlier), calibration=self.config.calibration)
-                if theirs != self.config:
+                kept, config = checkpoint.read_config(earlier), self.config
+                if (kept.model.in_full(), kept.standalone) != (config.model.in_full(), config.standalone):
                     raise CorefError(f"{earlier} holds another model; choose another hydra.run.dir")
+
+
+def _comparable(run: dict[str, Any]) -> dict[str, Any]:
+    """An earlier release gave the same parts other paths and fewer keys."""
+    parts = {group: run.get(group) or {} for group in PARTS}
+    return run | {group: in_full(group, p) if "_target_" in p else p for group, p in parts.items()}

@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 import torch
 
 from coref_qa.document import Document, Span
-from coref_qa.explanation import Ranking, query_text
+from coref_qa.explanation import answers_to, given
 from coref_qa.model.decode import decode
 from coref_qa.model.links import Links
 from coref_qa.model.network import CorefModel, Known
+from coref_qa.ranking import Ranking
 
 SAMPLES = 20
 
@@ -49,13 +50,14 @@ def sample_queries(key: Sequence[Document], examined: Sequence[Examined]) -> lis
     rows = []
     for number, cluster, place in Random(0).sample(anaphors, min(SAMPLES, len(anaphors))):
         document, mention = key[number], cluster[place]
-        answers = examined[number].ranking.answers_to(document, mention)
+        answers = answers_to(document, examined[number].ranking, mention)
         best = answers[0] if answers else None
         answer = "(not proposed)" if best is None else best.mention.text if best.mention else "ε"
         rows.append(
             {
                 "document": document.id,
-                "query": query_text(document, mention),
+                "query": given(document, examined[number].ranking, mention)[0],
+                "context": document.text[max(0, mention.start_char - 80) : mention.end_char + 40],
                 "answer": answer,
                 "probability": best and best.probability,
                 "gold": cluster[place - 1].text,

@@ -1,16 +1,18 @@
 """The stream of excerpts that a run trains on."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import count
 from random import Random
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from coref_qa.document import Document
 from coref_qa.model.encoder.windows import cut
 from coref_qa.text.english.swap import swap_gender
 from coref_qa.text.syntax.parse import parse_of, stretch, with_parse
 from coref_qa.training.settings import TrainerSettings
+
+Item = TypeVar("Item")
 
 
 class Plan(NamedTuple):
@@ -62,8 +64,15 @@ def batches(
                         random.random() < share for share in (settings.speaker_dropout, settings.gender_swap)
                     )
                     plans.append(Plan(number, start, end, *varied))
-        plans += random.sample(plans, -len(plans) % size)
-        plans.sort(key=lambda plan: plan.end - plan.start)
-        groups = [plans[i : i + size] for i in range(0, len(plans), size)]
-        random.shuffle(groups)
-        yield from groups
+        yield from like_lengths(plans, size, random, lambda plan: plan.end - plan.start)
+
+
+def like_lengths(
+    plans: list[Item], size: int, random: Random, length: Callable[[Item], Any]
+) -> list[list[Item]]:
+    """Full batches of like ``length`` in a random order. A few plans come twice, to fill the last."""
+    plans = plans * -(-size // len(plans))
+    plans = sorted(plans + random.sample(plans, -len(plans) % size), key=length)
+    groups = [plans[i : i + size] for i in range(0, len(plans), size)]
+    random.shuffle(groups)
+    return groups

@@ -16,8 +16,9 @@ from accelerate.utils import gather_object
 from torch import nn
 from tqdm import tqdm
 
-from coref_qa.errors import Diverged
+from coref_qa.errors import CorefError, Diverged
 from coref_qa.model.network import CorefModel
+from coref_qa.model.runtime.precision import native_bf16
 from coref_qa.model.storage import checkpoint
 from coref_qa.training.optimizer import STATE, load_state, make_optimizer, read_progress, save_state, set_rate
 from coref_qa.training.settings import TrainerSettings
@@ -36,6 +37,15 @@ class Progress:
     best_score: float | None = None
     best_step: int = 0
     stale_evaluations: int = 0
+
+
+def training_dtype(settings: TrainerSettings, device: torch.device) -> torch.dtype:
+    if settings.precision == "fp16" and device.type == "cpu":
+        raise CorefError("trainer.precision=fp16 needs a GPU; choose auto")
+    auto = torch.bfloat16 if native_bf16(device) else torch.float32
+    return {"auto": auto, "fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}[
+        settings.precision
+    ]
 
 
 class _TaskModule(nn.Module):
@@ -69,8 +79,10 @@ class Trainer:
         if (self.folder / "last" / STATE).is_file():
             self.progress = Progress(**read_progress(self.folder / "last"))
             load_state(self.model, optimizer, self.folder / "last")
-        self.parallel, self.optimizer = self.accelerator.prepare(
-            _TaskModule(self.model, self.task), optimizer
+        self.parallel = self.accelerator.prepare(_TaskModule(self.model, self.task))
+        self.optimizer = optimizer
+        self.scaler = torch.GradScaler(
+            self.accelerator.device.type, enabled=self.settings.precision == "fp16"
         )
         try:
             self._loop()
@@ -83,10 +95,15 @@ class Trainer:
 
     def evaluate(self, section: str) -> dict[str, float]:
         self.model.eval()
-        with self.accelerator.autocast():
+        with self._autocast():
             evaluation = self.task.evaluate(self.model)
         self._report(section, evaluation)
         return evaluation.figures
+
+    def _autocast(self) -> torch.autocast:
+        device = self.accelerator.device
+        dtype = training_dtype(self.settings, device)
+        return torch.autocast(device.type, dtype, enabled=dtype != torch.float32)
 
     def _loop(self) -> None:
         settings, progress, main = self.settings, self.progress, self.accelerator.is_main_process
@@ -133,21 +150,24 @@ class Trainer:
             # Seeding by place in the stream leaves no random state to save, or to differ by process.
             torch.manual_seed(Random(f"{self.seed} {step} {slot}").getrandbits(63))
             with accelerator.no_sync(self.parallel) if slot != slots[-1] else torch.enable_grad():
-                name, words, losses = self.parallel(batch[slot])
-                accelerator.backward(sum(losses.values()) / len(slots))
+                with self._autocast():
+                    name, words, losses = self.parallel(batch[slot])
+                accelerator.backward(self.scaler.scale(sum(losses.values()) / len(slots)))
             outcomes.append((name, words, {part: loss.item() for part, loss in losses.items()}))
         names, sizes, parts = zip(*gather_object(outcomes), strict=True)
+        self.scaler.unscale_(self.optimizer)
         norm = accelerator.clip_grad_norm_(self.model.parameters(), self.settings.clip)
         culprits = [name for name, own in zip(names, parts, strict=True) if not isfinite(sum(own.values()))]
         # In fp16 an overflowing gradient is routine, and the scaler skips the step.
-        if culprits or (accelerator.scaler is None and not norm.isfinite()):
+        if culprits or not (self.scaler.is_enabled() or norm.isfinite()):
             raise Diverged(
                 f"the loss or its gradient is not finite at step {step}, on the document "
                 f"{' or '.join(map(repr, culprits or names))}; "
                 "lower the learning rates or set trainer.precision=fp32"
             )
         set_rate(self.optimizer, step, self.settings)
-        self.optimizer.step()
+        self.scaler.step(self.optimizer)
+        self.scaler.update()
         self.optimizer.zero_grad()
         self.progress.words += sum(sizes)
         return {f"{part}_loss": sum(own[part] for own in parts) / len(batch) for part in losses}

@@ -7,6 +7,7 @@ from itertools import count
 from operator import itemgetter
 from random import Random
 from statistics import fmean
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -15,12 +16,12 @@ from coref_qa.corpora.questions import Answer, Question
 from coref_qa.document import Document, Span
 from coref_qa.errors import CorefError
 from coref_qa.metrics.answers import score_answer
-from coref_qa.model.linkers.qa import QALinker
 from coref_qa.model.network import CorefModel
 from coref_qa.model.readers.written_questions import answer_loss, best_answer
 from coref_qa.text.segmentation.segment import segment
 from coref_qa.training.diagnostics import SAMPLES
 from coref_qa.training.evaluation import sharded
+from coref_qa.training.excerpts import like_lengths
 from coref_qa.training.settings import TrainerSettings
 from coref_qa.training.tasks import Evaluation, Losses, Task
 
@@ -42,12 +43,12 @@ class QuestionAnswering(Task):
             plans: list[list[Question]] = []
             while len(plans) < size:
                 plans += [few for asked in self.train for few in _few(random.sample(asked, len(asked)))]
-            plans += random.sample(plans, -len(plans) % size)
-            # Passages of like length share a step, so that no process waits for another.
-            plans.sort(key=lambda plan: (len(plan[0]["context"]) // 200, random.random()))
-            groups = [plans[i : i + size] for i in range(0, len(plans), size)]
-            random.shuffle(groups)
-            yield from groups
+            yield from like_lengths(
+                plans,
+                size,
+                random,
+                lambda plan: (len(plan[0]["context"]) // 200, random.random()),  # noqa: B023 - used at once
+            )
 
     def losses(self, model: CorefModel, plan: list[Question]) -> Losses:
         passage, logits = _read(model, plan)
@@ -76,22 +77,22 @@ class QuestionAnswering(Task):
                 )
         exact, f1 = (100 * fmean(column) for column in zip(*scores, strict=True))
         figures = {"f1": f1, "exact_match": exact}
-        # Never answering scores about 50 on SQuAD 2.0, which this figure shows up.
-        if answerable := [f1 for (_, f1), row in zip(scores, rows, strict=True) if row["gold"]]:
-            figures["answerable_f1"] = 100 * fmean(answerable)
+        # Never answering scores about 50 on SQuAD 2.0, and always answering 0 on its other half.
+        for name, wanted in (("answerable_f1", True), ("unanswerable_f1", False)):
+            if own := [f1 for (_, f1), row in zip(scores, rows, strict=True) if bool(row["gold"]) == wanted]:
+                figures[name] = 100 * fmean(own)
         return Evaluation(figures, rows[:: max(1, len(rows) // SAMPLES)][:SAMPLES])
 
 
 def _read(model: CorefModel, questions: Sequence[Question]) -> tuple[Document, Tensor]:
     """The questions' one passage, and its logits [q, n, 2]."""
-    linker = model.linker
-    assert isinstance(linker, QALinker)
+    linker: Any = model.linker
     passage = segment(questions[0]["context"])
     asked = [segment(question["question"]) for question in questions]
     for question, document in zip(questions, asked, strict=True):
         if not (passage.offsets and document.offsets):
             raise CorefError(f"question {question['id']} or its passage has no words")
-    return passage, linker.reader.answer(passage, asked, encoder=model.encoder, heads=linker.heads)
+    return passage, linker.answer(passage, asked, model.encoder)
 
 
 def _covering(passage: Document, answer: Answer) -> Span:

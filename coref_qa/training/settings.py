@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from coref_qa.errors import CorefError
-from coref_qa.settings import check_types
+from coref_qa.settings import check_settings
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,7 +33,7 @@ class TrainerSettings:
 
     @classmethod
     def of(cls, group: dict[str, Any]) -> "TrainerSettings":
-        check_types(group, cls.__annotations__, prefix="trainer.")
+        check_settings(group, cls.__annotations__, prefix="trainer.")
         return cls(**group)
 
     def __post_init__(self) -> None:

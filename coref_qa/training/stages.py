@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from coref_qa.errors import CorefError
-from coref_qa.settings import check_types
+from coref_qa.settings import check_settings
 from coref_qa.training.settings import TrainerSettings
 
 _PROVIDED = ("squad", "quoref", "proposer", "transfer")
@@ -38,7 +38,7 @@ def read_stages(config: dict[str, Any]) -> list[Stage]:
             raise CorefError(f"{where} must have exactly the keys {', '.join(sorted(keys))}")
         if fixed := [key for key in _FIXED if key in stage["trainer"]]:
             raise CorefError(f"{where}.trainer.{fixed[0]} cannot differ by stage; set trainer.{fixed[0]}")
-        check_types(stage.get("data", {}), _DATA, prefix=f"{where}.data.")
+        check_settings(stage.get("data", {}), _DATA, prefix=f"{where}.data.")
         try:
             settings = TrainerSettings.of(config["trainer"] | stage["trainer"])
         except CorefError as error:

@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from accelerate.utils import set_seed
-from safetensors.torch import load_file, save_file
+from safetensors.torch import save_file
 from torch import Tensor
 
 from coref_qa.errors import CorefError, CorefWarning
@@ -16,13 +16,14 @@ from coref_qa.model.encoder import Encoder
 from coref_qa.model.encoder.convolutional import ConvolutionalEncoder
 from coref_qa.model.network import CorefModel
 from coref_qa.model.storage import checkpoint
-from coref_qa.model.storage.build import Blueprint, build, takes_reader
+from coref_qa.model.storage.build import PARTS, Blueprint, build
 from coref_qa.model.storage.hub import quiet
 from coref_qa.model.storage.locate import find_model
-from coref_qa.settings import check_types
+from coref_qa.model.storage.overrides import with_query
+from coref_qa.model.storage.parts import takes
+from coref_qa.settings import check_settings
 from coref_qa.training.settings import TrainerSettings
 
-PARTS = ("encoder", "proposer", "reader", "linker")
 _FITTED_TO_THE_ENCODER = ("window", "overlap", "query_length")
 _QUERY_LAYER = re.compile(r"(?<=^linker\.reader\.layers\.)\d+")
 
@@ -34,8 +35,9 @@ def describe(config: dict[str, Any], settings: TrainerSettings, *, init: str | N
     for group in PARTS:
         given = config.get(group) or {}
         parts[group] = given if "_target_" in given or not theirs else getattr(theirs, group) | given
-    for group in PARTS:
-        if "_target_" not in parts[group] and (group != "reader" or takes_reader(parts["linker"])):
+    for group in ("encoder", "proposer", "linker", "reader", "reread"):
+        needed = takes("linker", parts["linker"], "reader") if group == "reader" else group != "reread"
+        if "_target_" not in parts[group] and (needed or (group == "reread" and parts[group])):
             raise CorefError(f"the run has no {group}; choose one with {group}=")
     rank, frozen = settings.adapter_rank, settings.frozen_layers
     if theirs and "_target_" not in (config.get("encoder") or {}):
@@ -45,16 +47,18 @@ def describe(config: dict[str, Any], settings: TrainerSettings, *, init: str | N
             f"init={init} was trained on the encoder {name}, not {parts['encoder']['name']}; "
             "choose the same encoder=, or use experiment=finetune"
         )
-    return Blueprint(**parts, singletons=False, adapter_rank=rank, frozen_layers=frozen)
+    blueprint = Blueprint(**parts, singletons=False, adapter_rank=rank, frozen_layers=frozen)
+    return with_query(blueprint, config.get("query") or {})
 
 
 def dry_build(blueprint: Blueprint) -> CorefModel:
     """Build the parts over a tiny encoder, so that a bad value is found before anything is loaded."""
     own = {key: value for key, value in blueprint.encoder.items() if key != "_target_"}
-    check_types(own, Encoder.__init__.__annotations__, prefix="encoder.")
+    check_settings(own, Encoder.__init__.__annotations__, prefix="encoder.")
     tiny = {"_target_": blueprint.encoder["_target_"], "name": "tiny", "pretrained": False}
     reader = {key: value for key, value in blueprint.reader.items() if key not in _FITTED_TO_THE_ENCODER}
-    return build(replace(blueprint, encoder=tiny, reader=reader, adapter_rank=None, frozen_layers=0))
+    untrained = replace(blueprint, adapter_rank=None, frozen_layers=0, reread={})
+    return build(replace(untrained, encoder=tiny, reader=reader))
 
 
 def starting_model(
@@ -70,20 +74,26 @@ def starting_model(
 
     folder = find_model(init)
     theirs = checkpoint.read_config(folder)
-    source = checkpoint.load(folder, theirs)
+    source = checkpoint.load(folder, replace(theirs, model=replace(theirs.model, reread={})))
     # Adapters of the same shape go on learning. Any others are merged into the weights that they adapt.
     carried_on = _adapters(blueprint) == _adapters(theirs.model)
-    config = checkpoint.Config(blueprint, standalone=theirs.standalone or not carried_on)
+    config = checkpoint.Config(blueprint, theirs.standalone or not carried_on, trained_on=theirs.trained_on)
     set_seed(seed)
-    model = _build_on(source, blueprint, folder) if config.standalone else build(blueprint)
-    weights = load_file(folder / checkpoint.WEIGHTS) if carried_on else source.state_dict()
+    here = checkpoint.with_own_reader(blueprint, folder)
+    model = _build_on(source, here, folder) if config.standalone else build(here)
+    stored = checkpoint.read_weights(folder, theirs)
+    weights = stored if carried_on else source.state_dict()
+    if theirs.model.reread.get("reader") == blueprint.reread.get("reader"):
+        weights |= {name: weight for name, weight in stored.items() if name.startswith(checkpoint.REREADER)}
+    else:
+        weights = {n: weight for n, weight in weights.items() if not n.startswith(checkpoint.REREADER)}
     weights = _from_the_top(weights, _query_layers(blueprint) - _query_layers(theirs.model))
     fresh = []
     for name, weight in checkpoint.stored_weights(model, config).items():
-        old = weights.get(name if carried_on else name.replace(".base_layer.", "."))
+        old = weights.get(name, weights.get(name.replace(".base_layer.", ".")))
         if old is not None and old.shape == weight.shape:
             weight.copy_(old)
-        elif ".lora_" not in name and not name.startswith("encoder.backbone."):
+        elif ".lora_" not in name and not name.startswith(("encoder.backbone.", checkpoint.REREADER)):
             fresh.append(name)
     if fresh:
         message = f"init={init} has no match for {len(fresh)} weights, such as {fresh[0]}; they start afresh"

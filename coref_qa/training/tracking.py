@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Literal, Protocol
 
 from coref_qa.errors import CorefError
-from coref_qa.settings import check_types
+from coref_qa.settings import check_settings
 
 Table = Sequence[Mapping[str, Any]]
 
@@ -34,7 +34,7 @@ def weights_and_biases(
     """Offline, a run is kept in ``folder`` until ``wandb sync`` sends it."""
     if mode not in ("offline", "online"):
         raise CorefError(f"tracker.mode={mode!r} must be offline or online")
-    check_types({"queries": queries}, {"queries": bool}, prefix="tracker.")
+    check_settings({"queries": queries}, {"queries": bool}, prefix="tracker.")
     return _run(queries, dir=folder, project=project, entity=entity, mode=mode, group=group, config=config)
 
 

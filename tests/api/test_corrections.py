@@ -45,7 +45,7 @@ def test_an_explanation_holds_the_scores_that_decided_the_link(resolver):
                 answer.mention_score + answer.forward + answer.backward, abs=1e-4
             )
     explanation = prediction.explain(prediction.clusters[1][1])
-    assert explanation.query == "He sold <mention>it</mention> in Brindle , and she thanked him ."
+    assert explanation.query == "<mention>it</mention>"
     assert prediction.explain(prediction.clusters[0][0]).answers[0].mention is None
 
 

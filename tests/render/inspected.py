@@ -6,7 +6,7 @@ import numpy as np
 
 from coref_qa import Prediction
 from coref_qa.clusters import Partition
-from coref_qa.explanation import Ranking
+from coref_qa.ranking import Ranking
 from coref_qa.text.segmentation.segment import segment
 
 

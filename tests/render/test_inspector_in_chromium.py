@@ -69,7 +69,8 @@ def table(scope):
         "selector => [...row.querySelectorAll(selector)].map(node => node.textContent)))"
     )
     return [
-        (name, tags, [float(c.strip("<%").replace("−", "-")) for c in cells]) for (name,), tags, cells in rows
+        (name, tags, [None if c == "–" else float(c.strip("<%").replace("−", "-")) for c in cells])
+        for (name,), tags, cells in rows
     ]
 
 
@@ -220,3 +221,34 @@ def test_a_long_document_scrolls_to_the_choice_and_draws_only_that_query(show):
     assert 0 < page.locator(".cq-m[aria-current]").bounding_box()["y"] < 800
     assert page.locator(".cq-overlay [data-span]").count() == 4
     assert "46 more answers" in page.text_content(".cq-note")
+
+
+def test_a_reread_query_shows_what_was_read_and_its_scores_before_and_after(show, toy_folder, qa_folder):
+    template = "</script><img src=x> <mention> {mention} </mention>"
+    prediction = coref_qa.load(toy_folder, reader=qa_folder, query=template, reread=1.0)(toy.KILN)
+    before = {link.mention: link.antecedent for link in coref_qa.load(toy_folder)(toy.KILN).links}
+    page = show(prediction.inspect())
+    page.locator("[data-next=changed]").click()
+    mention = next(m for cluster in toy.KILN.clusters for m in cluster if m.text == asked(page).strip())
+    explanation = prediction.explain(mention)
+    assert before.get(mention) not in explanation.cluster
+    assert page.locator(".cq-query").text_content() == explanation.query
+    assert page.locator(".cq-passage div").text_content() == explanation.passage
+    former = before[mention].text if mention in before else "no antecedent"
+    assert f"Before: {former}" in page.locator(".cq-verdict").text_content()
+    (_, _, numbers), answer = table(page)[1], explanation.answers[1]
+    assert numbers[:3] == pytest.approx([answer.before, answer.reader, answer.total], abs=0.0051)
+    assert not page.locator("img").count()
+
+
+def test_a_comparison_steps_through_what_is_disputed(show):
+    names = {
+        "<b>old</b>": story(),
+        "new": story(links={"She": "Orla", "him": "Tibor", "The boat": "the kiln"}),
+    }
+    page = show(coref_qa.compare(names))
+    for inspector in page.locator(".cq").all():
+        inspector.locator("[data-next=disputed]").click()
+        assert asked(inspector) == "him"
+        assert inspector.locator(".cq-verdict div").all_text_contents() == ["<b>old</b>: She", "new: Tibor"]
+    assert page.locator("[data-next=disputed]").all_text_contents() == ["≠ 1 disputed"] * 2

@@ -1,4 +1,5 @@
 import pickle
+from dataclasses import replace
 
 import pytest
 import toy
@@ -13,7 +14,7 @@ from coref_qa.text.segmentation.segment import segment
 
 def test_an_explanation_prints_its_numbers_in_columns():
     assert str(story().explain(STORY.mention(*at("She")))).splitlines() == [
-        "<mention>She</mention> paid him.",
+        "<mention>She</mention>",
         "",
         "  answer                            at  mention  forward backward   total      p",
         "> Orla *                             0    -0.25     3.25     1.00    4.00  0.976",
@@ -21,20 +22,22 @@ def test_an_explanation_prints_its_numbers_in_columns():
         "  Tibor                              9    -0.25    -0.50    -0.25   -1.00  0.007",
         "",
         "> chosen; * missed by the proposer",
+        "This linker has no reader: it scores pairs of spans.",
     ]
 
 
 def test_an_explanation_says_how_many_answers_it_leaves_out():
-    assert str(story().explain(STORY.mention(*at("her")))).endswith("4 more in .answers")
+    assert str(story().explain(STORY.mention(*at("her")))).splitlines()[-2].endswith("4 more in .answers")
 
 
 def test_an_explanation_is_safe_and_aligned_whatever_the_words():
     document = Document.from_words([["<img>\x1b[2J" + "窯" * 30, "it"]])
     explanation = predicted(document, {(1, 2): {(0, 1): 1}}).explain(document.mention(1, 2))
+    explanation = replace(explanation, query=document.text, passage=document.text)
     assert "\x1b" not in str(explanation)
     assert {cell_len(line) for line in str(explanation).splitlines()[2:5]} == {80}
     assert "<img>" not in explanation._repr_html_()
-    assert explanation._repr_html_().count("&lt;img&gt;") == 2
+    assert explanation._repr_html_().count("&lt;img&gt;") == 3
 
 
 def test_the_frame_holds_every_answer_of_every_query():

@@ -44,13 +44,15 @@ def test_alternatives_share_their_loss_and_parts_do_not():
     logits[1] = 20
     assert answer_loss(logits, [], multi_span=False) == pytest.approx(20)
     assert answer_loss(logits, [(1, 2), (3, 4)], multi_span=False) == pytest.approx(0, abs=1e-6)
-    assert answer_loss(logits, [(1, 2), (3, 4)], multi_span=True) == pytest.approx(5)
+    assert answer_loss(logits, [(1, 2), (3, 4)], multi_span=True) == pytest.approx(20 - math.log(2))
+    logits[3] = 20
+    assert answer_loss(logits, [(1, 2), (3, 4)], multi_span=True) == pytest.approx(0, abs=1e-5)
     # One right word, one wrong word and "no answer", all level.
-    assert answer_loss(torch.zeros(2, 2), [(0, 1)], multi_span=False) == pytest.approx(math.log(6) / 2)
+    assert answer_loss(torch.zeros(2, 2), [(0, 1)], multi_span=False) == pytest.approx(math.log(3))
 
 
 def test_an_answer_has_no_span_one_or_several():
-    logits = torch.tensor([[5.0, -9], [-9, 1], [-9, -9], [1, 4], [-9, -9]])
+    logits = torch.tensor([[5.0, -9], [-9, 3], [-9, -9], [4, 4], [1, 1]])
     assert best_answer(logits, multi_span=False, may_abstain=True) == [(0, 4)]
     assert best_answer(logits, multi_span=True, may_abstain=True) == [(0, 2), (3, 4)]
     assert best_answer(logits - 6, multi_span=False, may_abstain=True) == []
@@ -65,7 +67,9 @@ def test_a_reader_learns_answers_with_no_span_one_and_several(tmp_path, reader):
         "+stages.quoref.trainer.head_rate=0.01",
     ]
     found = train(tmp_path / "run", *reader, *stage, "trainer.steps=1", "trainer.encoder_rate=0.005")
-    assert found["stages"] == {"quoref": {"f1": 100, "exact_match": 100, "answerable_f1": 100}}
+    assert found["stages"] == {
+        "quoref": dict.fromkeys(["f1", "exact_match", "answerable_f1", "unanswerable_f1"], 100)
+    }
 
 
 def test_questions_come_from_a_dataset_or_from_files(tmp_path):

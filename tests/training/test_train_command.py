@@ -175,6 +175,7 @@ def test_a_bad_value_fails_before_the_corpus_or_the_encoder_is_looked_for(overri
     [
         ("trainer.stepz=3", "stepz"),
         ("trainer.steps=many", "trainer.steps='many'"),
+        ("query=wh", "no effect"),
         ("trainer.steps=0", "at least 1"),
         ("trainer.clip=0", "above 0"),
         ("trainer.warmup=100", "at most 1"),

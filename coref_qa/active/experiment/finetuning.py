@@ -19,6 +19,7 @@ from coref_qa.model.links import marginal_loss
 from coref_qa.model.network import CorefModel
 from coref_qa.model.storage import checkpoint
 from coref_qa.model.storage.locate import find_model
+from coref_qa.model.storage.provenance import recorded
 from coref_qa.training.chain import Chain, make_accelerator
 from coref_qa.training.excerpts import Plan, batches
 from coref_qa.training.settings import TrainerSettings
@@ -63,7 +64,8 @@ class PartialLabels(Coreference):
             labels = known[links.queries[:, None], links.answers]  # [q, c]
             cluster = torch.from_numpy(self.session.labels()[ids]).to(spans.device)
             guessed = marginal_loss(links.total, cluster[links.queries, None] == cluster[links.answers])
-            losses["link"] = partial_loss(links.total, labels > 0, labels < 0) + _GUESS_WEIGHT * guessed
+            answered = partial_loss(links.total, labels > 0, labels < 0)
+            losses["link"] = (answered + _GUESS_WEIGHT * guessed) * links.sampling_weight
         return Losses(document.id, len(passage), {name: x * 100 / len(passage) for name, x in losses.items()})
 
 
@@ -82,6 +84,9 @@ def finetune(
     """Train a copy of ``model`` in ``folder``, and return its checkpoint."""
     blueprint = replace(describe({}, settings, init=model), singletons=singletons == "keep")
     network, stored = starting_model(blueprint, init=model, seed=seed)
+    stored = replace(
+        stored, trained_on=recorded(stored.trained_on, [(str(run["corpus"]["name"]), documents)])
+    )
     accelerator = make_accelerator(settings)
     task = PartialLabels(documents, dev, singletons, session)
     identity = run | {
@@ -91,7 +96,7 @@ def finetune(
     chain = Chain(
         network, stored, settings, accelerator, folder=folder, run=identity, seed=seed, log=lambda *_: None
     )
-    # This tells what the new model was trained on, so it waits until the folder is known to be this run's.
+    # Not before the folder is known to be this run's.
     with atomic(folder / "config.yaml") as draft:
         OmegaConf.save(run, draft)
     chain.train(task)

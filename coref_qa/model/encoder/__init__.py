@@ -1,7 +1,6 @@
 """Documents to one vector a word."""
 
 import zlib
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
@@ -16,11 +15,8 @@ from coref_qa.errors import CorefError
 from coref_qa.model.encoder.backbone import load_backbone
 from coref_qa.model.encoder.subwords import Subwords
 from coref_qa.model.encoder.windows import MIN_WINDOW, NOT_A_WORD, Tokenized
+from coref_qa.model.runtime.kernels import by_length
 from coref_qa.text.english.mentions import FUNCTION_WORDS
-
-_PAD_TO = 16
-# Subwords in one pass: few enough for a CPU's cache, or enough to keep a GPU busy.
-_CPU_TOKENS, _GPU_TOKENS = 1024, 32768
 
 
 @dataclass(frozen=True)
@@ -52,6 +48,7 @@ class Encoder(nn.Module):
         overlap: Subwords that neighbouring windows share.
         cased: Whether the vocabulary is cased; None trusts the tokenizer's own settings.
         speakers: Whether the model is told who speaks.
+        frozen_embeddings: Most rows would never see a gradient, and updating them dominates a CPU step.
     """
 
     def __init__(
@@ -65,10 +62,12 @@ class Encoder(nn.Module):
         overlap: int = 0,
         dropout: float = 0.0,
         speakers: bool = True,
+        frozen_embeddings: bool = True,
     ) -> None:
         super().__init__()
         self.name, self.revision, self.pretrained = name, revision, pretrained
         self.window, self.overlap, self.speakers = window, overlap, speakers
+        self.frozen_embeddings = frozen_embeddings
         backbone, self.tokenizer = load_backbone(
             name, revision=revision, pretrained=pretrained, cased=cased, dropout=dropout
         )
@@ -127,23 +126,15 @@ class Encoder(nn.Module):
 
         ``inputs`` turns a batch of ids into the transformer's arguments.
         """
-        # A row's padding follows from its own length, so its states do not depend on its batch.
-        by_length = defaultdict(list)
-        for number, row in enumerate(rows):
-            by_length[min(len(row) + -len(row) % _PAD_TO, max(len(row), self.window))].append(number)
         device = self.embeddings.weight.device
-        for length, numbers in by_length.items():
-            step = max(1, (_CPU_TOKENS if device.type == "cpu" else _GPU_TOKENS) // length)
-            for batch in (numbers[i : i + step] for i in range(0, len(numbers), step)):
-                padded = [rows[i] + [self.subwords.padding] * (length - len(rows[i])) for i in batch]
-                ids = torch.tensor(padded, device=device)  # [batch, length]
-                arguments = inputs(ids) if inputs else {"input_ids": ids}
-                mask = ids != self.subwords.padding
-                output = self.backbone(
-                    **arguments, attention_mask=mask, output_hidden_states=bool(self.depth)
-                )
-                inner = output.hidden_states[-1 - self.depth : -1] if self.depth else ()
-                yield from zip(batch, torch.stack([output.last_hidden_state, *inner], dim=2), strict=True)
+        for batch, length in by_length([len(row) for row in rows], self.window, device):
+            padded = [rows[i] + [self.subwords.padding] * (length - len(rows[i])) for i in batch]
+            ids = torch.tensor(padded, device=device)  # [batch, length]
+            arguments = inputs(ids) if inputs else {"input_ids": ids}
+            mask = ids != self.subwords.padding
+            output = self.backbone(**arguments, attention_mask=mask, output_hidden_states=bool(self.depth))
+            inner = output.hidden_states[-1 - self.depth : -1] if self.depth else ()
+            yield from zip(batch, torch.stack([output.last_hidden_state, *inner], dim=2), strict=True)
 
     def _describe(self, document: Document, text: Tokenized, vectors: list[Tensor]) -> Encoded:
         table = self.embeddings.weight.detach()

@@ -1,6 +1,7 @@
 """Words with spaces in them, such as a name that a spaCy pipeline has merged into one token."""
 
 import re
+from bisect import bisect_left
 from dataclasses import dataclass, replace
 from itertools import accumulate
 from math import inf
@@ -50,4 +51,9 @@ class Parts:
         return replace(mentions, logits=logits, spans=mentions.spans[kept], scores=mentions.scores[kept])
 
     def in_words(self, links: Links) -> Links:
-        return replace(links, spans=torch.searchsorted(links.spans.new_tensor(self.edges), links.spans))
+        spans = torch.searchsorted(links.spans.new_tensor(self.edges), links.spans)
+        prompts = links.prompts and {
+            (bisect_left(self.edges, start), bisect_left(self.edges, end)): prompt
+            for (start, end), prompt in links.prompts.items()
+        }
+        return replace(links, spans=spans, prompts=prompts)

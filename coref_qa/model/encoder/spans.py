@@ -74,6 +74,13 @@ class SpanVectors(nn.Module):
         return by_rows(self.projection, torch.cat([words, width], dim=1)).float(), spans
 
 
+def span_summary(hidden: int, size: int, dropout: float) -> nn.Module:
+    """``Spans.tokens`` [k, 3, hidden] -> [k, size]."""
+    return nn.Sequential(
+        nn.LayerNorm(hidden), nn.Flatten(), nn.Linear(3 * hidden, size), nn.GELU(), nn.Dropout(dropout)
+    )
+
+
 def bucket(counts: Tensor) -> Tensor:
     """0, 1, 2, 3, 4, 5-7, 8-15, 16-31, 32-63 and 64 or more are the ``BUCKETS``."""
     return torch.bucketize(counts, counts.new_tensor([0, 1, 2, 3, 4, 7, 15, 31, 63]))

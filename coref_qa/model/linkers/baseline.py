@@ -1,6 +1,6 @@
 """What the linkers without a reader share: candidates in, ``Links`` and a loss out."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import replace
 from math import inf
@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from coref_qa.errors import CorefError
+from coref_qa.model.contracts import Linker
 from coref_qa.model.encoder import Encoded
 from coref_qa.model.links import Gold, Links, marginal_loss
 from coref_qa.model.mentions import Mentions, span_keys
@@ -49,10 +50,8 @@ class Scored(NamedTuple):
         return (entity[self.answers] == own) & (own >= 0) & (self.mention > -inf)
 
 
-class Baseline(nn.Module, ABC):
+class Baseline(nn.Module, Linker):
     """Scores each span against the ``max_distance`` spans before it."""
-
-    backward = False  # no answer asks back
 
     def __init__(self, max_distance: int) -> None:
         super().__init__()

@@ -30,6 +30,8 @@ class FeatureLinker(Baseline):
     slot is the sum of the hashes of its name, its value and what it is conjoined with.
     """
 
+    needs_transformer = False
+
     def __init__(self, *, encoder: Encoder, max_distance: int = 250) -> None:
         super().__init__(max_distance)
         weights = torch.zeros(_SLOTS)

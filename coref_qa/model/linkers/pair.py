@@ -22,6 +22,8 @@ class PairLinker(RankingLinker):
         decoding: Of the answers above one half, take the ``closest`` or the ``best``.
     """
 
+    pairwise = True
+
     def __init__(
         self,
         *,

@@ -1,13 +1,16 @@
 """Linking by question answering (Wu, Wang, Yuan, Wu and Li 2020)."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from math import ceil, inf
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from coref_qa.document import Document
 from coref_qa.errors import CorefError
+from coref_qa.model.contracts import Linker, Queries, Reader, Reading
 from coref_qa.model.encoder import Encoded, Encoder
 from coref_qa.model.encoder.spans import HeadFinder
 from coref_qa.model.linkers.memory import EntityMemory
@@ -15,8 +18,8 @@ from coref_qa.model.linkers.pair_features import Cues, PairFeatures
 from coref_qa.model.linkers.recovery import boundary_loss, recover
 from coref_qa.model.links import Gold, Links
 from coref_qa.model.mentions import BLOCK, LIKELY, Mentions, blocks, span_keys
-from coref_qa.model.readers import Queries, Reader, Reading
 from coref_qa.model.runtime.kernels import by_rows, dot
+from coref_qa.settings import Signed
 
 
 @dataclass(frozen=True)
@@ -29,7 +32,7 @@ class _Pool:
     weights: Tensor  # [m, features]
 
 
-class QALinker(nn.Module):
+class QALinker(nn.Module, Linker):
     """Each mention asks the reader for its antecedents, and each answer asks back.
 
     Args:
@@ -43,7 +46,11 @@ class QALinker(nn.Module):
         fade: What a far answer loses for each doubling of its distance; see ``PairFeatures``.
         eagerness: Outside training, added to every answer's forward score, which trades precision for recall.
         boundary_weight: The weight of the loss on answers' first and last words.
-        train_queries: In training, sample this many queries, and ask only each one's best answer back.
+        train_queries: In training, sample this many queries.
+        asked_back: Only this many of a query's best answers ask back; the others are taken to agree.
+        recover_reach: Words from a query within which unproposed spans are searched for.
+        pair_features: Whether ``PairFeatures`` add to the reader's scores.
+        mention_logits: ``s_m`` is a logit, as in the paper, and not a log-probability.
     """
 
     def __init__(
@@ -59,9 +66,13 @@ class QALinker(nn.Module):
         neighbourhood: int = 2048,
         memory: int = 256,
         fade: float = 1.0,
-        eagerness: float = 0.0,
+        eagerness: Signed = 0.0,
         boundary_weight: float = 0.1,
         train_queries: int | None = None,
+        asked_back: int | None = None,
+        recover_reach: int = BLOCK,
+        pair_features: bool = True,
+        mention_logits: bool = False,
     ) -> None:
         super().__init__()
         if direction not in ("earlier", "both"):
@@ -71,13 +82,16 @@ class QALinker(nn.Module):
                 "the linker needs 0 < mention_weight < 1, max_answers and neighbourhood of at least 1, "
                 "and recover and memory of at least 0"
             )
+        if asked_back is not None and not (backward and asked_back):
+            raise CorefError("linker.asked_back needs linker.backward=true, and must be at least 1")
         self.reader = reader
         self.heads = HeadFinder(encoder.hidden)
-        self.features = PairFeatures(reader.size, fade)
+        self.features = PairFeatures(reader.size, fade) if pair_features else None
         self.mention_weight, self.max_answers, self.backward = mention_weight, max_answers, backward
         self.direction, self.recover = direction, recover
         self.neighbourhood, self.memory, self.eagerness = neighbourhood, memory, eagerness
         self.boundary_weight, self.train_queries = boundary_weight, train_queries
+        self.asked_back, self.recover_reach, self.mention_logits = asked_back, recover_reach, mention_logits
 
     def forward(self, passage: Encoded, mentions: Mentions, gold: Gold | None = None) -> tuple[Links, Tensor]:
         """The links, and their loss against ``gold`` (0 without it)."""
@@ -91,8 +105,8 @@ class QALinker(nn.Module):
 
         sure = queries[asking & (mentions.scores > LIKELY)]
         limit = ceil(self.recover * min(len(passage), BLOCK)) if mentions.open else 0
-        reach = min(self.neighbourhood, BLOCK)
-        missed = recover(reading, sure, mentions, self.mention_weight, limit, reach, self.direction == "both")
+        reach, later = min(self.neighbourhood, self.recover_reach), self.direction == "both"
+        missed = recover(reading, sure, mentions, self.mention_weight, limit, reach, later)
         if len(missed):
             queries = Queries.joined([queries, reading.ask(self.heads(passage, missed))])
         order = span_keys(queries.spans).argsort()
@@ -100,19 +114,23 @@ class QALinker(nn.Module):
         scores = torch.cat([mentions.scores, mentions.log_probability(missed)])[order]
         asking = F.pad(asking, (0, len(missed)), value=not sampled)[order].nonzero()[:, 0]
 
-        weights = by_rows(self.features.weights, queries.states).float()
+        weights = by_rows(self.features.weights, queries.states).float() if self.features else scores
         pool = _Pool(queries, scores, Cues.of(passage, mentions, queries.spans), weights)
-        links = Links(
-            queries.spans, order < proposed, scores, asking, *self._link(passage, reading, pool, asking)
-        )
+        answers, mention, forward, backward = self._link(passage, reading, pool, asking)
+        links = Links(queries.spans, order < proposed, scores, asking, answers, mention, forward, backward)
         if gold is None:
-            return links, scores.new_zeros(())
+            return replace(links, prompts=reading.prompts(), attends=self.reader.attends), scores.new_zeros(
+                ()
+            )
         loss = links.loss(gold)
         if self.boundary_weight:
-            loss = loss + self.boundary_weight * boundary_loss(
-                reading, queries[asking], gold, len(passage), reach
-            )
-        return links, loss
+            search = boundary_loss(reading, queries[asking], gold, len(passage), reach, later)
+            loss = loss + self.boundary_weight * search
+        return links, loss * links.sampling_weight
+
+    def answer(self, passage: Document, questions: Sequence[Document], encoder: Encoder) -> Tensor:
+        """As ``Reader.answer``. A linker with this method can have question stages."""
+        return self.reader.answer(passage, questions, encoder=encoder, heads=self.heads)
 
     def _link(self, passage: Encoded, reading: Reading, pool: _Pool, asking: Tensor) -> list[Tensor]:
         """Answers, and their mention, forward and backward scores: each [q, max_answers]."""
@@ -143,23 +161,27 @@ class QALinker(nn.Module):
         """Rank the spans ``columns`` [a] for the queries ``rows`` [q], where ``allowed`` [q, a]."""
         queries, candidates = pool.queries[rows], pool.queries[columns]
         similarity = dot(queries.spelling, candidates.spelling)  # [q, a]
-        mention = self.mention_weight * (pool.scores[rows, None] + pool.scores[columns])
-        mention = mention.masked_fill(~allowed, -inf)
-        forward = reading.score(queries, candidates, allowed)
-        forward = forward + self.features(pool.weights, pool.cues, rows[:, None], columns, similarity)
+
+        def features(asking: Tensor, answering: Tensor, alike: Tensor) -> Tensor | float:
+            return self.features(pool.weights, pool.cues, asking, answering, alike) if self.features else 0.0
+
+        allowed = allowed & _reaches(reading, queries, candidates)
+        if self.backward:
+            allowed = allowed & _reaches(reading, candidates, queries).T
+        own = _logits(pool.scores) if self.mention_logits else pool.scores
+        mention = (self.mention_weight * (own[rows, None] + own[columns])).masked_fill(~allowed, -inf)
+        forward = reading.score(queries, candidates, allowed) + features(rows[:, None], columns, similarity)
         forward = (1 - self.mention_weight) * forward
 
         first_pass, kept = (mention + forward).detach().topk(min(self.max_answers, len(columns)))  # [q, c]
         answers, mention, forward = columns[kept], mention.gather(1, kept), forward.gather(1, kept)
         backward = torch.zeros_like(forward)
         if self.backward:
-            asked = self._asked_back(first_pass)
+            asked = first_pass > -inf
+            asked[:, self.asked_back or asked.shape[1] :] = False
             wanted = torch.zeros_like(allowed).scatter(1, kept, asked)
             backward = reading.score(candidates, queries, wanted.T).T.gather(1, kept)
-            backward = backward + self.features(
-                pool.weights, pool.cues, answers, rows[:, None], similarity.gather(1, kept)
-            )
-            # An answer that was not asked back, to save time in training, is taken to agree.
+            backward = backward + features(answers, rows[:, None], similarity.gather(1, kept))
             backward = torch.where(asked, (1 - self.mention_weight) * backward, forward) / 2
             forward = forward / 2
         if not self.training:
@@ -170,9 +192,14 @@ class QALinker(nn.Module):
         parts = zip((answers, mention, forward, backward), (0, -inf, 0, 0), strict=True)
         return tuple(F.pad(part.gather(1, ranked), spare, value=padding) for part, padding in parts)
 
-    def _asked_back(self, first_pass: Tensor) -> Tensor:
-        """[q, c] scores, best first -> [q, c]: which answers ask back."""
-        asked = first_pass > -inf
-        if self.training and self.train_queries:
-            asked[:, 1:] = False
-        return asked
+
+def _reaches(reading: Reading, queries: Queries, answers: Queries) -> Tensor:
+    """[q, a]: whether the reader can see both ends of each answer."""
+    start, end = answers.spans.unbind(1)
+    return reading.reaches(queries, start) & reading.reaches(queries, end - 1)
+
+
+def _logits(log_probabilities: Tensor) -> Tensor:
+    """A given mention, which is certain, gets 0: it tells nothing about its links."""
+    doubted = log_probabilities.clamp(max=-1e-9)
+    return (doubted - (-doubted.expm1()).log()).where(log_probabilities < 0, 0)

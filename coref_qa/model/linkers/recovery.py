@@ -7,9 +7,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from coref_qa.model.contracts import END, START, Queries, Reading
 from coref_qa.model.links import Gold
 from coref_qa.model.mentions import Mentions, blocks
-from coref_qa.model.readers import END, START, Queries, Reading
 
 _STARTS = 4
 """First words that each query tries, as in the n-best decoding of extractive question answering."""
@@ -25,7 +25,7 @@ def _unproposed(mentions: Mentions) -> Tensor:
 
 
 def _surroundings(
-    queries: Queries, n: int, reach: int, later: bool
+    reading: Reading, queries: Queries, n: int, reach: int, later: bool
 ) -> Iterator[tuple[Queries, Tensor, Tensor]]:
     """Each block's queries, the words [w] around them, and which lie within each one's ``reach`` [q, w]."""
     start = queries.spans[:, 0]
@@ -34,7 +34,8 @@ def _surroundings(
         low, high = max(0, int(start[rows[0]]) - reach), min(n, int(start[rows[-1]]) + ahead + 1)
         words = torch.arange(low, high, device=start.device)
         distance = words - start[rows, None]
-        yield queries[rows], words, (-reach <= distance) & (distance <= ahead) & (distance != 0)
+        near = (-reach <= distance) & (distance <= ahead) & (distance != 0)
+        yield (asking := queries[rows]), words, near & reading.reaches(asking, words)
 
 
 def recover(
@@ -51,7 +52,7 @@ def recover(
     found = [mentions.spans[:0, 0]]
     table = weight * _unproposed(mentions)
     best_from = table.amax(1)
-    for asking, words, near in _surroundings(queries, n, reach, later):
+    for asking, words, near in _surroundings(reading, queries, n, reach, later):
         starts, ends = (
             (1 - weight) * reading.boundary(side, asking, words, near).detach().masked_fill(~near, -inf)
             for side in (START, END)
@@ -69,14 +70,15 @@ def recover(
     return torch.stack([flat // width, flat // width + flat % width + 1], dim=1)
 
 
-def boundary_loss(reading: Reading, queries: Queries, gold: Gold, n: int, reach: int) -> Tensor:
+def boundary_loss(reading: Reading, queries: Queries, gold: Gold, n: int, reach: int, later: bool) -> Tensor:
     """The loss of extractive question answering: pick an antecedent's first and last word among all words.
 
     The link loss only ever compares shortlisted spans, which would not teach the reader to search.
     """
     loss = queries.states.new_zeros((), dtype=torch.float)
-    for asking, words, near in _surroundings(queries, n, reach, later=False):
-        same = (gold.entities(asking.spans)[:, None] == gold.entity).float()  # [q, gold]
+    for asking, words, near in _surroundings(reading, queries, n, reach, later):
+        others = (asking.spans[:, None] != gold.spans).any(2)  # [q, gold]
+        same = ((gold.entities(asking.spans)[:, None] == gold.entity) & others).float()
         for side in (START, END):
             edges = (gold.spans[:, side, None] - side == words).float()  # [gold, w]
             correct = (same @ edges > 0) & near

@@ -7,6 +7,7 @@ from torch import nn
 
 from coref_qa.document import Span
 from coref_qa.errors import CorefError
+from coref_qa.model.contracts import Proposer
 from coref_qa.model.encoder import Encoded, Encoder
 from coref_qa.model.encoder.spans import SpanVectors
 from coref_qa.model.mentions import Mentions, listed, scored
@@ -18,7 +19,7 @@ from coref_qa.text.syntax.spacy_parses import parse_with
 _HIDDEN = 256
 
 
-class RuleProposer(nn.Module):
+class RuleProposer(nn.Module, Proposer):
     """Proposes every noun phrase, possessive pronoun and named entity of a dependency parse.
 
     Args:

@@ -7,12 +7,13 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from coref_qa.errors import CorefError
+from coref_qa.model.contracts import Proposer
 from coref_qa.model.encoder import Encoded, Encoder
 from coref_qa.model.mentions import BLOCK, Mentions
 from coref_qa.model.runtime.kernels import by_rows
 
 
-class SpanProposer(nn.Module):
+class SpanProposer(nn.Module, Proposer):
     """A span's logit is the sum of three scores: of its start, of its end, and of both together.
 
     Args:
@@ -20,6 +21,8 @@ class SpanProposer(nn.Module):
         ratio: At most this many proposals a word, in each stretch of the text.
         min_probability: Less likely spans are not proposed, though they can still be answers.
     """
+
+    scores_every_span = True
 
     def __init__(
         self,
@@ -32,10 +35,8 @@ class SpanProposer(nn.Module):
         dropout: float = 0.1,
     ) -> None:
         super().__init__()
-        if max_width < 1 or ratio <= 0 or not 0 < min_probability < 1:
-            raise CorefError("the proposer needs max_width >= 1, ratio > 0 and 0 < min_probability < 1")
         self.max_width, self.ratio = max_width, ratio
-        self.floor = log(min_probability / (1 - min_probability))
+        self.floor = check_limits(max_width, ratio, min_probability)
         self.sizes = [1, max_width, hidden // 4]
         self.start, self.end = (
             nn.Sequential(
@@ -51,28 +52,42 @@ class SpanProposer(nn.Module):
         self.by_width = nn.Parameter(-2 - 1.5 * torch.arange(1.0, max_width + 1).log())
 
     def forward(self, passage: Encoded) -> Mentions:
-        logits = self._score(passage)  # [n, max_width]
-        n, width = logits.shape
-        stretches = F.pad(logits.detach(), (0, 0, 0, -n % BLOCK), value=-inf).view(-1, BLOCK * width)
-        # The few extra let a one-line text, which is mostly mentions, keep all of them.
-        best, where = stretches.topk(min(ceil(self.ratio * min(n, BLOCK)) + 6, stretches.shape[1]))
-        where = where + torch.arange(len(stretches), device=where.device)[:, None] * BLOCK * width
-        flat = where[best > self.floor]
-        spans = torch.stack([flat // width, flat // width + flat % width + 1], dim=1)
-        return Mentions(logits, spans, F.logsigmoid(logits.flatten()[flat]))
-
-    def _score(self, passage: Encoded) -> Tensor:
-        n, width, device = len(passage), self.max_width, passage.vectors.device
+        width = self.max_width
         start, start_by_width, start_key = (
             by_rows(self.start, passage.vectors).float().split(self.sizes, dim=1)
         )
         end, end_by_width, end_key = by_rows(self.end, passage.vectors).float().split(self.sizes, dim=1)
-        extra = torch.arange(width, device=device)
-        reach = torch.arange(n, device=device)[:, None] + extra  # [n, width] each span's last word
-        last = reach.clamp(max=n - 1)
+        last, impossible = last_words(passage, width)
         both = _band(start_key, end_key, width) / start_key.shape[1] ** 0.5 + self.by_width
         logits = start + start_by_width + (end + end_by_width).gather(0, last) + both
-        return logits.masked_fill((reach >= n) | (passage.sentence[last] != passage.sentence[:, None]), -inf)
+        return best_spans(logits.masked_fill(impossible, -inf), self.ratio, self.floor)
+
+
+def check_limits(max_width: int, ratio: float, min_probability: float) -> float:
+    """Returns the logit of ``min_probability``."""
+    if max_width < 1 or ratio <= 0 or not 0 < min_probability < 1:
+        raise CorefError("the proposer needs max_width >= 1, ratio > 0 and 0 < min_probability < 1")
+    return log(min_probability / (1 - min_probability))
+
+
+def last_words(passage: Encoded, width: int) -> tuple[Tensor, Tensor]:
+    """By first word and width - 1: each span's last word, and whether it leaves its sentence. [n, width]."""
+    n, device = len(passage), passage.vectors.device
+    reach = torch.arange(n, device=device)[:, None] + torch.arange(width, device=device)
+    last = reach.clamp(max=n - 1)
+    return last, (reach >= n) | (passage.sentence[last] != passage.sentence[:, None])
+
+
+def best_spans(logits: Tensor, ratio: float, floor: float) -> Mentions:
+    """Propose the best ``ratio`` spans a word of each stretch of ``logits`` [n, width] above ``floor``."""
+    n, width = logits.shape
+    stretches = F.pad(logits.detach(), (0, 0, 0, -n % BLOCK), value=-inf).view(-1, BLOCK * width)
+    # The few extra let a one-line text, which is mostly mentions, keep all of them.
+    best, where = stretches.topk(min(ceil(ratio * min(n, BLOCK)) + 6, stretches.shape[1]))
+    where = where + torch.arange(len(stretches), device=where.device)[:, None] * BLOCK * width
+    flat = where[best > floor]
+    spans = torch.stack([flat // width, flat // width + flat % width + 1], dim=1)
+    return Mentions(logits, spans, F.logsigmoid(logits.flatten()[flat]))
 
 
 def _band(left: Tensor, right: Tensor, width: int, tile: int = 32) -> Tensor:

@@ -1,8 +1,10 @@
 """The paper's reader: the encoder reads ``[query; window]`` afresh for every query and window."""
 
+import re
 from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Sequence
-from itertools import chain
+from itertools import chain, groupby
 
 import torch
 from torch import Tensor, nn
@@ -11,19 +13,22 @@ from transformers import AutoModelForQuestionAnswering
 
 from coref_qa.document import Document, Span
 from coref_qa.errors import CorefError
+from coref_qa.model.contracts import CLOSE, OPEN, Queries, Query, Reader, Reading
 from coref_qa.model.encoder import Encoded, Encoder, pool
-from coref_qa.model.encoder.spans import HeadFinder, Spans
+from coref_qa.model.encoder.spans import HeadFinder, Spans, span_summary
 from coref_qa.model.encoder.windows import Tokenized, Window
-from coref_qa.model.readers import Queries, Reader, Reading
 from coref_qa.model.runtime.kernels import by_rows
 from coref_qa.model.storage.hub import quiet
+from coref_qa.ranking import Prompt
 
 # Ids that no vocabulary has, so that no text can spell <mention> or </mention>.
 _OPEN, _CLOSE = -1, -2
 _CONTROL_TOKENS = 5
+_SPAN_HIDDEN = 64
+_MARKERS = {OPEN: _OPEN, CLOSE: _CLOSE}
 
 
-class JointReader(Reader):
+class JointReader(nn.Module, Reader):
     """A query is the mention's sentence, with markers around the mention.
 
     Args:
@@ -31,7 +36,10 @@ class JointReader(Reader):
         overlap: Subwords that neighbouring windows share.
         query_length: Subwords of the sentence kept, around the mention.
         reach: Windows on each side of its own that a query reads; None for all that it wants.
-            Answers in the others are scored by the pair features alone.
+        drop_unread: The other windows hold no answers. If false, their spans get 0 from the reader.
+        span_network: Score a span by a network over its two ends, as the paper does. The start and
+            end scores, whose sum is otherwise its score, then only find the unproposed spans.
+        query: Words the query in another way.
     """
 
     def __init__(
@@ -44,17 +52,24 @@ class JointReader(Reader):
         reach: int | None = None,
         size: int = 512,
         dropout: float = 0.1,
+        drop_unread: bool = False,
+        span_network: bool = False,
+        query: Query | None = None,
     ) -> None:
-        super().__init__(hidden=encoder.hidden, size=size, dropout=dropout)
+        super().__init__()
+        self.size, self.summary = size, span_summary(encoder.hidden, size, dropout)
         if query_length < 2:
             raise CorefError("the joint reader needs query_length >= 2")
         encoder.check_window("reader", window, overlap, beside=query_length + _CONTROL_TOKENS)
         self.window, self.overlap, self.query_length = window, overlap, query_length
-        self.reach = reach
+        self.reach, self.drop_unread, self.query = reach, drop_unread, query
         self._shared = (encoder,)  # in a tuple, so that its weights are not ours as well
         brackets = [pieces[0] for pieces in encoder.subwords("[]")]
         self.markers = nn.Parameter(encoder.embeddings.weight[brackets].detach().clone())  # [2, hidden]
         self.head = nn.Linear(encoder.hidden, 2)
+        # The network's first layer is applied to each word, as the start's half and as the end's.
+        self.ends = nn.Linear(encoder.hidden, 2 * _SPAN_HIDDEN) if span_network else None
+        self.span = nn.Sequential(nn.GELU(), nn.Linear(_SPAN_HIDDEN, 1)) if span_network else None
         if encoder.pretrained and any(
             "QuestionAnswering" in name for name in encoder.config.architectures or ()
         ):
@@ -78,10 +93,13 @@ class JointReader(Reader):
         ids = (list(chain.from_iterable(Tokenized.of(question, subwords).pieces)) for question in questions)
         asked = [[subwords.first, *pieces[: self.query_length], subwords.separator] for pieces in ids]
         logits = self.read([(question, window) for question in asked for window in windows])
-        return torch.cat(logits).view(len(questions), -1, 2)
+        return torch.cat(logits)[:, :2].reshape(len(questions), -1, 2)
 
     def read(self, pairs: Sequence[tuple[list[int], Window]]) -> list[Tensor]:
-        """For each query's ids and window, the start and end logits of the window's words: [words, 2]."""
+        """For each query's ids and window, the start and end logits of the window's words: [words, 2].
+
+        With a span network, its first layer's values follow in more columns.
+        """
         (encoder,) = self._shared
         rows = [[*question, *window.ids, encoder.subwords.separator] for question, window in pairs]
         found = {}
@@ -90,6 +108,9 @@ class JointReader(Reader):
             logits = self.head(states[:, 0]).float()  # [length, 2]
             # Measuring against "no answer here", the first token, makes windows comparable.
             found[row] = pool(logits[len(question) :], window.words) - logits[0]
+            if self.ends:
+                ends = pool(self.ends(states[len(question) :, 0]).float(), window.words)
+                found[row] = torch.cat([found[row], ends], dim=1)
         return [found[row] for row in range(len(rows))]
 
     def _inputs(self, ids: Tensor) -> dict[str, Tensor]:
@@ -119,15 +140,53 @@ class _JointReading(Reading):
             spans.bounds, states, spans.spelling(self.passage), states.new_zeros(len(states), 2, 0)
         )
 
+    def reaches(self, queries: Queries, words: Tensor) -> Tensor:
+        return self._near(queries, words) if self.reader.drop_unread else super().reaches(queries, words)
+
     def boundary(self, side: int, queries: Queries, words: Tensor, wanted: Tensor) -> Tensor:
-        window = torch.bucketize(words.contiguous(), self.first_words, right=True) - 1  # [w]
-        if self.reader.reach is not None:
-            own = torch.bucketize(queries.spans[:, 0].contiguous(), self.first_words, right=True) - 1
-            wanted = wanted & ((own[:, None] - window).abs() <= self.reader.reach)
-        rows, columns = wanted.nonzero().unbind(1)
+        wanted = wanted & self._near(queries, words)
         scores = torch.zeros(wanted.shape, device=words.device)
+        return scores.masked_scatter(wanted, self._look_up(queries, words, wanted)[:, side])
+
+    def score(self, queries: Queries, answers: Queries, wanted: Tensor) -> Tensor:
+        if not self.reader.span:
+            return super().score(queries, answers, wanted)
+        start, last = answers.spans[:, 0], answers.spans[:, 1] - 1
+        wanted = wanted & self._near(queries, start) & self._near(queries, last)
+        left, right = (self._look_up(queries, words, wanted)[:, 2:] for words in (start, last))
+        found = self.reader.span(left[:, :_SPAN_HIDDEN] + right[:, _SPAN_HIDDEN:]).float()
+        return torch.zeros(wanted.shape, device=start.device).masked_scatter(wanted, found)
+
+    def prompts(self) -> dict[Span, Prompt]:
+        texts = [self._text(window.ids) for window in self.windows]
+        read = defaultdict(list)
+        for span, window in sorted(self.logits):
+            read[span].append(texts[window])
+        return {
+            span: Prompt(self._text(self.question(*span)[1:-1]), tuple(own)) for span, own in read.items()
+        }
+
+    def _text(self, ids: list[int]) -> str:
+        names, decode = {_OPEN: "<mention>", _CLOSE: "</mention>"}, self.encoder.tokenizer.decode
+        return " ".join(
+            " ".join(names[each] for each in run) if marker else decode([*run]).strip()
+            for marker, run in groupby(ids, key=names.__contains__)
+        )
+
+    def _window(self, words: Tensor) -> Tensor:
+        return torch.bucketize(words.contiguous(), self.first_words, right=True) - 1
+
+    def _near(self, queries: Queries, words: Tensor) -> Tensor:
+        """[q, w]: whether each query may read each word's window."""
+        apart = (self._window(queries.spans[:, 0])[:, None] - self._window(words)).abs()
+        return apart <= (len(self.windows) if self.reader.reach is None else self.reader.reach)
+
+    def _look_up(self, queries: Queries, words: Tensor, wanted: Tensor) -> Tensor:
+        """[k, any]: what ``JointReader.read`` gives for the k ``wanted`` [q, w], row by row."""
+        rows, columns = wanted.nonzero().unbind(1)
         if not len(rows):
-            return scores
+            return torch.zeros(0, 2 + 2 * _SPAN_HIDDEN, device=words.device)
+        window = self._window(words)  # [w]
         pairs, slot = (rows * len(self.windows) + window[columns]).unique(return_inverse=True)
         spans = queries.spans[pairs // len(self.windows)].tolist()
         keys = [
@@ -135,9 +194,8 @@ class _JointReading(Reading):
             for (start, end), w in zip(spans, (pairs % len(self.windows)).tolist(), strict=True)
         ]
         self._read([key for key in keys if key not in self.logits])
-        table = pad_sequence([self.logits[key] for key in keys], batch_first=True)  # [pairs, words, 2]
-        inside = (words - self.first_words[window])[columns]
-        return scores.index_put((rows, columns), table[slot, inside, side])
+        table = pad_sequence([self.logits[key] for key in keys], batch_first=True)  # [pairs, words, any]
+        return table[slot, (words - self.first_words[window])[columns]]
 
     def _read(self, keys: list[tuple[Span, int]]) -> None:
         questions = {span: self.question(*span) for span, _ in keys}
@@ -145,18 +203,32 @@ class _JointReading(Reading):
         self.logits.update(zip(keys, logits, strict=True))
 
     def question(self, start: int, end: int) -> list[int]:
-        """The ids that go before a window: the speaker and the marked sentence, trimmed to fit."""
-        text, subwords, room = self.text, self.encoder.subwords, self.reader.query_length
+        """The ids that go before a window: the speaker and the query, trimmed around its marked span."""
+        subwords, room = self.encoder.subwords, self.reader.query_length
+        ids = self._worded(start, end) if self.reader.query else self._marked(start, end)
+        opening = ids.index(_OPEN) + 1 if _OPEN in ids else 0
+        closing = ids.index(_CLOSE, opening) if _CLOSE in ids[opening:] else opening
+        markers = ids[:opening][-1:], ids[closing : closing + (closing > opening)]
+        before, after = ids[:opening][:-1], ids[closing + len(markers[1]) :]
+        speaker = self.text.speakers[start][: room // 2]
+        mention = ids[opening:closing][: room - len(speaker)]
+        spare = room - len(speaker) - len(mention)
+        left = min(len(before), max(spare // 2, spare - len(after)))
+        kept = [*before[len(before) - left :], *markers[0], *mention, *markers[1], *after[: spare - left]]
+        return [subwords.first, *speaker, *kept, subwords.separator]
+
+    def _marked(self, start: int, end: int) -> list[int]:
+        text, room = self.text, self.reader.query_length
         sentence = bisect_right(text.sentence_ends, start)
         first = max(text.sentence_ends[sentence - 1] if sentence else 0, start - room)
         last = min(text.sentence_ends[sentence], end + room)
-        before, mention, after = (
-            list(chain.from_iterable(text.pieces[a:b]))
-            for a, b in ((first, start), (start, end), (end, last))
+        parts = *text.pieces[first:start], [_OPEN], *text.pieces[start:end], [_CLOSE], *text.pieces[end:last]
+        return list(chain.from_iterable(parts))
+
+    def _worded(self, start: int, end: int) -> list[int]:
+        assert self.reader.query
+        words = re.findall(
+            f"[{OPEN}{CLOSE}]|[^ {OPEN}{CLOSE}]+", self.reader.query(self.passage.document, (start, end))
         )
-        speaker = text.speakers[start][: room // 2]
-        mention = mention[: room - len(speaker)]
-        spare = room - len(speaker) - len(mention)
-        left = min(len(before), max(spare // 2, spare - len(after)))
-        marked = [*before[len(before) - left :], _OPEN, *mention, _CLOSE, *after[: spare - left]]
-        return [subwords.first, *speaker, *marked, subwords.separator]
+        pieces = zip(words, self.encoder.subwords(words), strict=True)
+        return [piece for word, own in pieces for piece in ([_MARKERS[word]] if word in _MARKERS else own)]

@@ -14,10 +14,10 @@ from torch.nn import functional as F
 
 from coref_qa.document import Document
 from coref_qa.errors import CorefError
+from coref_qa.model.contracts import END, START, Queries, Reader, Reading
 from coref_qa.model.encoder import Encoded, Encoder
-from coref_qa.model.encoder.spans import POOLED_WORDS, HeadFinder, Spans, distance_buckets
+from coref_qa.model.encoder.spans import POOLED_WORDS, HeadFinder, Spans, distance_buckets, span_summary
 from coref_qa.model.mentions import blocks
-from coref_qa.model.readers import END, START, Queries, Reader, Reading
 from coref_qa.model.readers.query_layer import View, top_layer_copies
 from coref_qa.model.runtime.kernels import by_rows, dot, pad_rows
 
@@ -28,7 +28,7 @@ _SEGMENT = 64 * _ALIGN  # words
 _BIAS_GAIN = 8.0
 
 
-class SharedReader(Reader):
+class SharedReader(nn.Module, Reader):
     """A query is three tokens: its mention's first word, last word and head.
 
     Args:
@@ -47,11 +47,12 @@ class SharedReader(Reader):
         size: int = 512,
         dropout: float = 0.1,
     ) -> None:
-        super().__init__(hidden=encoder.hidden, size=size, dropout=dropout)
+        super().__init__()
+        self.size, self.summary = size, span_summary(encoder.hidden, size, dropout)
         if context < 1 or size < 8 or size % 8:
             raise CorefError("the shared reader needs context >= 1 and a size that is a multiple of 8")
         hidden, heads = encoder.hidden, encoder.config.num_attention_heads
-        self.context = context
+        self.context, self.attends = context, context if query_layers else 0
         self.markers = nn.Parameter(torch.zeros(_WIDTHS, 3, hidden))
         self.layers = top_layer_copies(encoder, query_layers)
         self.word_keys = nn.Sequential(nn.LayerNorm(hidden), nn.Linear(hidden, size // 4))

@@ -1,6 +1,7 @@
 """Arithmetic arranged for CPUs, where bf16 kernels are compiled anew for every new shape."""
 
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import torch
@@ -10,6 +11,26 @@ from transformers import AttentionInterface, AttentionMaskInterface
 from transformers.masking_utils import eager_mask
 
 ATTENTION = "coref_qa"
+_PAD_TO = 16
+# Subwords in one pass: few enough for a CPU's cache, or enough to keep a GPU busy.
+_CPU_TOKENS, _GPU_TOKENS = 1024, 32768
+
+
+def by_length(
+    lengths: Sequence[int], longest: int, device: torch.device, *, one: bool = False
+) -> Iterator[tuple[list[int], int]]:
+    """Batches of row numbers, each with the length to pad to; a single batch if ``one``.
+
+    Otherwise a row's padding follows from its own length, so its states do not depend on its batch.
+    """
+    groups = defaultdict(list)
+    for number, length in enumerate([max(lengths)] * len(lengths) if one else lengths):
+        groups[min(length + -length % _PAD_TO, max(length, longest))].append(number)
+    for length, numbers in groups.items():
+        step = (
+            len(numbers) if one else max(1, (_CPU_TOKENS if device.type == "cpu" else _GPU_TOKENS) // length)
+        )
+        yield from ((numbers[i : i + step], length) for i in range(0, len(numbers), step))
 
 
 def pad_rows(rows: Tensor, multiple: int = 32) -> Tensor:

@@ -68,14 +68,14 @@ def fastest_precision(hidden: int, device: torch.device) -> str:
     return "int8" if _has_int8(device) and has_vnni() else "fp32"
 
 
-def _in_bf16(precision: str, device: torch.device) -> bool:
+def in_bf16(precision: str, device: torch.device) -> bool:
     """Whether what is not in integers is in bf16."""
     return precision == "bf16" or (precision == "int8" and native_bf16(device))
 
 
 def convert(model: CorefModel, precision: str, device: torch.device) -> CorefModel:
     """Move an fp32 model to ``device`` and store its weights as ``precision`` uses them, in place."""
-    dtype = torch.bfloat16 if _in_bf16(precision, device) else torch.float32
+    dtype = torch.bfloat16 if in_bf16(precision, device) else torch.float32
     model.to(device)
     if precision == "int8":
         sentences = [re.findall(r"\w+|\S", line) for line in _CALIBRATION_TEXT.splitlines()]
@@ -87,7 +87,8 @@ def convert(model: CorefModel, precision: str, device: torch.device) -> CorefMod
             dtype=dtype,
             contracting=model.encoder.hidden >= _WIDE,
         )
-    for weight in model.encoder.backbone.parameters():  # not its buffers, such as rotary frequencies
+    transformers = [model.encoder.backbone, *([model.rereader] if model.rereader else [])]
+    for weight in nn.ModuleList(transformers).parameters():  # not buffers, such as rotary frequencies
         weight.data = weight.data.to(dtype)
     for layer in model.modules():
         if isinstance(layer, nn.Linear):
@@ -99,6 +100,6 @@ def convert(model: CorefModel, precision: str, device: torch.device) -> CorefMod
 def inference(precision: str, device: torch.device) -> Iterator[None]:
     with (
         torch.inference_mode(),
-        torch.autocast(device.type, torch.bfloat16, enabled=_in_bf16(precision, device)),
+        torch.autocast(device.type, torch.bfloat16, enabled=in_bf16(precision, device)),
     ):
         yield

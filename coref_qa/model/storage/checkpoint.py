@@ -1,8 +1,12 @@
-"""A model on disk: ``config.json``, ``model.safetensors`` and, if it stands alone, ``encoder/``."""
+"""A model on disk: ``config.json``, ``model.safetensors`` and, if it stands alone, ``encoder/``.
+
+A rereader whose checkpoint was a folder, and not a hub id, has a copy of it in ``reader/``.
+"""
 
 import hashlib
 import json
-from dataclasses import asdict, dataclass, replace
+import shutil
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 import torch
@@ -15,8 +19,12 @@ from coref_qa.files import atomic
 from coref_qa.model.network import CorefModel
 from coref_qa.model.storage.build import Blueprint, build, merge_adapters
 
-FORMAT_VERSION = 1
-CONFIG, WEIGHTS, ENCODER = "config.json", "model.safetensors", "encoder"
+FORMAT_VERSION = 2  # adds optional keys to version 1, whose files read as they are
+SHIPPED = Path(__file__).parents[2] / "pretrained"
+REREADER = "rereader."
+UNCALIBRATED = (1.0, 0.0)
+UNKNOWN = "unknown"  # what a checkpoint of version 1 was trained on
+CONFIG, WEIGHTS, ENCODER, READER = "config.json", "model.safetensors", "encoder", "reader"
 
 
 @dataclass(frozen=True)
@@ -27,17 +35,25 @@ class Config:
         standalone: Every weight is stored. Otherwise only the trained ones are, and the rest come
             from the hub encoder that the blueprint names.
         calibration: Slope and intercept that turn a link's log-odds into its confidence's.
+        reread_calibration: The same for the links of queries that were reread.
+        first_pass: The shipped model whose weights this one shares. It then stores only its rereader's.
+        trained_on: See ``provenance.Sources``.
     """
 
     model: Blueprint
     standalone: bool
-    calibration: tuple[float, float] = (1.0, 0.0)
+    calibration: tuple[float, float] = UNCALIBRATED
+    reread_calibration: tuple[float, float] = UNCALIBRATED
+    first_pass: str | None = None
+    trained_on: dict[str, list[str]] = field(default_factory=dict)
 
 
 def stored_weights(model: CorefModel, config: Config) -> dict[str, Tensor]:
-    if config.standalone:
-        return model.state_dict()
-    return {name: weight.detach() for name, weight in model.named_parameters() if weight.requires_grad}
+    """A rereader's pretrained weights always come from the checkpoint that it names."""
+    trained = {name: weight.detach() for name, weight in model.named_parameters() if weight.requires_grad}
+    if not config.standalone:
+        return trained
+    return {n: w for n, w in model.state_dict().items() if n in trained or not n.startswith(REREADER)}
 
 
 def save(model: CorefModel, config: Config, folder: Path) -> None:
@@ -50,6 +66,8 @@ def save(model: CorefModel, config: Config, folder: Path) -> None:
     with atomic(folder) as draft:
         write_config(config, draft)
         write_tensors(weights, draft / WEIGHTS)
+        if model.rereader and Path(model.rereader.reader.name).is_dir():
+            shutil.copytree(model.rereader.reader.name, draft / READER)
         if config.standalone:
             model.encoder.config.save_pretrained(draft / ENCODER)
             model.encoder.tokenizer.save_pretrained(draft / ENCODER)
@@ -76,9 +94,14 @@ def read_config(folder: Path) -> Config:
     try:
         fields = json.loads(file.read_bytes())
         version = fields.pop("format_version", None)
-        if version == FORMAT_VERSION:
-            slope, intercept = map(float, fields["calibration"])
-            return Config(Blueprint(**fields["model"]), bool(fields["standalone"]), (slope, intercept))
+        if version in (1, FORMAT_VERSION):
+            lines = fields["calibration"], fields.get("reread_calibration", UNCALIBRATED)
+            first, second = ((float(slope), float(intercept)) for slope, intercept in lines)
+            blueprint, standalone = Blueprint(**fields["model"]), bool(fields["standalone"])
+            sources = dict(fields.get("trained_on", {UNKNOWN: []}))
+            return Config(blueprint, standalone, first, second, fields.get("first_pass"), sources)
+    except CorefError as error:
+        raise CorefError(f"{file}: {error}") from error
     except (ValueError, TypeError, KeyError, AttributeError) as error:
         raise _damaged(file, f"{type(error).__name__}: {error}") from error
     if version is None:
@@ -86,15 +109,37 @@ def read_config(folder: Path) -> Config:
     raise CorefError(f"{file}: format version {version} is newer than this coref-qa reads; upgrade coref-qa")
 
 
+def read_weights(folder: Path, config: Config) -> dict[str, Tensor]:
+    """What ``folder`` stores or shares, less a trained rereader's weights if ``config`` has none."""
+    if config.first_pass not in (None, *shipped()):
+        raise _damaged(folder, f"its first_pass, {config.first_pass!r}, is not a shipped model")
+    weights: dict[str, Tensor] = {}
+    for home in (SHIPPED / config.first_pass, folder) if config.first_pass else (folder,):
+        try:
+            weights |= load_file(home / WEIGHTS)
+        except (OSError, SafetensorError) as error:
+            raise _damaged(home / WEIGHTS, str(error)) from error
+    wanted = config.model.reread.get("adapter_rank")
+    return {name: weight for name, weight in weights.items() if wanted or not name.startswith(REREADER)}
+
+
+def with_own_reader(blueprint: Blueprint, folder: Path) -> Blueprint:
+    """Pointing at the copy in ``folder``, if ``blueprint`` rereads with the reader that was copied there."""
+    name = blueprint.reread.get("reader")
+    if not (name and (folder / READER).is_dir() and name == read_config(folder).model.reread.get("reader")):
+        return blueprint
+    return replace(blueprint, reread=blueprint.reread | {"reader": str((folder / READER).resolve())})
+
+
+def shipped() -> list[str]:
+    return sorted(file.parent.name for file in SHIPPED.glob(f"*/{CONFIG}"))
+
+
 def load(folder: Path, config: Config | None = None) -> CorefModel:
     """The model in ``folder``, in fp32 on the CPU, with adapters merged. ``config`` overrides its own."""
     config = config or read_config(folder)
-    file = folder / WEIGHTS
-    try:
-        weights = load_file(file)
-    except (OSError, SafetensorError) as error:
-        raise _damaged(file, str(error)) from error
-    blueprint = config.model
+    weights = read_weights(folder, config)
+    blueprint = with_own_reader(config.model, folder)
     if config.standalone:
         if not (folder / ENCODER).is_dir():
             raise _damaged(folder, f"its {ENCODER} folder is missing")
@@ -103,7 +148,10 @@ def load(folder: Path, config: Config | None = None) -> CorefModel:
     # Building draws initial weights, which must not move the caller's random numbers.
     with torch.random.fork_rng(devices=[]):
         model = build(blueprint)
-    _check(weights, stored_weights(model, config), file)
+    if fault := _misfit(weights, stored_weights(model, config)):
+        if config.model != read_config(folder).model:
+            raise CorefError(f"these settings need a model trained with them: in {folder}, {fault}")
+        raise _damaged(folder / WEIGHTS, fault)
     model.load_state_dict(weights, strict=False)
     merge_adapters(model)
     return model.eval().requires_grad_(False)
@@ -114,17 +162,17 @@ def fingerprint(folder: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _check(found: dict[str, Tensor], expected: dict[str, Tensor], file: Path) -> None:
+def _misfit(found: dict[str, Tensor], expected: dict[str, Tensor]) -> str | None:
     for name in sorted(expected.keys() | found.keys()):
         if name not in found:
-            raise _damaged(file, f"the weight {name} is missing")
+            return f"the weight {name} is missing"
         if name not in expected:
-            raise _damaged(file, f"the weight {name} has no place in the model")
+            return f"the weight {name} has no place in the model"
         if found[name].shape != expected[name].shape:
-            shapes = f"{list(found[name].shape)}, not {list(expected[name].shape)}"
-            raise _damaged(file, f"the weight {name} has shape {shapes}")
+            return f"the weight {name} has shape {list(found[name].shape)}, not {list(expected[name].shape)}"
         if not found[name].isfinite().all():
-            raise _damaged(file, f"the weight {name} is not finite")
+            return f"the weight {name} is not finite"
+    return None
 
 
 def _damaged(path: Path, cause: str) -> CorefError:

@@ -2,12 +2,19 @@
 
 import logging
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TypeVar
 
 from huggingface_hub import get_hf_file_metadata, hf_hub_url, try_to_load_from_cache
+from safetensors import SafetensorError
 from transformers.utils import logging as transformers_logging
+
+from coref_qa.errors import CorefError
+
+Loaded = TypeVar("Loaded")
+_UNREADABLE = (OSError, ValueError, SafetensorError)
 
 
 @contextmanager
@@ -47,3 +54,25 @@ def announce_download(name: str, revision: str | None = None) -> None:
         raise OSError(str(error) or type(error).__name__) from error
     if sys.stderr is not None and sys.stderr.isatty():
         print(f"Downloading {name}; this happens once.", file=sys.stderr)
+
+
+def cache_first(
+    folder: Path, name: str, revision: str | None, load: Callable[[str, str | None], Loaded], *, what: str
+) -> Loaded:
+    """``load(source, revision)`` from ``folder`` if it is one, else from the cache, else from the hub."""
+    if local := folder if folder.is_dir() else cached_folder(name, revision):
+        try:
+            return load(str(local), None)
+        except _UNREADABLE as error:
+            # A cached copy may be a download that was cut short, which the next step finishes.
+            if local == folder:
+                raise CorefError(f"{name}: cannot load this folder as the {what}: {error}") from error
+    try:
+        announce_download(name, revision)
+        return load(name, revision)
+    except _UNREADABLE as error:
+        raise CorefError(
+            f"the {what} {name!r} is not a folder, is not in the Hugging Face cache and could not be "
+            f"downloaded ({str(error).splitlines()[0]}). Check the name and connect to the network once, or "
+            "point HF_HOME at a cache that holds it."
+        ) from error

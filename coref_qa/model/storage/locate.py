@@ -7,22 +7,20 @@ from pathlib import Path
 from huggingface_hub import snapshot_download
 
 from coref_qa.errors import CorefError
-from coref_qa.model.storage.checkpoint import CONFIG, ENCODER, WEIGHTS
+from coref_qa.model.storage.checkpoint import CONFIG, ENCODER, READER, SHIPPED, WEIGHTS, shipped
 from coref_qa.model.storage.hub import announce_download, cached_folder, quiet
 
-SHIPPED = Path(__file__).parents[2] / "pretrained"
 _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 
 
 def find_model(name: str | PathLike[str]) -> Path:
     """The folder of the model called ``name``. ``fast`` is the shipped model, ``./fast`` a folder."""
-    shipped = sorted(file.parent.name for file in SHIPPED.glob(f"*/{CONFIG}"))
-    if name in shipped:
+    if name in shipped():
         return SHIPPED / name
     folder = Path(name).expanduser()
     if folder.is_dir():
         return folder
-    choices = f"Give a shipped model ({', '.join(shipped)}), a checkpoint folder or a hub id."
+    choices = f"Give a shipped model ({', '.join(shipped())}), a checkpoint folder or a hub id."
     # With its first half a folder here, the name is a mistyped path and no reason to go online.
     if not isinstance(name, str) or not _HUB_ID.fullmatch(name) or folder.parent.is_dir():
         raise CorefError(f"unknown model {str(name)!r}. {choices}")
@@ -31,7 +29,9 @@ def find_model(name: str | PathLike[str]) -> Path:
     try:
         with quiet():
             announce_download(name)
-            return Path(snapshot_download(name, allow_patterns=[CONFIG, WEIGHTS, f"{ENCODER}/*"]))
+            return Path(
+                snapshot_download(name, allow_patterns=[CONFIG, WEIGHTS, f"{ENCODER}/*", f"{READER}/*"])
+            )
     except (OSError, ValueError) as error:
         cause = str(error).splitlines()[0]
         raise CorefError(

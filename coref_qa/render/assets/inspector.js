@@ -12,13 +12,13 @@
     return node;
   }
   const div = (name, ...children) => make("div", { class: name }, ...children);
-  const score = (hundredths) => (hundredths / 100).toFixed(2).replace("-", "−");
+  const score = (hundredths) => (hundredths === null ? "–" : (hundredths / 100).toFixed(2).replace("-", "−"));
   const percent = (thousandths) => (thousandths ? `${(thousandths / 10).toFixed(1)}%` : "<0.1%");
 
-  function unpack([entity, from, to, answers, leftOut, kind, cause, expected = EPSILON]) {
+  function unpack([entity, answers, leftOut, { verdict: [kind, cause, expected = EPSILON] = [], ...more }]) {
     answers = answers.map(([span, rank, flags, ...scores]) => ({ span, rank, flags, scores }));
     const antecedent = answers.find((answer) => answer.flags & CHOSEN)?.span ?? EPSILON;
-    return { entity, from, to, answers, leftOut, kind, cause, expected, antecedent };
+    return { entity, answers, leftOut, kind, cause, expected, antecedent, ...more };
   }
 
   // The document's text as the markup holds it, and the way from offsets to places on the screen.
@@ -143,34 +143,49 @@
       bar.style.setProperty("--p", `${scores[4] / 10}%`);
       return make("tr", flags & CHOSEN ? { class: "cq-chosen" } : {},
         make("td", {}, pointer(span, make("span", { class: "cq-rank" }, String(rank)), make("span", {}, name, ...tags))),
-        ...scores.slice(0, parts.length).map((value) => make("td", {}, score(value))),
+        ...(scores.length > 5 ? scores.slice(5) : scores.slice(0, parts.length)).map((value) => make("td", {}, score(value))),
         make("td", { class: "cq-total" }, score(scores[3])),
         make("td", {}, percent(scores[4]), bar));
     }
 
-    function describe() {
-      const { entity, from, to, answers, leftOut, kind, cause, expected } = queries[current];
-      const [begin, end] = data.spans[current], [stage, reason] = data.causes[cause] ?? [];
+    // A query's text, with its markers set apart.
+    function asked(query) {
       const marker = (tag) => make("small", { dir: "ltr" }, tag);
-      const columns = ["answer", ...parts, "total", "probability"];
+      const [, before, mention, after] = query.match(/^(.*?)<mention>(.*)<\/mention>(.*)$/s) ?? [];
+      return mention === undefined ? [query] : [before, marker("<mention>"), make("b", {}, mention), marker("</mention>"), after];
+    }
+
+    function describe() {
+      const { entity, answers, leftOut, kind, cause, expected, antecedent, note, prompt, attended, former, disputed } = queries[current];
+      const [stage, reason] = data.causes[cause] ?? [], reread = answers[0]?.scores.length > 5;
+      const [query, ...passages] = prompt?.map((n) => data.texts[n]) ??
+        [`<mention>${text.slice(...data.spans[current])}</mention>`, ...(attended ? [text.slice(...attended)] : [])];
+      const columns = ["answer", ...(reread ? ["before", "reader", "after"] : [...parts, "total"]), "probability"];
       const overruled = entity && answers.length && !(answers[0].flags & CHOSEN);
       const keys = (label, ...names) => make("span", {}, ...names.map((name) => make("kbd", {}, name)), label);
+      const named = (span) => (span === EPSILON ? "no antecedent" : pointer(span, wording(span)));
       panel.replaceChildren(...[
-        div("cq-label", entity ? `Query · entity ${entity}` : "Gold mention · not in the prediction"),
-        make("div", { class: `cq-query ${pieces[current][0].classList[1]}`, dir: "auto" }, text.slice(from, begin),
-          marker("<mention>"), make("b", {}, text.slice(begin, end)), marker("</mention>"), text.slice(end, to)),
+        div("cq-label", entity ? `Query · entity ${entity}` : `${kind ? "Gold mention" : "Span"} · not in the prediction`),
+        make("div", { class: `cq-query ${pieces[current][0].classList[1]}`, dir: "auto" }, ...asked(query)),
+        passages.length && make("details", { class: "cq-passage", ...(reread && { open: "" }) },
+          make("summary", {}, "passage"), ...passages.map((passage) => make("div", { dir: "auto" }, passage))),
+        note !== undefined && div("cq-how", data.texts[note]),
+        former !== undefined && div("cq-verdict cq-changed", make("b", {}, "↻ Rereading changed this link"),
+          "Before: ", named(former), " · After: ", named(antecedent)),
+        disputed && div("cq-verdict cq-disputed", make("b", {}, "≠ They disagree"),
+          ...disputed.map(([name, span]) => div("", make("bdi", {}, data.texts[name]), ": ", named(span)))),
         kind && div(`cq-verdict cq-${kind}`, make("b", {}, VERDICTS[kind] + (stage ? ` · lost at ${stage}` : "")), reason,
           ...(expected === EPSILON ? [] : [" Gold: ", pointer(expected, wording(expected))])),
         answers.length && div("cq-table", make("table", { "aria-label": "Answers, best first" },
           make("thead", {}, make("tr", {}, ...columns.map((name) => make("th", { scope: "col" }, name)))),
           make("tbody", {}, ...answers.map(row)))),
-        answers.length && div("cq-note", `total = ${parts.join(" + ")}`,
+        answers.length && div("cq-note", reread ? "after mixes the first pass's score with the reader's" : `total = ${parts.join(" + ")}`,
           data.pairwise && " · each pair is judged alone",
           answers.some(({ scores }, n) => n && scores[3] > answers[n - 1].scores[3]) && " · the closest answer above ε comes first",
           leftOut && ` · ${leftOut} more ${leftOut > 1 ? "answers" : "answer"} not shown`),
         overruled && div("cq-note", "The best answer was ruled out by a correction or an overlapping mention."),
         div("cq-keys", keys("mention", "←", "→"), keys("same entity", "↑", "↓"), keys("antecedent", "Enter"),
-          find(".cq-tally") && keys("next error", "E")),
+          find("[data-next=wrong]") && keys("next error", "E")),
       ].filter(Boolean));
     }
 
@@ -231,7 +246,8 @@
       chip.onclick = () => select(own(queries[current]) ? next(own) : queries.findIndex(own));
     }
     for (const button of root.querySelectorAll("[data-next]")) {
-      const counted = (query) => [query.kind, data.causes[query.cause]?.[0]].includes(button.dataset.next);
+      const counted = (query) => [query.kind, data.causes[query.cause]?.[0], "former" in query && "changed",
+        query.disputed && "disputed"].includes(button.dataset.next);
       Object.assign(button, { disabled: !queries.some(counted), title: "Go to the next one" });
       button.onclick = () => select(next(counted));
     }

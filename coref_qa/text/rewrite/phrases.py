@@ -5,6 +5,7 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from coref_qa.document import Document, Mention, Span
 from coref_qa.text.english import lexicon, mentions
@@ -38,6 +39,12 @@ class Phrase:
     name: bool
     plural: bool | None
     personal: bool
+
+    def text(self, document: Document) -> str:
+        """As the document spells it."""
+        offsets = [document.offsets[word] for word in self.words]
+        spaces = ["", *(" " * (a[1] < b[0]) for a, b in pairwise(offsets))]
+        return "".join(space + document.words[word] for space, word in zip(spaces, self.words, strict=True))
 
 
 def choose_phrase(document: Document, cluster: Sequence[Mention], owner: Mapping[Span, int]) -> Phrase | None:

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
+from importlib.abc import MetaPathFinder
 from typing import Any
 
 from coref_qa.text.english.lexicon import ABBREVIATIONS, BOUND_PREFIXES
@@ -68,17 +69,22 @@ def sentence_starts(shapes: Sequence[str]) -> list[bool]:
         return starts
 
 
+class _NoTorch(MetaPathFinder):
+    """thinc, which spaCy imports, has no setting to leave torch alone, but does without it."""
+
+    def find_spec(self, name: str, *_: Any, **__: Any) -> None:
+        if name == "torch" and _hide_torch.get():  # so only in the thread that is importing spaCy
+            raise ModuleNotFoundError(name=name)
+
+
 @cache
 def _spacy() -> Any:
     with _lock:
-        hidden = _hide_torch.get() and "torch" not in sys.modules
-        if hidden:
-            sys.modules["torch"] = None  # type: ignore[assignment]
+        sys.meta_path.insert(0, finder := _NoTorch())
         try:
             import spacy.lang.en
         finally:
-            if hidden:
-                del sys.modules["torch"]
+            sys.meta_path.remove(finder)
         return spacy
 
 

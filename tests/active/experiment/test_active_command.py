@@ -9,14 +9,12 @@ from safetensors.torch import load_file
 from stories import story
 
 import coref_qa
-from coref_qa import samples
 from coref_qa.active.experiment.finetuning import partial_loss
 from coref_qa.active.experiment.oracle import Oracle, only
-from coref_qa.active.experiment.provenance import check_unseen
 from coref_qa.active.selection.strategies import STRATEGIES
 from coref_qa.active.settings import Settings
 from coref_qa.cli import main
-from coref_qa.errors import CorefError, CorefWarning
+from coref_qa.errors import CorefError
 from coref_qa.model.storage import checkpoint
 
 
@@ -102,60 +100,6 @@ def test_unlabelled_answers_get_no_gradient():
     labels = torch.tensor([[1, -1, 0], [0, -1, 0], [0, 0, 0]])
     partial_loss(scores, labels > 0, labels < 0).backward()
     assert torch.equal(scores.grad.sign(), -labels.float())
-
-
-def test_a_card_tells_what_a_model_has_seen(tmp_path):
-    (tmp_path / "README.md").write_text("## Data\nTrained on OntoGUM.\n## Scores\nOn LitBank: 60.\n")
-    check_unseen(tmp_path, [replace(story(1), id="12_a_tale_brat")])
-    with pytest.raises(CorefError, match=r"trained on GUM.*GUM_vlog_kiln"):
-        check_unseen(tmp_path, [replace(story(1), id="GUM_vlog_kiln")])
-    (tmp_path / "run/best").mkdir(parents=True)
-    (tmp_path / "run/config.yaml").write_text(f"init: {tmp_path}\ncorpus: {{name: litbank}}\n")
-    for id in ("12_a_tale_brat", "GUM_vlog_kiln"):
-        with pytest.raises(CorefError, match=id):
-            check_unseen(tmp_path / "run/best", [replace(story(1), id=id)])
-
-
-def run_folder(tmp_path, config):
-    for checkpoint_folder in ("run/best", "run/stages/transfer/best"):
-        (tmp_path / checkpoint_folder).mkdir(parents=True)
-    (tmp_path / "run/config.yaml").write_text(json.dumps(config))
-    return tmp_path / "run/best"
-
-
-def test_a_stage_has_seen_its_own_corpus(tmp_path):
-    coref_qa.write([story(1)], tmp_path / "first.jsonl")
-    stage = {"corpus": {"name": "files", "train": [str(tmp_path / "first.jsonl")]}}
-    best = run_folder(tmp_path, {"corpus": {"name": "ontogum"}, "stages": {"transfer": stage}})
-    (tmp_path / "latest").symlink_to(best)
-    for model in (best, tmp_path / "run/stages/transfer/best", tmp_path / "latest"):
-        check_unseen(model, [story(2)])
-        with pytest.raises(CorefError, match=r"first\.jsonl.*story1"):
-            check_unseen(model, [story(2), story(1)])
-
-
-def test_a_corpus_in_a_folder_or_in_the_package_is_read(tmp_path):
-    for split, seed in {"train": 1, "dev": 2}.items():
-        coref_qa.write([story(seed)], tmp_path / f"treebank/xx-{split}.conllu")
-    stage = {"corpus": {"name": "corefud", "path": str(tmp_path / "treebank")}}
-    best = run_folder(tmp_path, {"corpus": {"name": "smoke"}, "stages": {"transfer": stage}})
-    sample = coref_qa.read(Path(samples.__file__).with_name("train.jsonl"))[0]
-    for document, source in ((story(1), "treebank"), (sample, "the smoke corpus")):
-        with pytest.raises(CorefError, match=source):
-            check_unseen(best, [document])
-
-
-@pytest.mark.parametrize(
-    ("config", "cause"),
-    [
-        (None, "neither a card"),
-        ({"init": "moved/best"}, "starting point moved/best"),
-        ({"corpus": {"name": "files", "train": "moved.jsonl"}}, "training data moved.jsonl"),
-    ],
-)
-def test_what_cannot_be_checked_is_a_warning(tmp_path, config, cause):
-    with pytest.warns(CorefWarning, match=cause):
-        check_unseen(run_folder(tmp_path, config), [story(1)])
 
 
 def test_ecb_labels_are_needed_only_where_there_are_mentions():

@@ -24,7 +24,7 @@ def edit_config(folder, change):
 
 def test_a_checkpoint_is_safetensors_and_versioned_json(toy_folder):
     assert {file.suffix for file in toy_folder.rglob("*.*")} == {".json", ".safetensors"}
-    assert json.loads((toy_folder / "config.json").read_text())["format_version"] == 1
+    assert json.loads((toy_folder / "config.json").read_text())["format_version"] == 2
 
 
 def test_whoever_can_read_the_config_can_read_the_weights(toy_folder):
@@ -78,7 +78,7 @@ def test_a_config_can_name_only_our_own_parts(folder, target):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        (lambda config: config.update(format_version=2), "upgrade coref-qa"),
+        (lambda config: config.update(format_version=3), "upgrade coref-qa"),
         (lambda config: config.pop("format_version"), "not a coref-qa model"),
         (lambda config: config["model"].pop("reader"), "damaged checkpoint.*reader"),
         (lambda config: config["model"]["reader"].update(colour=1), "colour"),

@@ -1,0 +1,3 @@
+# A written question, with no context.
+defaults: [markers, _self_]
+template: "{who} does {mention} refer to?"

@@ -1,0 +1,3 @@
+# The sentence as a question, with "who", "whose" or "what" for the mention.
+defaults: [markers, _self_]
+template: "{before} {wh} {after} ?"

@@ -1,0 +1,3 @@
+# The marked mention and a few words on each side.
+defaults: [markers, _self_]
+words: 5

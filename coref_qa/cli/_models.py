@@ -1,0 +1,19 @@
+"""The flags that choose a model and how it reads."""
+
+import argparse
+from typing import Any
+
+
+def add_model_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    shipped = "default, fast, literary, corefqa, a checkpoint folder or a hub id"
+    add("--model", default="default", metavar="NAME_OR_DIR", help=shipped)
+    add("--reader", metavar="NAME_OR_DIR", help="reread with this extractive question-answering checkpoint")
+    add("--query", metavar="Q", help="markers, window, question, wh, or a template with {mention}")
+    add("--reread", type=float, metavar="SHARE", help="of the queries, the least sure first: from 0 to 1")
+    add("--device", metavar="D", help="cpu, cuda, cuda:1, ... (default: a GPU if there is one)")
+
+
+def model_settings(options: argparse.Namespace) -> dict[str, Any]:
+    """As ``load`` takes them."""
+    return {name: getattr(options, name) for name in ("model", "reader", "query", "reread", "device")}

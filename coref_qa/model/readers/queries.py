@@ -1,0 +1,73 @@
+"""Wording a mention as a query, from a template."""
+
+import re
+from bisect import bisect_left, bisect_right
+from operator import itemgetter
+from string import Formatter
+
+from coref_qa.document import Document, Span
+from coref_qa.errors import CorefError
+from coref_qa.model.contracts import CLOSE, OPEN, Query
+from coref_qa.model.encoder.subwords import plain
+from coref_qa.text.english.lexicon import words as word_set
+from coref_qa.text.english.mentions import FUNCTION_WORDS, NEUTER, POSSESSIVES, PRONOUNS
+
+FIELDS = ("mention", "before", "after", "sentence", "who", "wh")
+_THINGS = NEUTER | word_set("this that these those which")
+
+
+class Template(Query):
+    """Fills in ``{mention}``; the words ``{before}`` and ``{after}`` it in its sentence; ``{sentence}``,
+    which is all three; ``{who}``, which is "who" or "what"; and ``{wh}``, also "whose" for a possessive.
+
+    Args:
+        words: The most words in ``{before}``, and in ``{after}``.
+    """
+
+    def __init__(self, *, template: str, words: int = 40) -> None:
+        try:
+            fields = [parts[1:] for parts in Formatter().parse(template) if parts[1] is not None]
+        except ValueError as error:
+            raise CorefError(f"the query {template!r} is no template: {error}") from None
+        if not fields or any(name not in FIELDS or spec or conversion for name, spec, conversion in fields):
+            choices = ", ".join(f"{{{name}}}" for name in FIELDS)
+            raise CorefError(f"the query {template!r} must hold one or more of {choices}, and no other field")
+        self.template, self.words = template.replace("<mention>", OPEN).replace("</mention>", CLOSE), words
+
+    def __call__(self, document: Document, span: Span) -> str:
+        (start, end), sentences = span, document.sentences
+        first = sentences[bisect_right(sentences, start, key=itemgetter(0)) - 1][0]
+        last = sentences[bisect_left(sentences, end, key=itemgetter(1))][1]
+        bounds = (max(first, start - self.words), start), span, (end, min(last, end + self.words))
+        before, mention, after = (" ".join(map(plain, document.words[a:b])) for a, b in bounds)
+        filled = self.template.format(
+            mention=mention,
+            before=before,
+            after=after,
+            sentence=f"{before} {mention} {after}".strip(),
+            who=(who := _who(document, span)),
+            wh="whose" if _owns(document, span) else who,
+        )
+        filled = " ".join(filled.split())
+        if self.template.endswith("{after} ?"):  # in place of the sentence's own stop
+            filled = re.sub(r" [.!?] \?$", " ?", filled)
+        opening = self.template if before else self.template.removeprefix("{before} ")
+        return filled[:1].upper() + filled[1:] if opening.startswith("{wh") else filled
+
+
+def _who(document: Document, span: Span) -> str:
+    """For a personal pronoun or a name, "who"; for anything else, "what"."""
+    words = [word for word in map(plain, document.words[slice(*span)]) if word.isalpha()] or [""]
+    if len(words) == 1 and (word := words[0].lower()) in PRONOUNS:
+        return "what" if word in _THINGS else "who"
+    return "who" if all(word[:1].isupper() for word in words) else "what"
+
+
+def _owns(document: Document, span: Span) -> bool:
+    last, following = (
+        plain(document.words[span[1] - 1]).lower(),
+        "".join(document.words[span[1] : span[1] + 1]),
+    )
+    if last == "her":
+        return following.isalnum() and following.lower() not in FUNCTION_WORDS
+    return last in ("'s", "'") or (span[1] - span[0] == 1 and last in POSSESSIVES)

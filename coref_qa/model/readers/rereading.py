@@ -1,0 +1,183 @@
+"""Asking an extractive reader again where the first pass is least sure: ``Links`` in, ``Links`` out."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from math import ceil, inf
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from coref_qa.document import Document, Span
+from coref_qa.errors import CorefError
+from coref_qa.model.contracts import Query
+from coref_qa.model.decode import entities
+from coref_qa.model.links import Links
+from coref_qa.model.readers.extractive import ExtractiveReader, Read
+from coref_qa.model.readers.passages import Passage, as_text, speaker
+from coref_qa.ranking import Prompt, Reread
+from coref_qa.settings import Signed
+
+_PER_ENTITY = 2
+_AFTER = 4  # words of the passage after the mention
+_AT_A_TIME = 256  # queries, which bounds the memory that a book takes
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """A query with the first pass's answers, best first, of which the passage must show the ``shown``."""
+
+    span: Span
+    answers: list[Span]
+    shown: list[Span]
+
+
+class Rereader(nn.Module):
+    """Reads the least sure ``share`` of a document's queries. See ``conf/reread/reader.yaml``."""
+
+    def __init__(
+        self,
+        *,
+        reader: str,
+        query: Query,
+        revision: str | None = None,
+        share: float = 0.15,
+        weight: float = 1.0,
+        eagerness: Signed = 0.0,
+        candidates: int = 5,
+        context: int = 32,
+        margin: int = 6,
+        ask_back: int = 0,
+        recover: bool = True,
+        adapter_rank: int | None = None,
+        frozen_layers: int = 0,
+    ) -> None:
+        super().__init__()
+        if not 0 < weight <= 1 or candidates < 1:
+            raise CorefError("rereading needs 0 < weight <= 1, and candidates of at least 1")
+        self.reader, self.query = ExtractiveReader(reader, revision), query
+        self.share, self.weight, self.eagerness = share, weight, eagerness
+        self.candidates, self.context, self.margin = candidates, context, margin
+        self.ask_back, self.recover = ask_back, recover
+        self.adapter_rank, self.frozen_layers = adapter_rank, frozen_layers
+
+    def forward(
+        self, document: Document, links: Links, *, only: Collection[Span] | None = None, closed: bool = False
+    ) -> Links:
+        """``only`` names the queries to read, however sure. If ``closed``, there are no other mentions."""
+        if not self.share:
+            return links
+        links = links.cpu()
+        doubts = self.doubts(links, self.share, only)
+        found: dict[Span, tuple[Prompt, dict[Span, tuple[float, float]]]] = {}
+        for few in (doubts[at : at + _AT_A_TIME] for at in range(0, len(doubts), _AT_A_TIME)):
+            reads = self.reader([self.prompt(document, doubt) for doubt in few])
+            forward = [self._answers(document, *pair, closed) for pair in zip(few, reads, strict=True)]
+            both = self._asked_back(document, few, forward)
+            for doubt, read, scores in zip(few, reads, both, strict=True):
+                found[doubt.span] = Prompt(read.query, (read.passage,)), scores
+        return self._mixed(links, found)
+
+    def doubts(self, links: Links, share: float, only: Collection[Span] | None = None) -> list[Doubt]:
+        """The queries whose choice, an entity or ε, got the least probability; the least sure first."""
+        spans, total, entity = links.span_list, links.total, entities(links)
+        probability = F.pad(total, (1, 0)).softmax(1)
+        chosen = entity[links.answers] == entity[links.answers[:, :1]]  # [q, c]
+        sureness = torch.where(total[:, 0] > 0, (probability[:, 1:] * chosen).sum(1), probability[:, 0])
+        # A recovered span is a query only once it has been taken as an answer.
+        asks = (links.proposed | (entity.bincount()[entity] > 1)) & (total[:, 0] > -inf)
+        rows = [row for row in sureness.argsort(stable=True).tolist() if asks[row]]
+        rows = rows[: ceil(share * len(rows))] if only is None else [r for r in rows if spans[r] in only]
+
+        doubts, numbers = [], entity.tolist()
+        for row in rows:
+            answers, seen = links.answers[row, total[row] > -inf].tolist(), Counter[int]()
+            shown = []
+            for answer in answers:
+                seen[numbers[answer]] += 1
+                if seen[numbers[answer]] <= _PER_ENTITY:
+                    shown.append(spans[answer])
+            doubts.append(Doubt(spans[row], [spans[answer] for answer in answers], shown[: self.candidates]))
+        return doubts
+
+    def prompt(self, document: Document, doubt: Doubt) -> tuple[str, Passage]:
+        """The query, and a passage of the words up to the mention and around each answer to be shown."""
+        start, end = doubt.span
+        stretches = [(a - self.margin, b + self.margin) for a, b in doubt.shown]
+        passage = Passage.of(document, [(start - self.context, end + _AFTER), *stretches])
+        return speaker(document, start) + as_text(self.query(document, doubt.span)), passage
+
+    def _answers(self, document: Document, doubt: Doubt, read: Read, closed: bool) -> dict[Span, float]:
+        """The reader's score for each of the first pass's answers that it saw, and for its own best span."""
+        answers = doubt.answers
+        if self.recover and not closed:
+            spans, scores = earlier_spans(document, doubt.span, read)
+            if len(scores) and scores.max() > 0:
+                answers = [*answers, tuple(spans[scores.argmax()].tolist())]
+        scored = zip(answers, read.scores(answers).tolist(), strict=True)
+        return {answer: score for answer, score in scored if score > -inf}
+
+    def _asked_back(
+        self, document: Document, doubts: Sequence[Doubt], forward: Sequence[dict[Span, float]]
+    ) -> list[dict[Span, tuple[float, float]]]:
+        """Each answer's forward and backward score. If any ask back, only they remain."""
+        if not self.ask_back:
+            return [{answer: (score, 0.0) for answer, score in scores.items()} for scores in forward]
+        pairs = [
+            (number, answer)
+            for number, scores in enumerate(forward)
+            for answer in sorted(scores, key=scores.__getitem__, reverse=True)[: self.ask_back]
+        ]
+        reads = self.reader([self.prompt(document, reversed_doubt(doubts[n].span, a)) for n, a in pairs])
+        both: list[dict[Span, tuple[float, float]]] = [{} for _ in doubts]
+        for (number, answer), read in zip(pairs, reads, strict=True):
+            if (backward := float(read.scores([doubts[number].span]))) > -inf:
+                both[number][answer] = forward[number][answer] / 2, backward / 2
+        return both
+
+    def _mixed(
+        self, links: Links, found: dict[Span, tuple[Prompt, dict[Span, tuple[float, float]]]]
+    ) -> Links:
+        """An answer that the reader did not see has no score from it, and so is dropped."""
+        links = links.with_spans({answer for _, scores in found.values() for answer in scores})
+        spans = links.span_list
+        rows = {span: row for row, span in enumerate(spans)}
+        answers = links.answers.clone()
+        parts = torch.stack([links.mention, links.forward, links.backward], dim=2)  # [q, c, 3]
+        rereads = {}
+        for span, (prompt, scores) in found.items():
+            if not scores:
+                continue
+            row = rows[span]
+            real = parts[row].sum(1) > -inf
+            first = dict(zip((spans[a] for a in answers[row, real].tolist()), parts[row, real], strict=True))
+            before = {answer: float(own.sum()) for answer, own in first.items()}
+            # The first pass never scored the reader's own find, which counts as its worst answer.
+            worst = parts[row, real][-1]
+            worst = worst if worst.sum() < 0 else 0 * worst
+            kept = list(scores)
+            mixed = (1 - self.weight) * torch.stack([first.get(answer, worst) for answer in kept])  # [k, 3]
+            mixed[:, 1:] += self.weight * torch.tensor([scores[answer] for answer in kept])
+            mixed[:, 1] += self.eagerness
+            order = mixed.sum(1).argsort(descending=True, stable=True)[: answers.shape[1]]
+            answers[row], parts[row] = 0, torch.tensor([-inf, 0, 0])
+            answers[row, : len(order)] = torch.tensor([rows[answer] for answer in kept])[order]
+            parts[row, : len(order)] = mixed[order]
+            rereads[span] = Reread(prompt, before, {answer: sum(pair) for answer, pair in scores.items()})
+        mention, forward, backward = parts.unbind(2)
+        return replace(
+            links, answers=answers, mention=mention, forward=forward, backward=backward, rereads=rereads
+        )
+
+
+def reversed_doubt(span: Span, answer: Span) -> Doubt:
+    """``answer`` asking back for ``span``."""
+    return Doubt(answer, [span], [span])
+
+
+def earlier_spans(document: Document, span: Span, read: Read) -> tuple[Tensor, Tensor]:
+    """Every span [k, 2] of the passage that ends before ``span`` starts, and its score [k]."""
+    spans, scores = read.every_span([end for _, end in document.sentences])
+    earlier = (spans[:, 1] <= span[0]) & (scores > -inf)
+    return spans[earlier], scores[earlier]

@@ -1,0 +1,77 @@
+"""Changing a trained model's settings as it is loaded."""
+
+from dataclasses import replace
+from importlib.resources import files
+from typing import Any
+
+import yaml
+
+from coref_qa.errors import CorefError
+from coref_qa.model.readers.queries import Template
+from coref_qa.model.readers.rereading import Rereader
+from coref_qa.model.storage.build import PARTS, Blueprint
+from coref_qa.model.storage.checkpoint import UNCALIBRATED, Config
+from coref_qa.model.storage.parts import takes, target_of
+
+Settings = dict[str, Any]
+_ONLY_FOR_TRAINING = ("dropout", "boundary_weight", "train_queries", "sampling", "frozen_embeddings")
+_OF_ONE_READER = ("revision", "weight", "eagerness", "adapter_rank", "frozen_layers")
+
+
+def query_settings(query: str) -> Settings:
+    """For the name of a file in the config group ``query``, or for a template."""
+    group = {file.name.removesuffix(".yaml"): file for file in (files("coref_qa.conf") / "query").iterdir()}
+    if not isinstance(query, str) or query not in group:
+        if not isinstance(query, str) or "{" not in query:
+            choices = ", ".join(sorted(group))
+            raise CorefError(f"query is {query!r}; choose {choices}, or a template with {{mention}} in it")
+        return {"_target_": target_of(Template), "template": query}
+    settings = yaml.safe_load(group[query].read_bytes())
+    base, *_ = settings.pop("defaults", [None])
+    return (query_settings(base) if base else {}) | settings
+
+
+def with_query(blueprint: Blueprint, query: Settings) -> Blueprint:
+    """``query`` words the rereader's queries if there is one, and otherwise the reader's."""
+    group = "reread" if blueprint.reread else "reader"
+    part = getattr(blueprint, group)
+    if not query and (group == "reader" or "query" in part):
+        return blueprint
+    if not (part and takes(group, part, "query")):
+        raise CorefError(
+            "this model gives no text to a reader, so the query would have no effect. "
+            "Name a reader to reread with, or use a model that has one: corefqa, or reader=joint."
+        )
+    if "_target_" not in query:
+        # A new template does not inherit the old one's limit on words.
+        query = (("template" not in query and part.get("query")) or query_settings("markers")) | query
+    changed: dict[str, Any] = {group: part | {"query": query}}
+    return replace(blueprint, **changed)
+
+
+def overridden(config: Config, overrides: dict[str, Settings]) -> Config:
+    """``overrides`` has settings for any of the model's parts, and for ``query``."""
+    blueprint, reread = config.model, overrides.get("reread", {})
+    for group, settings in overrides.items():
+        if group != "query" and "_target_" in settings:
+            raise CorefError(
+                f"a trained model keeps its {group}; override its keys, as in +{group}.KEY=VALUE"
+            )
+        if unused := [key for key in settings if key in _ONLY_FOR_TRAINING]:
+            raise CorefError(f"{group}.{unused[0]} matters only in training, so it would have no effect here")
+    if overrides.get("reader") and not blueprint.reader:
+        raise CorefError("this model's linker has no reader, so settings for one would have no effect")
+    if "reader" in reread:
+        # What was trained or tuned for another reader does not carry over.
+        kept = {
+            key: value for key, value in blueprint.reread.items() if key not in (*_OF_ONE_READER, "query")
+        }
+        blueprint = replace(blueprint, reread={"_target_": target_of(Rereader), **kept})
+        config = replace(config, reread_calibration=UNCALIBRATED)
+    elif reread and not blueprint.reread:
+        raise CorefError(
+            "this model does not reread, so that setting would have no effect. "
+            "Name a reader, such as deepset/roberta-base-squad2, or use the model corefqa."
+        )
+    parts: dict[str, Any] = {group: getattr(blueprint, group) | overrides.get(group, {}) for group in PARTS}
+    return replace(config, model=with_query(replace(blueprint, **parts), overrides.get("query", {})))

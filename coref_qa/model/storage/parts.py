@@ -1,0 +1,91 @@
+"""From a ``_target_`` and its arguments to a part, without running any code that a download could name."""
+
+from contextlib import suppress
+from importlib import import_module
+from importlib.metadata import entry_points
+from inspect import Parameter, signature
+from typing import Any, get_type_hints
+
+from coref_qa.errors import CorefError
+from coref_qa.model.contracts import Linker, Proposer, Query, Reader
+from coref_qa.model.encoder import Encoder
+from coref_qa.model.readers.rereading import Rereader
+from coref_qa.settings import check_settings, check_types
+
+ENTRY_POINTS = "coref_qa.parts"
+_PACKAGE = "coref_qa.model."
+_KINDS: dict[str, type] = {
+    "encoder": Encoder,
+    "proposer": Proposer,
+    "reader": Reader,
+    "linker": Linker,
+    "query": Query,
+    "reread": Rereader,
+}
+# Every released path that checkpoints and users' configs may still name, and its class's present home.
+_MOVED = {
+    "coref_qa.model.listed.GoldProposer": "coref_qa.model.proposers.gold.GoldProposer",
+    "coref_qa.model.listed.RuleProposer": "coref_qa.model.proposers.rules.RuleProposer",
+    "coref_qa.model.proposer.SpanProposer": "coref_qa.model.proposers.span.SpanProposer",
+    "coref_qa.model.static.StaticEncoder": "coref_qa.model.encoder.convolutional.ConvolutionalEncoder",
+}
+
+
+def target_of(kind: type) -> str:
+    return f"{kind.__module__}.{kind.__name__}"
+
+
+def class_of(group: str, description: dict[str, Any]) -> Any:
+    """One of our own classes, or one that an installed package registers. Nothing else is even imported."""
+    target = str(description.get("_target_"))
+    home, _, name = _MOVED.get(target, target).rpartition(".")
+    kind = None
+    if target.startswith(_PACKAGE):
+        with suppress(ImportError):
+            kind = getattr(import_module(home), name, None)
+    elif found := [e for e in entry_points(group=ENTRY_POINTS) if (e.module, e.attr) == (home, name)]:
+        kind = found[0].load()
+    if kind is None:
+        raise CorefError(
+            f"_target_ is {target!r}, which is not a part of a coref-qa model. A part from another package "
+            f"needs that package installed, with the class among its {ENTRY_POINTS!r} entry points."
+        )
+    if (
+        _KINDS[group]
+        not in getattr(kind, "__mro__", ())[group in ("proposer", "reader", "linker", "query") :]
+    ):
+        raise CorefError(
+            f"_target_ is {target!r}, which is not a part of a coref-qa model: "
+            f"a {group} must subclass {target_of(_KINDS[group])}"
+        )
+    return kind
+
+
+def takes(group: str, description: dict[str, Any], argument: str) -> bool:
+    return argument in signature(class_of(group, description).__init__).parameters
+
+
+def make(group: str, description: dict[str, Any], **parts: Any) -> Any:
+    """Like Hydra's ``instantiate``. ``parts`` are the arguments that are already built."""
+    kind = class_of(group, description)
+    arguments = {key: value for key, value in description.items() if key != "_target_"}
+    if isinstance(arguments.get("query"), dict):
+        arguments["query"] = make("query", arguments["query"])
+    prefix = f"{kind.__name__}: "
+    try:
+        signature(kind.__init__).bind(None, **parts, **arguments)
+    except TypeError as error:
+        raise CorefError(f"{prefix}{error}") from error
+    types = dict.fromkeys(arguments, Any) | get_type_hints(kind.__init__, include_extras=True)
+    (check_settings if kind.__module__.startswith(_PACKAGE) else check_types)(arguments, types, prefix=prefix)
+    return kind(**parts, **arguments)
+
+
+def in_full(group: str, description: dict[str, Any]) -> dict[str, Any]:
+    """With today's path and every default, so that two descriptions of one part are equal."""
+    if not description:
+        return {}
+    kind = class_of(group, description)
+    parameters = signature(kind.__init__).parameters.values()
+    defaults = {each.name: each.default for each in parameters if each.default is not Parameter.empty}
+    return defaults | description | {"_target_": target_of(kind)}

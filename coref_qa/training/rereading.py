@@ -1,0 +1,133 @@
+"""Training the reader that rereads, while the first pass stays as it is."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cache
+from itertools import count
+from random import Random
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from coref_qa.document import Document, Span
+from coref_qa.errors import CorefError
+from coref_qa.model.links import marginal_loss
+from coref_qa.model.network import CorefModel
+from coref_qa.model.readers.rereading import Doubt, Rereader, earlier_spans, reversed_doubt
+from coref_qa.model.runtime.precision import convert, fastest_precision, inference
+from coref_qa.model.storage import checkpoint
+from coref_qa.model.storage.locate import find_model
+from coref_qa.text.english.swap import swap_gender
+from coref_qa.training.evaluation import process_device, sharded
+from coref_qa.training.excerpts import like_lengths
+from coref_qa.training.settings import TrainerSettings
+from coref_qa.training.tasks import Coreference, Losses
+
+_QUERIES = 8
+"""An example is this many queries, whose passages are of like length."""
+_SEARCH_WEIGHT = 0.25
+"""Of the loss over every span of the passage, beside that over the first pass's answers."""
+
+
+class Asked(NamedTuple):
+    document: int
+    doubt: Doubt
+    drop_speakers: bool
+    swap_gender: bool
+
+
+class Rereading(Coreference):
+    """The queries are the ``share`` that the model ``queries_from`` is least sure of.
+
+    A model is too sure of its own training text to supply them; a weaker one is not.
+    """
+
+    def __init__(self, corpus: Coreference, rereader: Rereader, *, queries_from: str, share: float) -> None:
+        super().__init__(corpus.train, corpus.dev, corpus.singletons)
+        self.rereader, self.queries_from, self.share = rereader, queries_from, share
+        self.swapped = cache(lambda number: swap_gender(self.train[number]))
+        self.entity = [{s: n for n, cluster in enumerate(d.spans) for s in cluster} for d in self.train]
+
+    def batches(self, settings: TrainerSettings, *, size: int, seed: int) -> Iterator[list[list[Asked]]]:
+        doubts = [(number, doubt) for number, found in enumerate(self._doubts()) for doubt in found]
+        if not doubts:
+            raise CorefError(f"{self.queries_from} finds no query with an answer in the training documents")
+        return self._stream(doubts, settings, size, seed)
+
+    def _stream(
+        self, doubts: list[tuple[int, Doubt]], settings: TrainerSettings, size: int, seed: int
+    ) -> Iterator[list[list[Asked]]]:
+        def length(asked: Asked) -> int:
+            query, passage = self.rereader.prompt(self._document(asked), asked.doubt)
+            return len(self.rereader.reader.split(query + passage.text))
+
+        for epoch in count():
+            random, plans = Random(f"{seed} {epoch}"), []
+            shares = settings.speaker_dropout, settings.gender_swap
+            for number, doubt in doubts:
+                # As many ask back as are asked, so that neither direction is the rarer.
+                back = [reversed_doubt(doubt.span, random.choice(doubt.shown))] * bool(self.rereader.ask_back)
+                plans += [Asked(number, d, *(random.random() < s for s in shares)) for d in (doubt, *back)]
+            for batch in like_lengths(plans, size * _QUERIES, random, length):
+                yield [batch[at::size] for at in range(size)]
+
+    def _doubts(self) -> list[list[Doubt]]:
+        model, device = checkpoint.load(find_model(self.queries_from)), process_device()
+        model.rereader = None
+        precision = fastest_precision(model.encoder.hidden, device)
+        model = convert(model, precision, device)
+
+        def doubts(document: Document) -> list[Doubt]:
+            if not document.offsets:
+                return []
+            with inference(precision, device):
+                return self.rereader.doubts(model.link([document])[0].cpu(), self.share)
+
+        return sharded(self.train, doubts)
+
+    def _document(self, asked: Asked) -> Document:
+        document = self.swapped(asked.document) if asked.swap_gender else self.train[asked.document]
+        return replace(document, speakers=[]) if asked.drop_speakers else document
+
+    def losses(self, model: CorefModel, plan: list[Asked]) -> Losses:
+        documents = [self._document(asked) for asked in plan]
+        reads = self.rereader.reader(
+            [self.rereader.prompt(d, a.doubt) for d, a in zip(documents, plan, strict=True)]
+        )
+        link, search = [], []
+        for asked, document, read in zip(plan, documents, reads, strict=True):
+            doubt = asked.doubt
+            link.append(self._loss(asked, doubt.answers, read.scores(doubt.answers)))
+            spans, scores = earlier_spans(document, doubt.span, read)
+            search.append(self._loss(asked, [(a, b) for a, b in spans.tolist()], scores))
+        parts = {"link": torch.stack(link).mean(), "search": _SEARCH_WEIGHT * torch.stack(search).mean()}
+        return Losses(documents[0].id, sum(len(read.words) for read in reads), parts)
+
+    def _loss(self, asked: Asked, answers: Sequence[Span], scores: Tensor) -> Tensor:
+        entity = self.entity[asked.document]
+        own = entity.get(asked.doubt.span, -1)
+        correct = scores.new_tensor([entity.get(answer) == own for answer in answers], dtype=torch.bool)
+        return marginal_loss(scores[None], correct[None])
+
+
+def rereading_task(
+    model: CorefModel, corpus: Coreference, *, queries_from: str, share: float, adapters_from_first_pass: bool
+) -> Rereading:
+    rereader = model.rereader
+    if rereader is None or not rereader.adapter_rank:
+        raise CorefError(
+            "task=reread trains a rereader's adapters: add reread=reader and reread.adapter_rank="
+        )
+    find_model(queries_from)
+    if adapters_from_first_pass:
+        theirs = {name: w for name, w in model.encoder.backbone.named_parameters() if ".lora_" in name}
+        ours = {n: w for n, w in rereader.reader.transformer.base_model.named_parameters() if ".lora_" in n}
+        if any(name not in theirs or theirs[name].shape != weight.shape for name, weight in ours.items()):
+            raise CorefError(
+                "task.adapters_from_first_pass needs a reader with the first pass's architecture, "
+                "adapter rank and frozen layers"
+            )
+        for name, weight in ours.items():
+            weight.data.copy_(theirs[name])
+    return Rereading(corpus, rereader, queries_from=queries_from, share=share)

@@ -1,0 +1,74 @@
+import shutil
+
+import pytest
+import toy
+from runs import train, weights
+from safetensors.torch import load_file
+
+import coref_qa
+from coref_qa.cli import main
+from coref_qa.model.storage import checkpoint
+
+pytestmark = pytest.mark.slow
+# The first pass knows these words by heart with other links, so only the reader can get them right.
+OTHERWISE = toy.labelled(
+    "[1 Orla Venn ] fixed [2 the kiln ] for [3 [1 her ] brother ] .",
+    "[1 He ] sold [2 it ] in [4 Brindle ] , and [3 she ] thanked [2 him ] .",
+)
+
+
+@pytest.fixture
+def recipe(toy_folder, qa_folder):
+    coref_qa.write([OTHERWISE], "gold.jsonl")
+    shutil.copytree(qa_folder, "qa")
+    return [
+        *("experiment=corefqa", "tracker=none", "trainer.precision=fp32", f"init={toy_folder}"),
+        *("corpus=files", "corpus.train=gold.jsonl", "corpus.dev=gold.jsonl", "trainer.gender_swap=0"),
+        *(f"task.queries_from={toy_folder}", "task.share=1", "task.adapters_from_first_pass=false"),
+        *("reread.reader=qa", "reread.revision=null", "reread.share=1", "reread.weight=1", "query=question"),
+        *("reread.adapter_rank=16", "reread.frozen_layers=0", "reread.eagerness=0"),
+        *("trainer.encoder_rate=0.01", "trainer.head_rate=0.01"),
+    ]
+
+
+@pytest.mark.parametrize("ask_back", [0, 2])
+def test_the_rereader_learns_and_the_first_pass_stays(tmp_path, toy_folder, recipe, ask_back):
+    found = train(tmp_path / "run", "trainer.steps=150", f"reread.ask_back={ask_back}", base=recipe)
+    assert found["dev"]["conll"] == pytest.approx(100)
+    stored = weights(tmp_path / "run", "best")
+    assert all(stored[name].equal(old) for name, old in load_file(toy_folder / checkpoint.WEIGHTS).items())
+
+    shutil.rmtree("qa")
+    moved = shutil.move(tmp_path / "run" / "best", tmp_path / "moved")
+    assert coref_qa.load(moved)(OTHERWISE).document.spans == OTHERWISE.spans
+    assert coref_qa.load(moved, reread=0)(OTHERWISE).document.spans == toy.KILN.spans
+    assert checkpoint.read_config(moved).reread_calibration != checkpoint.UNCALIBRATED
+
+
+def test_fine_tuning_the_first_pass_keeps_the_rereader(tmp_path, recipe):
+    train(tmp_path / "run", "trainer.steps=2", base=recipe)
+    shutil.rmtree("qa")
+    own = ["corpus.train=gold.jsonl", "corpus.dev=gold.jsonl", "tracker=none", "trainer.steps=2"]
+    train(tmp_path / "tuned", "init=run/best", *own, base=["experiment=finetune"])
+    before, after = weights(tmp_path / "run", "best"), weights(tmp_path / "tuned", "best")
+    assert {name.split(".")[0] for name in before if not before[name].equal(after[name])} == {
+        "encoder",
+        "proposer",
+        "linker",
+    }
+
+
+@pytest.mark.parametrize(
+    ("override", "cause"),
+    [
+        ("init=null", "give init="),
+        ("reread.adapter_rank=null", "reread.adapter_rank="),
+        ("task.adapters_from_first_pass=true", "first pass's architecture"),
+        ("task.share=2", "at most 1"),
+        ("task.queries_from=nowhere", "unknown model"),
+        ("trainer.max_words=500", "no effect"),
+    ],
+)
+def test_a_mistake_is_one_message(recipe, override, cause, capsys):
+    assert main(["train", *recipe, override]) == 2
+    assert cause in capsys.readouterr().err
