@@ -153,7 +153,7 @@ def answers_to(document: Document, ranking: Ranking, mention: Mention) -> list[A
         own, forward, backward, total, probability = numbers
         missed = found is not None and not ranking.proposed[answer]
         backward = backward if ranking.asks_back else None
-        again = reread.scores(found and (found.start, found.end)) if reread else (None, None)
+        again = reread.scores((found.start, found.end) if found else None) if reread else (None, None)
         ranked.append(Answer(found, own, forward, backward, total, probability, missed, *again))
     return ranked
 

@@ -1,6 +1,6 @@
 """Plot the recall of gold mentions before and after the reader, as the proposer keeps fewer spans.
 
-python scripts/plot_recall.py runs/ablations/base/1/best docs/recall.png
+python scripts/plot_recall.py runs/ablations/recovery/1/best docs/recall.png
 """
 
 import sys
@@ -14,11 +14,11 @@ from coref_qa.model.runtime.precision import convert, fastest_precision, inferen
 from coref_qa.model.storage import checkpoint
 from coref_qa.training.diagnostics import examine, recall
 
-RATIOS = (0.02, 0.04, 0.06, 0.08, 0.11, 0.14, 0.2, 0.35)
+RATIOS = (0.02, 0.05, 0.08, 0.12, 0.2, 0.35)
 
 if len(sys.argv) != 3:
     sys.exit(__doc__)
-dev, cpu = corpora.documents(corpora.litbank()["dev"]), torch.device("cpu")
+dev, cpu = corpora.documents(corpora.ontogum()["dev"]), torch.device("cpu")
 model = checkpoint.load(Path(sys.argv[1]))
 precision = fastest_precision(model.encoder.hidden, cpu)
 convert(model, precision, cpu)
@@ -27,7 +27,7 @@ rows = []
 for ratio in RATIOS:
     model.proposer.ratio = ratio
     with inference(precision, cpu):
-        examined = [examine(model, document, singletons=True) for document in dev]
+        examined = [examine(model, document, singletons=False) for document in dev]
     proposed = [result.proposed for result in examined]
     # A recovered span counts only if it was taken as an answer, and so is in a cluster.
     after = [result.proposed.union(*result.response.spans) for result in examined]
@@ -47,7 +47,7 @@ axes = figure.subplots()
 axes.plot(kept, after, "o-", color="#d9622b", label="after the reader: also recovered and linked")
 axes.plot(kept, before, "s--", color="#1b6ca8", label="before the reader: proposed", markersize=4)
 axes.set(xlabel="spans that the proposer keeps, for each word", ylabel="recall of gold mentions, %", xlim=0)
-axes.set_title("LitBank fold 0 dev", loc="left")
+axes.set_title("OntoGUM dev", loc="left")
 axes.spines[["top", "right"]].set_visible(False)
 axes.legend(frameon=False, loc="lower right")
 figure.savefig(sys.argv[2], dpi=110)

@@ -1,7 +1,7 @@
 """Put a trained run into the package, with its weights in fp16 and its confidence calibrated on dev.
 
 coref-qa train experiment=fast hydra.run.dir=runs/fast
-python scripts/ship.py runs/fast fast [GROUP.KEY=VALUE ...] [--average SHARE]
+python scripts/ship.py runs/fast fast [GROUP.KEY=VALUE ...] [--average SHARE] [--first-pass NAME]
 """
 
 import argparse
@@ -28,10 +28,12 @@ parser.add_argument(
 parser.add_argument(
     "--average", type=float, help="move the weights by this share towards the transfer stage's"
 )
+parser.add_argument("--first-pass", help="the shipped model that a run of task=reread started from")
 options = parser.parse_args()
 
 best, folder = options.run / "best", SHIPPED / options.name
-config = replace(checkpoint.read_config(best), calibration=(1.0, 0.0))
+fitted = "reread_calibration" if options.first_pass else "calibration"
+config = replace(checkpoint.read_config(best), **{fitted: checkpoint.UNCALIBRATED})
 if config.standalone:
     sys.exit(f"{best} holds a whole encoder; a shipped model is an adapter (trainer.adapter_rank)")
 for override in options.overrides:
@@ -44,12 +46,18 @@ weights = load_file(best / checkpoint.WEIGHTS)
 if options.average:
     earlier = load_file(options.run / "stages" / "transfer" / "best" / checkpoint.WEIGHTS)
     weights = {name: weight.lerp(earlier[name], options.average) for name, weight in weights.items()}
+if options.first_pass:
+    shared = load_file(SHIPPED / options.first_pass / checkpoint.WEIGHTS)
+    if any(not weights.pop(name).half().equal(weight) for name, weight in shared.items()):
+        sys.exit(f"the first pass of {best} is not {options.first_pass}")
+    config = replace(config, first_pass=options.first_pass)
 checkpoint.write_config(config, folder)
 checkpoint.write_tensors({name: w.half() for name, w in weights.items()}, folder / checkpoint.WEIGHTS)
 
 corpus = OmegaConf.to_container(OmegaConf.load(options.run / "config.yaml").corpus)
 (dev,) = corpus_splits(corpus, "dev")
 response = [prediction.document for prediction in coref_qa.load(folder).pipe(dev)]
-checkpoint.write_config(replace(config, calibration=fit(*outcomes(dev, response))), folder)
+line = fit(*outcomes(dev, response, reread=bool(options.first_pass)))
+checkpoint.write_config(replace(config, **{fitted: line}), folder)
 conll = coref_qa.score(dev, response, singletons=corpus["singletons"])["conll"]
 print(f"{folder}: {(folder / checkpoint.WEIGHTS).stat().st_size / 1e6:.1f} MB, dev CoNLL F1 {conll:.2f}")

@@ -39,9 +39,9 @@ def main(argv: Sequence[str]) -> int:
 
 def evaluate(config: Config, folder: Path) -> float:
     """Returns the CoNLL F1, or a probe's first figure."""
-    for key, value in config.items():
-        if key not in _OWN and not (key in _PARTS and isinstance(value, dict)):
-            raise CorefError(f"{key}={value} would have no effect; a model's keys are in {', '.join(_PARTS)}")
+    for name, value in config.items():
+        if name not in _OWN and not (name in _PARTS and isinstance(value, dict)):
+            raise CorefError(f"{name}={value} would have no effect; a model has {', '.join(_PARTS)}")
     if config["probe"] is not None:
         return _evaluate_probe(config, folder)
     if config["probe_files"] is not None:

@@ -132,13 +132,13 @@ def _compare(runs: Sequence[Run], baseline: Sequence[Run], **resampling: int) ->
             raise CorefError("scored against another key")
         # Folds are pooled: each seed's runs become one response to all their documents.
         try:
-            sides = [
+            first, second = [
                 [[*chain(*folds)] for folds in zip(*(side[key] for key in ours), strict=True)]
                 for side in (ours, theirs)
             ]
         except ValueError:
             raise CorefError("its folds have different numbers of runs") from None
-        return paired_means(*sides, **resampling)["conll"]
+        return paired_means(first, second, **resampling)["conll"]
     except CorefError as error:
         return {"difference": None, "interval": None, "reason": str(error)}
 

@@ -60,7 +60,12 @@ def _gap(items: Sequence[Item], verdicts: Sequence[Verdict]) -> _Tallied:
     for item, verdict in zip(items, verdicts, strict=True):
         labels = [candidate["label"] for candidate in item["candidates"]]
         hits = sum(label and linked for label, linked in zip(labels, verdict.linked, strict=True))
-        tally = {"hits": hits, "key": sum(labels), "response": sum(verdict.linked), "items": 1}
+        tally: dict[str, float] = {
+            "hits": hits,
+            "key": sum(labels),
+            "response": sum(verdict.linked),
+            "items": 1,
+        }
         tally |= {"answerable": any(labels), "forced": _choice(item, verdict)["forced_accuracy"]}
         counts.append(_in_groups(tally, item["gender"]))
 

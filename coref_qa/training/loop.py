@@ -152,7 +152,7 @@ class Trainer:
             with accelerator.no_sync(self.parallel) if slot != slots[-1] else torch.enable_grad():
                 with self._autocast():
                     name, words, losses = self.parallel(batch[slot])
-                accelerator.backward(self.scaler.scale(sum(losses.values()) / len(slots)))
+                accelerator.backward(self.scaler.scale(torch.stack([*losses.values()]).sum() / len(slots)))
             outcomes.append((name, words, {part: loss.item() for part, loss in losses.items()}))
         names, sizes, parts = zip(*gather_object(outcomes), strict=True)
         self.scaler.unscale_(self.optimizer)

@@ -73,10 +73,10 @@ class Coreference(Task):
     dev: Sequence[Document]
     singletons: str
 
-    def batches(self, settings: TrainerSettings, *, size: int, seed: int) -> Iterator[list[Plan]]:
+    def batches(self, settings: TrainerSettings, *, size: int, seed: int) -> Iterator[list[Any]]:
         return batches(self.train, settings, size=size, seed=seed)
 
-    def losses(self, model: CorefModel, plan: Plan) -> Losses:
+    def losses(self, model: CorefModel, plan: Any) -> Losses:
         document = plan.realise(self.train)
         return Losses(document.id, len(document.offsets), model(document))
 
