@@ -77,9 +77,7 @@ def test_ceaf_equals_brute_force(key, response):
     assert counts.ceafe.recalled == pytest.approx(best(lambda a, b: 2 * len(a & b) / (len(a) + len(b))))
 
 
-@pytest.mark.parametrize("small", [0, 10**6], ids=["scipy", "hungarian"])
-def test_both_sparse_solvers_equal_the_dense_one(small, monkeypatch):
-    monkeypatch.setattr(assignment, "SMALL", small)
+def test_the_sparse_alignment_equals_the_dense_one():
     rng = random.Random(0)
     for trial in range(150):
         dense = np.zeros((rng.randint(1, 30), rng.randint(1, 30)))

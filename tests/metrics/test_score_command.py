@@ -88,8 +88,10 @@ def imported_by(*arguments):
     return set(subprocess.check_output(command, text=True).splitlines()[-1].split())
 
 
-def test_scoring_conll_loads_no_large_library():
-    assert not imported_by(KEY, RESPONSE) & {"torch", "spacy", "scipy", "numpy", "datasets", "evaluate"}
+def test_scoring_conll_loads_no_large_library_but_scipy_and_that_only_to_align_entities():
+    large = {"torch", "spacy", "scipy", "numpy", "datasets", "evaluate"}
+    assert not imported_by(KEY, KEY) & large
+    assert imported_by(KEY, RESPONSE) & large == {"scipy", "numpy"}
 
 
 def test_scoring_raw_text_does_not_load_torch(tmp_path):
