@@ -1,20 +1,18 @@
-"""The files of a folder, an archive or a download, as streams. Nothing here extracts by name."""
+"""The files of a folder or an archive, as streams. Nothing here extracts by name.
+
+pooch's ``Untar`` cannot do this: on Python 3.11 it writes an entry named ``../x`` outside its folder.
+"""
 
 import gzip
-import http.client
 import lzma
 import stat
 import tarfile
-import urllib.error
-import urllib.request
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import IO
-
-from tqdm import tqdm
 
 from coref_qa.errors import CorefError
 
@@ -62,28 +60,3 @@ def _safe(name: str) -> PurePosixPath:
     if path.anchor or ".." in path.parts:
         raise CorefError(f"its entry {name!r} points outside the archive")
     return PurePosixPath(*path.parts)
-
-
-def download(url: str, target: Path) -> None:
-    """Save a file, with a progress bar on a terminal."""
-    with target.open("wb") as file:
-        for block in _blocks(url):
-            file.write(block)
-
-
-def _blocks(url: str) -> Iterator[bytes]:
-    try:
-        with urllib.request.urlopen(url, timeout=30) as response:
-            size = response.length
-            with tqdm(total=size, unit="B", unit_scale=True, leave=False, disable=None) as bar:
-                while block := response.read(1 << 16):
-                    bar.update(len(block))
-                    yield block
-            if response.length:
-                raise ConnectionError(f"the connection closed with {response.length} of {size} bytes to go")
-    except (OSError, http.client.HTTPException) as error:
-        cause = error.reason if type(error) is urllib.error.URLError else error
-        raise CorefError(
-            f"cannot download {url} ({cause}); check the network, "
-            "or get the file another way and give it with --source"
-        ) from error

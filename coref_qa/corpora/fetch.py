@@ -9,6 +9,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 from typing import IO
 
+import pooch
 from filelock import FileLock
 from tqdm import tqdm
 
@@ -43,7 +44,7 @@ def fetch(name: str, sources: Sequence[Path] = (), *, force: bool = False) -> Pa
                 for url in upstream.urls:
                     _say(f"downloading {url}")
                     download = Path(scratch, url.rpartition("/")[2])
-                    archives.download(url, download)
+                    _download(url, download)
                     _unpack(download, url, [upstream], draft)
             if fault := _fault(draft, upstreams):
                 origin = ", ".join(map(str, sources)) or "the download"
@@ -56,6 +57,17 @@ def fetch(name: str, sources: Sequence[Path] = (), *, force: bool = False) -> Pa
 
 def _say(message: str) -> None:
     print(message, file=sys.stderr)
+
+
+def _download(url: str, target: Path) -> None:
+    # Not `pooch.retrieve`, which pins an archive's bytes: GitHub does not keep those stable.
+    try:
+        pooch.HTTPDownloader(progressbar=sys.stderr.isatty(), chunk_size=1 << 16)(url, target, None)
+    except OSError as error:
+        raise CorefError(
+            f"cannot download {url} ({error}); check the network, "
+            "or get the file another way and give it with --source"
+        ) from error
 
 
 def _tail(name: PurePosixPath, pattern: str) -> PurePosixPath | None:

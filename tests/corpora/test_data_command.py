@@ -118,7 +118,7 @@ def test_fetches_at_the_same_time_download_once(toy):
     ("fault", "message"),
     [
         ({"status": 404}, "404"),
-        ({"withheld": 20}, "the connection closed with 20"),
+        ({"withheld": 20}, "20 more expected"),
         ({"body": b"<html>Sign in to this network</html>"}, "has no coref/*.conll"),
         ({"body": tar(under("toy", FILES | {"coref/a.conll": b"changed"}))}, "pinned commit"),
     ],
