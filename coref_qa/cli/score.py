@@ -54,10 +54,10 @@ def main(argv: Sequence[str]) -> int:
 
 def _score(options: argparse.Namespace) -> dict[str, Any]:
     singletons = options.singletons
-    key: Iterable[Document] = iter_documents(options.key, options.format)
+    key: Iterable[Document] = iter_documents(options.key, options.format, role="key")
     if options.compare:
         key = list(key)
-    paired: Iterable[Pair] = pairs(key, iter_documents(options.response, options.format))
+    paired: Iterable[Pair] = pairs(key, iter_documents(options.response, options.format, role="response"))
     if options.errors or options.plot:
         paired = list(paired)
     counted = _count(paired, options.response, options)
@@ -78,7 +78,7 @@ def _score(options: argparse.Namespace) -> dict[str, Any]:
         if options.bootstrap:
             result["intervals"] = resampling.intervals(counts, **settings)
         if options.compare:
-            paired = pairs(key, iter_documents(options.compare, options.format))
+            paired = pairs(key, iter_documents(options.compare, options.format, role="response"))
             other = [document for _, document in _count(paired, options.compare, options)]
             result["other"] = summarize(other, singletons=singletons)
             result["comparison"] = resampling.paired_test(counts, other, **settings)

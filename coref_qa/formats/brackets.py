@@ -20,6 +20,10 @@ class BracketReader:
         self.waiting.setdefault(entity, []).append(len(self.mentions))
         self.mentions.append(Tagged(entity, (start, start), line))
 
+    def inside(self, entity: str, line: int) -> None:
+        if not self.waiting.get(entity):
+            raise self.source.error(f"the last column holds '{entity}', but no '({entity}' is open", line)
+
     def close(self, entity: str, end: int, line: int) -> None:
         if not self.waiting.get(entity):
             raise self.source.error(f"the bracket '{entity})' closes a mention that was never opened", line)

@@ -2,7 +2,7 @@
 
 ``meta["conll"]`` holds the file without its annotation: ``rows``, each word's line up to the last
 column; ``between``, every other line as [words before it, line]; and ``blank``, how the file
-writes "no mention".
+writes "no mention". ``typed`` is there if the brackets named entity types, which are not kept.
 """
 
 import re
@@ -13,15 +13,15 @@ from typing import Any, TextIO
 
 from coref_qa.document import Document
 from coref_qa.formats.brackets import BracketReader, brackets_by_word
-from coref_qa.formats.conll_columns import BLANKS, read_table
+from coref_qa.formats.conll_columns import BLANKS, TAG, is_cell, read_table
 from coref_qa.formats.losses import Losses
 from coref_qa.formats.mentions import with_mentions
 from coref_qa.formats.source import Line, Source
 
 BEGIN = re.compile(r"\s*#\s*begin\s+document\b\s*(.*?)(?:;?\s*\bpart\s+(\d+))?[;\s]*$")
 _END = re.compile(r"\s*#\s*end\s+document\b")
-_BRACKET = re.compile(r"\((\d+)(\)?)|(\d+)\)")
-_CELL = re.compile(r"(?:\(\d+\)?|\d+\))(?:\|?(?:\(\d+\)?|(?<!\d)\d+\)))*")
+# e2e-coref's name for a part of an OntoNotes text, which is also ours for any part but the first.
+_ONTONOTES_PART = re.compile(r"((?:bc|bn|mz|nw|pt|tc|wb)/\S+)_(0|[1-9]\d{0,2})")
 # A row may start with "#" too, where the word comes first.
 _HASH_WORD = re.compile(r"#\S*(?:\t.*|(?: +\S+)? +[-_(\d)|]*[-_()]) *$")
 
@@ -36,19 +36,32 @@ def _blocks(source: Source) -> Iterator[list[Line]]:
     lines: list[Line] = []
     begun: int | None = None
     ended = False
+    stray: list[int] = []
+    skipped = 0  # stray lines before the current document
     for number, line in source.lines():
         if "#" in line and BEGIN.match(line):
             if begun and not ended:
                 raise source.error(f"a document begins before the one from line {begun} has ended", number)
-            if begun or any(_is_row(text) for _, text in lines):
+            rows = [] if begun else [row for row in lines if _is_row(row[1])]
+            if begun or any(is_cell(text.split()[-1]) or "\t" in text for _, text in rows):
                 yield lines
                 lines = []
-            begun, ended = number, False
+            elif rows:  # a title
+                stray += [place for place, _ in rows]
+                lines = [entry for entry in lines if not _is_row(entry[1])]
+            begun, ended, skipped = number, False, len(stray)
         elif "#" in line and _END.match(line):
+            if stray[skipped:]:
+                raise source.error("the document that starts here has no '#begin document'", stray[skipped])
             ended = True
         elif ended and _is_row(line):
-            raise source.error("a word after '#end document' and before any '#begin document'", number)
+            stray.append(number)
+            continue
         lines.append((number, line))
+    if stray:
+        source.warn(
+            f"lines outside '#begin document' and '#end document' are skipped: {len(stray)}", stray[0]
+        )
     if begun and not ended:
         source.warn("this document has no '#end document', so the file may be cut short", begun)
     if begun or any(_is_row(text) for _, text in lines):
@@ -103,22 +116,26 @@ def _document(lines: list[Line], source: Source, annotation: bool) -> Document:
         if cell in BLANKS:
             continue
         number = rows[position][0]
-        if not _CELL.fullmatch(cell):
+        if TAG.sub("", cell).strip("|") or cell.strip("|") != cell:
             raise source.error(
                 f"the last column holds {cell!r}, not coreference brackets such as (3, 3), (3) or -", number
             )
-        for opened, single, closed in _BRACKET.findall(cell):
-            if opened:
-                brackets.open(opened, position, number)
-            if single or closed:
-                brackets.close(opened or closed, position + 1, number)
+        for opens, typed, entity, closes in TAG.findall(cell):
+            if typed:
+                entity, document.meta["conll"]["typed"] = typed, True
+            if opens:
+                brackets.open(entity, position, number)
+            if closes:
+                brackets.close(entity, position + 1, number)
+            elif not opens:  # CLIN26 repeats the entity on a mention's inner words
+                brackets.inside(entity, number)
     return with_mentions(document, brackets.finish(), source)
 
 
 def has_extras(kept: dict[str, Any]) -> bool:
     """Whether the file said more than words and speakers, judging by CoNLL-2012's columns."""
     rows = (row.split() for row in kept["rows"])
-    return any(cell not in ("-", "_", "*") for row in rows for cell in row[4:9] + row[10:])
+    return "typed" in kept or any(cell not in ("-", "_", "*") for row in rows for cell in row[4:9] + row[10:])
 
 
 def write(documents: Iterable[Document], stream: TextIO, losses: Losses) -> None:
@@ -126,6 +143,7 @@ def write(documents: Iterable[Document], stream: TextIO, losses: Losses) -> None
         kept = document.meta.get("conll")
         if not kept or len(kept["rows"]) != len(document.offsets):
             kept = _layout(document, losses)
+        losses.add("entity types; documents that lose them", "typed" in kept and bool(document.clusters))
         cells = [kept["blank"]] * len(kept["rows"])
         for position, at in brackets_by_word(document, losses).items():
             cells[position] = "|".join(
@@ -156,13 +174,20 @@ def _framed(between: list[list[Any]], document: Document, *, first: bool) -> lis
     return between
 
 
+def _text_and_part(document: Document) -> tuple[str, int]:
+    """The reference scorer pairs documents by their whole header, so a part needs its own number."""
+    found = _ONTONOTES_PART.fullmatch(document.id)
+    return (found[1], int(found[2])) if found else (" ".join(document.id.split()), 0)
+
+
 def _header(document: Document) -> str:
-    return f"#begin document ({' '.join(document.id.split())}); part 000"
+    return "#begin document ({}); part {:03}".format(*_text_and_part(document))
 
 
 def _layout(document: Document, losses: Losses) -> dict[str, Any]:
     """CoNLL-2012's twelve columns. Other tools split them at any white space."""
-    name = "_".join(document.id.split()).lstrip("#") or "-"
+    name, part = _text_and_part(document)
+    name = name.replace(" ", "_").lstrip("#") or "-"
     words = [re.sub(r"\s", "_", word) for word in document.words]
     speakers = [re.sub(r"\s", "_", speaker or "-") for speaker in document.speakers or [None] * len(words)]
     respelt = sum(new != old for new, old in zip(words, document.words, strict=True))
@@ -170,7 +195,7 @@ def _layout(document: Document, losses: Losses) -> dict[str, Any]:
     renamed = {old for new, old in zip(speakers, document.speakers, strict=False) if old and new != old}
     losses.add("white space in a speaker's name; names written with _", len(renamed))
     rows = [
-        f"{name}\t0\t{position - start}\t{words[position]}\t-\t-\t-\t-\t-\t{speakers[position]}\t*\t"
+        f"{name}\t{part}\t{position - start}\t{words[position]}\t-\t-\t-\t-\t-\t{speakers[position]}\t*\t"
         for start, end in document.sentences
         for position in range(start, end)
     ]

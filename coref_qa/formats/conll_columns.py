@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, field
+from itertools import pairwise
 from operator import itemgetter
 
 from coref_qa.document import Span
@@ -10,7 +11,9 @@ from coref_qa.formats.source import Line, Source
 
 BLANKS = ("-", "_", "")
 """Ways to write "no mention"."""
-BRACKETS = re.compile(r"\(\d[\d()|]*|\d+\)[\d()|]*")
+TAG = re.compile(r"(\(?)(?:([A-Za-z]++-\d++)(?:-[^()|\s]++)?|(\d++))(\)?)")
+"""An entity between optional brackets: ``3``, or GUM's ``person-3``, which may end in ``-Its_name``."""
+BRACKETS = re.compile(rf"(?=.*[()|])(?=[^)|])(?:{TAG.pattern}[()|]*+)++")
 _SPEAKER = 9
 _SAMPLE = 50
 
@@ -32,7 +35,7 @@ def read_table(rows: list[Line], sentences: list[Span], source: Source, *, heade
         return Table()
     lines = [line.rstrip(" \t") for _, line in rows]
     columns = _split(lines, rows)
-    word = _word_column(columns[:_SAMPLE])
+    word = word_column(columns[:_SAMPLE])
     if not headed:
         _check_unheaded(rows, columns, word, source)
     widths: list[int] = []
@@ -56,11 +59,26 @@ def read_table(rows: list[Line], sentences: list[Span], source: Source, *, heade
     speakers: list[str | None] = []
     if word == 3 and min(widths) > _SPEAKER + 1:
         speakers = [None if row[_SPEAKER] in BLANKS else row[_SPEAKER] for row in columns]
+    elif (unread := _likely_speakers(columns, sentences, word, min(widths))) is not None:
+        source.warn_once(
+            f"column {unread + 1} may hold speakers, but only the tenth of CoNLL-2012's columns is read so"
+        )
     separator = "\t" if any("\t" in line for _, line in rows) else " "
     stubs = [
         line[: -len(cell)] if cell else line + separator for line, cell in zip(lines, cells, strict=True)
     ]
     return Table(words, speakers, stubs, cells, blank)
+
+
+def _likely_speakers(columns: list[list[str]], sentences: list[Span], word: int, width: int) -> int | None:
+    """A column with text straight after a leading word, or one that changes only between sentences."""
+    for column in range(word + 1, width - 1):
+        values = [{row[column] for row in columns[start:end]} for start, end in sentences]
+        names = {name for name in set().union(*values) if name not in BLANKS and "*" not in name}
+        by_sentence = len(columns) > len(sentences) == sum(map(len, values))
+        if (names and word == 0) or (len(names) > 1 and by_sentence):
+            return column
+    return None
 
 
 def _fits(count: int, width: int, last: str, word: int, blank: str) -> bool:
@@ -89,24 +107,30 @@ def _evenness(rows: list[list[str]]) -> int:
     return max(Counter(map(len, rows)).values())
 
 
-def _word_column(rows: list[list[str]]) -> int:
+def word_column(rows: list[list[str]]) -> int:
     """The word follows the leading columns that name the document and count parts and words."""
     for column in (2, 1, 0):
         counts = sum(_counts(row, column) for row in rows)
-        if counts * 2 > len(rows):
+        # A number that stays while the first column changes is a speaker's, after the word.
+        if counts * 2 > len(rows) and (_changes(rows, column) or not _changes(rows, 0)):
             return column + 1
     named = len(rows) > 1 and all(len(row) > 1 and row[0] == rows[0][0] for row in rows)
-    return int(named and any(len(row) > 2 or not _is_cell(row[1]) for row in rows))
+    return int(named and any(len(row) > 2 or not is_cell(row[1]) for row in rows))
+
+
+def _changes(rows: list[list[str]], column: int) -> bool:
+    """Whether most rows differ from the one before in this column."""
+    return sum(a[column : column + 1] != b[column : column + 1] for a, b in pairwise(rows)) * 2 >= len(rows)
 
 
 def _counts(row: list[str], column: int) -> bool:
     """Whether the cell is a number with a word, and not just the coreference column, after it."""
     if len(row) <= column + 1 or not row[column].isdigit():
         return False
-    return len(row) > column + 2 or not _is_cell(row[-1])
+    return len(row) > column + 2 or not is_cell(row[-1])
 
 
-def _is_cell(text: str) -> bool:
+def is_cell(text: str) -> bool:
     return text in BLANKS or bool(BRACKETS.fullmatch(text))
 
 
@@ -122,7 +146,7 @@ def _widths(rows: list[Line], columns: list[list[str]], sentences: list[Span], w
     if len(counts) == 1 and most > word + 1:
         last = {row[-1] for row in columns}
         unmarked = len(last) == 1 and last <= {"_", "*"} and all(line.endswith("\t") for _, line in rows)
-        if not unmarked and any(map(_is_cell, last)):
+        if not unmarked and any(map(is_cell, last)):
             return [most] * len(sentences)
         if unmarked:
             return [most + 1] * len(sentences)
@@ -131,7 +155,7 @@ def _widths(rows: list[Line], columns: list[list[str]], sentences: list[Span], w
 
 
 def _sentence_width(rows: list[list[str]], word: int) -> int:
-    closed = Counter(len(row) for row in rows if len(row) > word + 1 and _is_cell(row[-1]))
+    closed = Counter(len(row) for row in rows if len(row) > word + 1 and is_cell(row[-1]))
     if closed:
         return max(closed, key=lambda width: (closed[width], width))
     return max(map(len, rows)) + 1
@@ -144,5 +168,5 @@ def _check_unheaded(rows: list[Line], columns: list[list[str]], word: int, sourc
     if like_conllu and not any(BRACKETS.fullmatch(row[-1]) for row in columns):
         raise source.error("this is CoNLL-U, not CoNLL-2012; read it as conllu", rows[0][0])
     counted = word > 0 and first[word - 1 : word] in (["0"], ["1"])
-    if not counted and not any(len(row) > 1 and _is_cell(row[-1]) for row in columns):
+    if not counted and not any(len(row) > 1 and is_cell(row[-1]) for row in columns):
         raise source.error("not CoNLL: no '#begin document' line and no coreference column", rows[0][0])

@@ -9,7 +9,8 @@ from collections import Counter
 from itertools import islice, pairwise
 from typing import Any
 
-from coref_qa.formats.conll_columns import BLANKS, BRACKETS
+from coref_qa.formats.conll_columns import BLANKS, BRACKETS, is_cell, word_column
+from coref_qa.formats.records import CLUSTER_KEYS, counts_words, has_sentences
 from coref_qa.formats.source import Source, split_suffix
 
 JSON = "json"
@@ -27,6 +28,8 @@ _CONLL = re.compile(
 _CONLLU_COMMENT = re.compile(r"#\s*(?:newdoc\s*$|(?:newdoc id|sent_id|global\.(?:Entity|columns))\s*=)")
 _CONLLU_ROW = re.compile(r"\d+(?:[-.]\d+)?(?:[ \t]+\S+){5}[ \t]+(?:\d+|_)(?:[ \t]+\S+){2}[ \t]+(?:_|\S+=.*)$")
 _BRAT = re.compile(r"T\d+\t\S+ \d+ \d+|R\d+\t\S+ Arg1:|\*\t\S+ T\d")
+_MARKUP = re.compile(r"</?[A-Za-z][^<>]*>")
+_NUMBERED_TAG = re.compile(r"(?i)<[a-z][^<>]* id=[^<>]*>")
 
 
 def format_of_suffix(name: str) -> str | None:
@@ -55,9 +58,29 @@ def detect(source: Source) -> str:
         return "conllu"
     if any(_BRAT.match(line) for line in rows[:_OPENING]):
         return "brat"
-    if _is_conll_table([row.split() for row in rows]):
+    shaped = _has_conll_shape([row.split() for row in rows])
+    if shaped and (sure := _is_conll_table(rows)):
         return "conll"
-    return (format_of_suffix(source.path.name) if source.path else None) or "text"
+    format = (format_of_suffix(source.path.name) if source.path else None) or "text"
+    if format == "text" and shaped and sure is None:
+        source.warn("this may be CoNLL or prose, and is read as prose; give --from conll or --from text")
+    elif format == "text" and (kind := _unknown_structure(rows)):
+        source.warn(
+            f"this looks like {kind} in no known format, and is read as prose; --from text confirms it"
+        )
+    return format
+
+
+def _unknown_structure(rows: list[str]) -> str | None:
+    most = 0.8 * len(rows)
+    # A number, a tab and a sentence are a numbered paragraph.
+    if (
+        len(rows) > 1
+        and sum("\t" in row and not re.fullmatch(r"[\d.)]+\t[^\t]* [^\t]*", row) for row in rows) > most
+    ):
+        return "tab-separated columns"
+    wrapped = rows and _MARKUP.match(rows[0]) and (rows[-1].endswith(">") or _MARKUP.fullmatch(rows[0]))
+    return "markup" if wrapped or sum(len(_NUMBERED_TAG.findall(row)) for row in rows) > 1 else None
 
 
 def _is_record(row: str) -> bool:
@@ -71,7 +94,22 @@ def _is_conllu(row: str) -> bool:
     return (tabbed or bool(_CONLLU_ROW.match(row))) and not BRACKETS.fullmatch(cells[-1]) and cells[-1] != "-"
 
 
-def _is_conll_table(rows: list[list[str]]) -> bool:
+def _is_conll_table(lines: list[str]) -> bool | None:
+    """Whether rows of CoNLL's shape hold a word each, as verses and steps do not. None if nothing tells."""
+    if sum("\t" in line and " " not in line for line in lines) * 2 > len(lines):
+        return True
+    rows = [line.split() for line in lines]
+    word = word_column(rows)
+    brackets = any(BRACKETS.fullmatch(row[-1]) for row in rows)
+    tags = [cell for row in rows for cell in row[word + 1 : len(row) - is_cell(row[-1])]]
+    if not tags:
+        return brackets or rows[0][word - 1 : word] == ["0"] or None
+    if sum(cell in BLANKS or "*" in cell for cell in tags) * 3 >= len(tags):
+        return True
+    return brackets and (sum(not cell.islower() for cell in tags) * 2 > len(tags) or None)
+
+
+def _has_conll_shape(rows: list[list[str]]) -> bool:
     """Rows with no header: a name and two counters, or even columns that end in brackets and blanks."""
     if len(rows) < 2:
         return False
@@ -84,7 +122,8 @@ def _is_conll_table(rows: list[list[str]]) -> bool:
     blanks = sum(len(row) > 1 and row[-1] in BLANKS for row in rows)
     brackets = sum(len(row) > 1 and bool(BRACKETS.fullmatch(row[-1])) for row in rows)
     numbered = sum(row[0].isdigit() for row in rows) > most
-    if even and blanks + brackets > most:
+    inner = brackets and sum(len(row) > 1 and row[-1].isdecimal() for row in rows)
+    if even and blanks + brackets + inner > most:
         return bool(blanks and (brackets or numbered))
     # "0 Orla (1)" and "1 left": nothing at all stands for "no mention".
     return (
@@ -103,11 +142,14 @@ def json_format(fields: dict[str, Any], annotation: bool) -> str:
     """Which JSON format a record is. Without annotation, fastcoref is a subset of jsonl."""
     if "format_version" in fields or "offsets" in fields:
         return "jsonl"
-    sentences = fields.get("sentences")
     if "text" not in fields:
-        return "e2e" if "sentences" in fields else "jsonl"
-    if isinstance(sentences, list) and sentences and all(isinstance(item, list) for item in sentences):
+        return "e2e" if "sentences" in fields or "tokens" in fields else "jsonl"
+    if has_sentences(fields):
         return "e2e"
-    clusters = fields.get("clusters") if annotation else None
-    firsts = [c[0] for c in clusters if isinstance(c, list) and c] if isinstance(clusters, list) else []
-    return "fastcoref" if firsts and not isinstance(firsts[0], dict) else "jsonl"
+    listed = [fields[key] for key in CLUSTER_KEYS if isinstance(fields.get(key), list)]
+    firsts = [c[0] for clusters in listed for c in clusters if isinstance(c, list) and c]
+    if not listed or (firsts and isinstance(firsts[0], dict)):
+        return "jsonl"
+    if counts_words(fields):
+        return "e2e"
+    return "fastcoref" if firsts and annotation else "jsonl"

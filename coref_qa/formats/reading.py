@@ -13,7 +13,7 @@ from coref_qa.document import Document
 from coref_qa.errors import CorefError, CorefWarning, locate
 from coref_qa.formats import e2e, fastcoref, jsonl, records
 from coref_qa.formats.detect import JSON, detect, format_of_suffix, json_format
-from coref_qa.formats.source import STDIN, open_source, split_suffix
+from coref_qa.formats.source import STDIN, Role, open_source, split_suffix
 
 READABLE = ("text", "jsonl", "conll", "conllu", "e2e", "fastcoref", "brat", "ecb")
 _RECORDS = {"jsonl": jsonl.parse, "e2e": e2e.parse, "fastcoref": fastcoref.parse}
@@ -40,22 +40,28 @@ def read(path: PathName, format: str | None = None) -> list[Document]:
 
 
 def iter_documents(
-    path: PathName, format: str | None = None, *, annotation: bool = True
+    path: PathName, format: str | None = None, *, annotation: bool = True, role: Role | None = None
 ) -> Iterator[Document]:
     """Read a document at a time. "-" is standard input.
 
     Args:
         annotation: When false, the file's coreference annotation is not looked at, so it may be broken.
+        role: Of a record with gold and predicted clusters, a response is the predicted ones.
     """
     for file in find_inputs([path], format):
-        yield from read_input(file, format, annotation=annotation)
+        yield from read_input(file, format, annotation=annotation, role=role)
 
 
 def read_input(
-    file: Input, format: str | None = None, *, annotation: bool = True, max_words: int | None = None
+    file: Input,
+    format: str | None = None,
+    *,
+    annotation: bool = True,
+    max_words: int | None = None,
+    role: Role | None = None,
 ) -> Iterator[Document]:
     with open_source(file.path, file.name) as opened:
-        source = replace(opened, max_words=max_words)
+        source = replace(opened, max_words=max_words, role=role)
         format = format or detect(source)
         if format == JSON or format in _RECORDS:
             documents = records.read(source, annotation, _RECORDS.get(format, _parse_any))

@@ -19,7 +19,9 @@ _LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 # Letters of the scripts that put spaces between words.
 _TWO_LETTERS = re.compile(r"[^\W\d_\u0e00-\u1dff\u2e80-\U0010ffff]{2}")
 _ID_KEYS = ("id", "doc_key")
-_RESPONSE_KEYS = ("predicted_clusters", "clusters_token_offsets")
+CLUSTER_KEYS = ("clusters", "predicted_clusters", "clusters_token_offsets")
+"""Where a record may have its clusters: the gold first, then e2e-coref's and Maverick's predictions."""
+IF_WORDS = "if the spans count words, as Maverick's do, give --from e2e"
 
 
 @dataclass(frozen=True)
@@ -45,11 +47,16 @@ class Record:
 
     def mentions(self) -> list[tuple[int, Any]]:
         """Each mention as the file has it, with its cluster's index."""
-        keys = [key for key in ("clusters", *_RESPONSE_KEYS) if self.fields.get(key) is not None]
+        keys = [key for key in CLUSTER_KEYS if self.fields.get(key) is not None]
         if not keys:
             return []
-        if len(keys) > 1:
-            self.source.warn(f'"{keys[0]}" is read and "{keys[1]}" is not', self.line)
+        if len(keys) > 1 and self.source.role == "response":
+            keys = [key for key in keys if key != "clusters"]
+        elif len(keys) > 1 and not self.source.role:
+            self.source.warn_once(
+                f'"{keys[0]}" is read and "{keys[1]}" is not; only score reads that, from a response file',
+                self.line,
+            )
         clusters = self.fields[keys[0]]
         if not isinstance(clusters, list) or not all(isinstance(cluster, list) for cluster in clusters):
             raise CorefError(f'"{keys[0]}" must be a list of lists of mentions, not {shown(clusters)}')
@@ -63,7 +70,7 @@ class Record:
             # Offsets in bytes, in UTF-16 units or into another copy of the text show up this way.
             near = f"{text[max(inside[0] - 10, 0) : inside[0]]}|{text[inside[0] : inside[0] + 10]}"
             self.source.warn(
-                "check that offsets count code points; "
+                f"check that offsets count code points, or {IF_WORDS}; "
                 f"mention edges inside a word, as in {near!r}: {len(inside)}",
                 self.line,
             )
@@ -80,6 +87,19 @@ class Record:
             if key not in known and key not in _ID_KEYS and not re.match("(predicted_)?clusters", key)
         }
         return replace(document, meta={**document.meta, "extra": extra}) if extra else document
+
+
+def has_sentences(fields: dict[str, Any]) -> bool:
+    """Whether ``sentences`` holds lists of words."""
+    sentences = fields.get("sentences")
+    return isinstance(sentences, list) and bool(sentences) and all(isinstance(s, list) for s in sentences)
+
+
+def counts_words(fields: dict[str, Any]) -> bool:
+    """Whether a record that has a text shows that its spans count words."""
+    tokens = fields.get("tokens")
+    worded = isinstance(tokens, list) and bool(tokens) and all(isinstance(token, str) for token in tokens)
+    return worded or "clusters_token_offsets" in fields
 
 
 def read(source: Source, annotation: bool, parse: Callable[[Record, bool], Document]) -> Iterator[Document]:

@@ -8,9 +8,9 @@ import tempfile
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import IO, TextIO
+from typing import IO, Literal, TextIO
 
 from coref_qa.document import Document
 from coref_qa.errors import CorefError, CorefWarning, locate
@@ -19,6 +19,8 @@ from coref_qa.formats.decoding import decode
 STDIN = "-"
 Line = tuple[int, str]
 """A line's number, from 1, and its text without the line end."""
+Role = Literal["key", "response"]
+"""What a file is to the scorer. One that holds both gold and predicted clusters is read accordingly."""
 
 
 def split_suffix(name: str) -> tuple[str, str]:
@@ -36,6 +38,8 @@ class Source:
     stem: str
     stream: TextIO
     max_words: int | None = None  # plain text over this size is refused before it is split
+    role: Role | None = None
+    _said: set[str] = field(default_factory=set)
 
     def text(self) -> str:
         self.stream.seek(0)
@@ -52,6 +56,12 @@ class Source:
 
     def warn(self, cause: str, line: int | None = None) -> None:
         warnings.warn(locate(cause, self.path or "<stdin>", line), CorefWarning, stacklevel=2)
+
+    def warn_once(self, cause: str, line: int | None = None) -> None:
+        """For what is true of every document in a file."""
+        if cause not in self._said:
+            self._said.add(cause)
+            self.warn(cause, line)
 
     def named(self, document: Document, index: int = 0) -> Document:
         """Name a document that has no id after the file, and record that the name is ours."""

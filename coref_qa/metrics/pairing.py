@@ -11,6 +11,7 @@ from typing import NamedTuple, Protocol
 from coref_qa import formats
 from coref_qa.document import Document, Span
 from coref_qa.errors import CorefError, CorefWarning
+from coref_qa.formats.source import Role
 
 
 class HasDocument(Protocol):
@@ -38,17 +39,17 @@ class Pair(NamedTuple):
     by_characters: bool
 
 
-def documents(side: Side) -> Iterator[Document]:
+def documents(side: Side, role: Role) -> Iterator[Document]:
     """The documents of a key or a response, read as they are needed."""
     if isinstance(side, Document):
         yield side
     elif isinstance(side, str | os.PathLike):
-        yield from formats.iter_documents(side)
+        yield from formats.iter_documents(side, role=role)
     elif isinstance(document := getattr(side, "document", None), Document):
         yield document
     elif isinstance(side, Iterable) and not isinstance(side, bytes | dict):
         for item in side:
-            yield from documents(item)
+            yield from documents(item, role)
     else:
         raise CorefError(f"cannot score a {type(side).__name__}; give paths, Documents or Predictions")
 
@@ -56,7 +57,7 @@ def documents(side: Side) -> Iterator[Document]:
 def pairs(key: Side, response: Side) -> Iterator[Pair]:
     """Every document of the key with its response. ``position`` is its place in the key."""
     respelt: list[str] = []
-    for position, ours, theirs in _matches(documents(key), documents(response)):
+    for position, ours, theirs in _matches(documents(key, "key"), documents(response, "response")):
         name = f"document {ours.id!r}" if ours.id else f"document {position + 1}"
         by_characters = False
         if ours.words == theirs.words:

@@ -125,7 +125,7 @@ def test_the_first_tag_of_a_span_counts(load, cells):
         (CONLL.replace("\tVenn", ""), "sample:3: expected 13 columns .* found 12"),
         (CONLL.replace("\tfixed", ""), "sample:4: expected 13 columns .* found 12"),
         (CONLL.replace("#end document\n", "") + CONLL, "sample:14: a document begins before"),
-        (CONLL + "kiln\t0\t0\tlate\t-\n", "sample:15: a word after '#end document'"),
+        (CONLL + CONLL.split("\n", 1)[1], "sample:15: the document that starts here has no '#begin"),
         (CONLLU, "sample:6: this is CoNLL-U"),
         ("Orla fixed the kiln.\nShe sold it.\n", "sample:1: not CoNLL"),
         ("In 1961 Orla fixed the kiln.\n", "sample:1: not CoNLL"),

@@ -106,13 +106,12 @@ def test_prose_is_never_taken_for_a_format(load, text):
         '{"text"',
         "{'text': 'Python quotes'}",
         'ext": "a lost start"}\n{"text": "Fine."}',
-        "My corpus\n" + CONLL,
         CONLL[40:],
         CONLLU[:150],
         CONLLU.split("\n", 6)[6],
         SAMPLES["ecb"][:200],
     ],
-    ids=range(9),
+    ids=range(8),
 )
 def test_a_damaged_file_is_never_taken_for_prose(load, content):
     with pytest.raises(CorefError, match=r"sample:\d+: "):
