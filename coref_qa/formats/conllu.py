@@ -3,20 +3,21 @@
 ``meta["conllu"]`` holds ``lines``, the document as it was in the file, which ``conllu.parse`` turns
 into trees once joined with newlines; and ``fields``, the ``global.Entity`` declaration in force.
 ``spans`` is there while the annotation in ``lines`` is worth writing back: it is the clusters that
-those brackets gave.
+those brackets gave. ``heads``, if the brackets named any, has each mention's [start, end, head or None].
 """
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
+from unicodedata import normalize
 from urllib.parse import unquote
 
 from conllu.exceptions import ParseException
 from conllu.parser import parse_comment_line, parse_id_value
 
 from coref_qa.document import Document, Span
-from coref_qa.formats.brackets import BracketReader
+from coref_qa.formats.corefud import Marked, marked
 from coref_qa.formats.mentions import Tagged, with_mentions
 from coref_qa.formats.source import Line, Source
 
@@ -24,8 +25,6 @@ NEWDOC = re.compile(r"#\s*newdoc\b(?:[ _]id\s*=(.*))?")
 DECLARATION = re.compile(r"#\s*global\.Entity\s*=\s*(\S*)")
 # Bridging and split antecedents name entities by id, so they stand or fall with the brackets.
 _ANNOTATION = ("Entity=", "Bridge=", "SplitAnte=", "Split=")
-_BRACKET = re.compile(r"\(([^()]+)(\)?)|([^()]+)\)")
-_PART = re.compile(r"(.+)\[(\d+)/(\d+)\]")
 
 
 def read(source: Source, annotation: bool) -> Iterator[Document]:
@@ -86,7 +85,9 @@ def _document(lines: list[Line], fields: str, source: Source, annotation: bool) 
     speaker: str | None = None
     speakers: list[str | None] = []
     kept: list[str] = []
-    marks: list[tuple[str, Span, int]] = []
+    marks: list[tuple[str, int, int]] = []
+    nodes: list[int | None] = []  # each one's word; None for an empty node
+    misplaced = False  # brackets on a multiword token, which are read as if on an empty node before it
     # The current multiword token's last word, the gap between its words, and the gap after it.
     last, within, after = 0, "", ""
     for index, (number, line) in enumerate(lines):
@@ -110,7 +111,7 @@ def _document(lines: list[Line], fields: str, source: Source, annotation: bool) 
                     raise source.error(f"{cause}; is a line or a blank line missing?", number)
                 if node <= last:
                     gap = after if node == last else within
-                text.add(row[1], gap)
+                text.add(_spelling(row[1], misc) if "Spelling=" in row[9] else row[1], gap)
                 own = _value(misc, "Speaker=") if "Speaker=" in row[9] else None
                 speakers.append(speaker if own is None else unquote(own) or None)
             elif node[1] == "-":
@@ -119,7 +120,11 @@ def _document(lines: list[Line], fields: str, source: Source, annotation: bool) 
                 spelt = "".join(form for _, part in parts for form in part.split()[1:2]) == row[1]
                 last, within, after = node[2], "" if spelt else " ", gap
             if annotation and "Entity=" in row[9] and (value := _value(misc, "Entity=")) is not None:
-                marks.append((value, (position, len(text.offsets)), number))
+                marks.append((value, len(nodes), number))
+                misplaced |= "-" in row[0]
+                nodes += [None] * ("-" in row[0])
+            if "-" not in row[0]:
+                nodes.append(position if isinstance(node, int) else None)
             line = "\t".join(row)
         kept.append(line if annotation else without_annotation(line))
     text.end_sentence()
@@ -127,9 +132,11 @@ def _document(lines: list[Line], fields: str, source: Source, annotation: bool) 
     document = Document(name, "".join(text.pieces), text.offsets, text.sentences, meta={"conllu": meta})
     document = replace(document, speakers=speakers if any(speakers) else [])
     if annotation:
-        mentions = _mentions(marks, fields, source)
+        mentions, heads = _in_words(marked(marks, fields, source), nodes, source)
+        if any(head is not None for head in heads.values()):
+            meta["heads"] = [[*span, head] for span, head in heads.items()]
         document = with_mentions(document, mentions, source)
-        if sum(map(len, document.clusters)) == len(mentions):
+        if sum(map(len, document.clusters)) == len(mentions) and not misplaced:
             meta["spans"] = listed_spans(document)
     return document
 
@@ -156,64 +163,32 @@ def _value(misc: list[str], key: str) -> str | None:
     return next((item[len(key) :] for item in misc if item.startswith(key)), None)
 
 
-def _mentions(marks: list[tuple[str, Span, int]], fields: str, source: Source) -> list[Tagged]:
-    """Pair the brackets. Each mark is an ``Entity=`` value, its node's words and its line."""
-    brackets = BracketReader(source)
-    slot = id_slot(fields)
-    for value, (start, end), number in marks:
-        found = _BRACKET.findall(value)
-        if not found or _BRACKET.sub("", value):
-            raise source.error(f"Entity={value} is not brackets such as (e1, e1) or (e1)", number)
-        for opened, single, closed in found:
-            entity = "".join(opened.split("-")[slot : slot + 1])
-            if opened and not entity:
-                raise source.error(f"the bracket '({opened}' names no entity", number)
-            if opened:
-                brackets.open(entity, start, number)
-            if single or closed:
-                brackets.close(entity or closed, end, number)
-    mentions = _join_parts(brackets.finish(), source)
-    empty = [mention for mention in mentions if mention.span[0] == mention.span[1]]
-    if empty:
-        source.warn(f"mentions of empty nodes have no words and are left out: {len(empty)}", empty[0].line)
-    return [mention for mention in mentions if mention.span[0] < mention.span[1]]
+def _spelling(form: str, misc: list[str]) -> str:
+    """The word before we composed its accents, unless it has been edited since."""
+    original = unquote(_value(misc, "Spelling=") or "")
+    return original if normalize("NFC", original) == form else form
 
 
-def _join_parts(parts: list[Tagged], source: Source) -> list[Tagged]:
-    """Make ``e4[1/2]`` and ``e4[2/2]`` one mention, from the first word of one to the last of the other."""
-    mentions: list[Tagged] = []
-    waiting: dict[tuple[str, int, int], list[int]] = {}
-    joined = []
-    for mention in parts:
-        if not (part := _PART.fullmatch(str(mention.entity))):
-            mentions.append(mention)
+def _in_words(
+    found: list[Marked], nodes: list[int | None], source: Source
+) -> tuple[list[Tagged], dict[Span, int | None]]:
+    """Each mention from its first word to its last, and the word that the file gives as its head."""
+    mentions, empty, astray = [], [], []
+    heads: dict[Span, int | None] = {}
+    for entity, places, head, line in found:
+        if not (words := [word for at in places if (word := nodes[at]) is not None]):
+            empty.append(line)
             continue
-        entity, index, total = part[1], int(part[2]), int(part[3])
-        if index == 1:
-            at = len(mentions)
-            mentions.append(mention._replace(entity=entity))
-            joined.append(mention.line)
-        elif waiting.get((entity, index, total)):
-            at = waiting[entity, index, total].pop()
-            spans = [span for span in (mentions[at].span, mention.span) if span[0] < span[1]] or [
-                mention.span
-            ]
-            mentions[at] = mentions[at]._replace(span=(spans[0][0], max(end for _, end in spans)))
-        else:
-            raise source.error(f"'{mention.entity}' comes without part {index - 1}", mention.line)
-        if index < total:
-            waiting.setdefault((entity, index + 1, total), []).append(at)
-    for (entity, index, total), places in waiting.items():
-        if places:
-            raise source.error(f"the part '{entity}[{index}/{total}]' is missing", mentions[places[0]].line)
-    if joined:
-        source.warn(f"discontinuous mentions are read with their gaps filled: {len(joined)}", joined[0])
-    return mentions
-
-
-def id_slot(fields: str) -> int:
-    """Which of a bracket's hyphenated attributes is the entity's id."""
-    return next((slot for slot, name in enumerate(fields.split("-")) if name in ("eid", "GRP")), 0)
+        mentions.append(Tagged(entity, (min(words), max(words) + 1), line))
+        inside = head.isdecimal() and 0 < int(head) <= len(places)
+        heads.setdefault(mentions[-1].span, nodes[places[int(head) - 1]] if inside else None)
+        if head and not inside:
+            astray.append(line)
+    if empty:
+        source.warn(f"mentions of empty nodes have no words and are left out: {len(empty)}", empty[0])
+    if astray:
+        source.warn(f"heads that are not a word of their mention are ignored: {len(astray)}", astray[0])
+    return mentions, heads
 
 
 def without_annotation(line: str) -> str:

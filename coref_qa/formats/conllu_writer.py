@@ -2,53 +2,57 @@
 
 import re
 from collections.abc import Iterable
+from itertools import pairwise
 from typing import Any, TextIO
+from unicodedata import is_normalized, normalize
 from urllib.parse import quote
 
 from coref_qa.document import Document, Span
-from coref_qa.formats.brackets import brackets_by_word
-from coref_qa.formats.conllu import DECLARATION, NEWDOC, id_slot, listed_spans, without_annotation
+from coref_qa.formats.conllu import DECLARATION, NEWDOC, listed_spans, without_annotation
+from coref_qa.formats.corefud import FIELDS
+from coref_qa.formats.corefud_writer import EntityWriter
 from coref_qa.formats.losses import Losses
-
-_FIELDS = "eid-etype-head-other"
+from coref_qa.text.syntax.heads import heads_of
+from coref_qa.text.syntax.parse import is_placeholder
 
 
 def has_extras(kept: dict[str, Any]) -> bool:
     """Whether the file held lemmas, tags or a parse."""
-    rows = (line.split("\t") for line in kept["lines"] if line[:1].isdigit())
-    return any(cell != "_" for row in rows for cell in row[2:9])
+    rows = [line.split("\t") for line in kept["lines"] if line[:1].isdigit()]
+    columns = (2, 4, 5, 8) if is_placeholder(rows) else range(2, 9)
+    return any(row[column] != "_" for row in rows for column in columns)
 
 
 def write(documents: Iterable[Document], stream: TextIO, losses: Losses) -> None:
-    declared = ""
-    # An eid names one entity in the whole file, so numbering runs on from document to document.
-    entities = 0
-    for index, document in enumerate(documents):
+    entities: EntityWriter | None = None
+    prefixes: set[str] = set()
+    for document in documents:
+        if not document.offsets:
+            # Comments need a sentence to stand above. Alone, udapi takes them for the end of the file.
+            losses.add("a document without words; documents dropped")
+            continue
         kept = document.meta.get("conllu")
-        if not kept or len(_word_lines(kept["lines"])) != len(document.offsets):
-            kept = {"lines": _layout(document, index, losses), "fields": _FIELDS}
-        lines, fields = list(kept["lines"]), kept["fields"] or _FIELDS
-        if kept.get("spans") != listed_spans(document):
-            lines = _annotated(lines, document, fields, entities, losses)
-        entities += len(document.clusters)
-        if index or "unnamed" not in document.meta:
+        if not kept or sum(line.partition("\t")[0].isdecimal() for line in kept["lines"]) != len(
+            document.offsets
+        ):
+            kept = {"lines": _layout(document, prefixes, losses), "fields": FIELDS}
+        first = entities is None
+        entities = entities or EntityWriter(kept["fields"], losses)
+        lines = _annotated(kept, document, entities, losses)
+        if not first or "unnamed" not in document.meta:
             _name(lines, document)
-        if any(DECLARATION.match(line) for line in lines):
-            declared = fields
-        elif fields != declared and document.clusters:
-            after = next((at + 1 for at, line in enumerate(lines) if NEWDOC.match(line)), 0)
-            lines.insert(after, f"# global.Entity = {fields}")
-            declared = fields
-        stream.write("\n".join(lines).strip("\n") + "\n\n")
-
-
-def _word_lines(lines: list[str]) -> list[int]:
-    return [at for at, line in enumerate(lines) if line.partition("\t")[0].isdecimal()]
+        declaration = f"# global.Entity = {'-'.join(entities.names)}"
+        lines = [declaration if DECLARATION.match(line) else line for line in lines]
+        if first and declaration not in lines:
+            lines.insert(
+                next((at + 1 for at, line in enumerate(lines) if NEWDOC.match(line)), 0), declaration
+            )
+        stream.write("\n".join(lines) + "\n\n")
 
 
 def _name(lines: list[str], document: Document) -> None:
     """Make the lines start a document, and the one with this id."""
-    name = "" if "unnamed" in document.meta else " ".join(document.id.split())
+    name = "" if "unnamed" in document.meta else _comment(document.id)
     header = f"# newdoc id = {name}" if name else "# newdoc"
     for at, line in enumerate(lines):
         if found := NEWDOC.match(line):
@@ -58,67 +62,83 @@ def _name(lines: list[str], document: Document) -> None:
     lines.insert(0, header)
 
 
-def _annotated(lines: list[str], document: Document, fields: str, used: int, losses: Losses) -> list[str]:
-    """Replace the coreference annotation. ``used`` entity numbers are already taken."""
-    lines = [without_annotation(line) for line in lines]
-    places = _word_lines(lines)
-    rows = [lines[at].split("\t") for at in places]
-    names = fields.split("-")
-    parents = [
-        start + int(row[6]) - 1 if row[6].isdecimal() and int(row[6]) else -1 if row[6] == "0" else None
-        for start, end in document.sentences
-        for row in rows[start:end]
-    ]
-
-    def label(entity: int) -> str:
-        return f"{used + entity + 1}" if "GRP" in names else f"e{used + entity + 1}"
-
-    def opening(entity: int, span: Span) -> str:
-        values = [_head(parents, span) if name == "head" else "" for name in names]
-        values[id_slot(fields)] = label(entity)
-        return "(" + "-".join(values).rstrip("-")
-
-    for position, at in brackets_by_word(document, losses).items():
-        opens = "".join(opening(*mention) for mention in at.opening)
-        singles = "".join(opening(*mention) + ")" for mention in at.single)
-        closes = "".join(f"{label(entity)})" for entity, _ in at.closing)
-        # A closing bracket straight after an opening one would read as part of it.
-        value = closes + opens + singles if opens else singles + closes
-        row = rows[position]
-        misc = [item for item in row[9].split("|") if item != "_"]
-        misc.insert(sum(item < "Entity" for item in misc), f"Entity={value}")
-        lines[places[position]] = "\t".join([*row[:9], "|".join(misc)])
-    return lines
+def _comment(text: str) -> str:
+    return normalize("NFC", " ".join(text.split()))
 
 
-def _head(parents: list[int | None], span: Span) -> str:
-    """The first word, from 1, that depends on something outside the span; nothing without a parse."""
-    for number, parent in enumerate(parents[span[0] : span[1]], 1):
-        if parent is not None and not span[0] <= parent < span[1]:
-            return str(number)
-    return ""
+def _annotated(kept: dict[str, Any], document: Document, entities: EntityWriter, losses: Losses) -> list[str]:
+    """The lines with the document's clusters: in their own brackets if unchanged, else in new ones."""
+    unchanged = kept.get("spans") == listed_spans(document)
+    lines = re.sub("\n{3,}", "\n\n", "\n".join(kept["lines"])).strip("\n").split("\n")
+    rows = [(line if unchanged else without_annotation(line)).split("\t") for line in lines]
+    nodes = [row for row in rows if row[0][:1].isdecimal() and "-" not in row[0]]
+    if not unchanged:
+        words = [row for row in nodes if row[0].isdecimal()]
+        entities.mark(words, _within_sentences(document, words, losses))
+    entities.conform(nodes, kept["fields"] if unchanged else FIELDS, heads_of(document))
+    return ["\t".join(row) for row in rows]
 
 
-def _layout(document: Document, index: int, losses: Losses) -> list[str]:
-    name = " ".join(document.id.split())
-    lines = [f"# newdoc id = {name}" if name else "# newdoc", f"# global.Entity = {_FIELDS}"]
+def _within_sentences(document: Document, words: list[list[str]], losses: Losses) -> Document:
+    """A source's own sentences cannot be joined, as each has its tree and its id."""
+    starts = [at - int(row[0]) for at, row in enumerate(words)]
+    clusters = [[(a, b) for a, b in cluster if starts[a] == starts[b - 1]] for cluster in document.spans]
+    dropped = sum(map(len, document.clusters)) - sum(map(len, clusters))
+    losses.add("a mention across the end of its source's sentence; mentions dropped", dropped)
+    return document.with_clusters(clusters) if dropped else document
+
+
+def _sentences(document: Document, losses: Losses) -> list[Span]:
+    inner = {at for cluster in document.spans for start, end in cluster for at in range(start + 1, end)}
+    starts = [start for start, _ in document.sentences if start not in inner]
+    losses.add("a mention across a sentence's end; sentences joined", len(document.sentences) - len(starts))
+    return list(pairwise([*starts, len(document.offsets)]))
+
+
+def _layout(document: Document, prefixes: set[str], losses: Losses) -> list[str]:
+    """New lines. ``prefixes`` holds the starts of the file's sentence ids so far, and gains this one's."""
+    name = _comment(document.id)
+    lines = [f"# newdoc id = {name}" if name else "# newdoc", f"# global.Entity = {FIELDS}"]
+    # In a sentence id, a slash starts the name of a parallel version.
+    prefix = re.sub("[ /]", "_", name) or str(len(prefixes) + 1)
+    while prefix in prefixes:
+        prefix += f"_{len(prefixes) + 1}"
+    prefixes.add(prefix)
     words = [re.sub(r"^\s|\s$|[^\S ]|(?<= ) ", "_", word) for word in document.words]
     respelt = sum(new != old for new, old in zip(words, document.words, strict=True))
     losses.add("tabs, line ends or stray spaces in a word; words written with _", respelt)
-    offsets = document.offsets
-    for number, (start, end) in enumerate(document.sentences, 1):
-        joined = [at + 1 < end and offsets[at][1] == offsets[at + 1][0] for at in range(start, end)]
-        text = "".join(word + " " * (not join) for word, join in zip(words[start:end], joined, strict=True))
-        lines.append(f"# sent_id = {name.replace(' ', '_') or index + 1}-{number}")
+    forms, offsets = [normalize("NFC", word) for word in words], document.offsets
+    for number, (start, end) in enumerate(_sentences(document, losses), 1):
+        # Joined, a word that starts with an accent would compose with the one before.
+        joined = [
+            at + 1 < end
+            and offsets[at][1] == offsets[at + 1][0]
+            and is_normalized("NFC", forms[at] + forms[at + 1])
+            for at in range(start, end)
+        ]
+        text = "".join(form + " " * (not join) for form, join in zip(forms[start:end], joined, strict=True))
+        lines.append(f"# sent_id = {prefix}-{number}")
         speakers = document.speakers[start:end] or [None] * (end - start)
-        if (only := speakers[0]) and len(set(speakers)) == 1 and only == " ".join(only.split()):
+        if (only := speakers[0]) and len(set(speakers)) == 1 and only == _comment(only):
             lines.append(f"# speaker = {only}")
             speakers = [None] * (end - start)
         lines.append(f"# text = {text.rstrip()}")
-        for at, (word, join, speaker) in enumerate(zip(words[start:end], joined, speakers, strict=True), 1):
+        for at, join, speaker in zip(range(start, end), joined, speakers, strict=True):
             misc = ["SpaceAfter=No"] if join else []
             if speaker:
-                misc.append("Speaker=" + re.sub(r"[\s%|=]", lambda found: quote(found[0]), speaker))
-            lines.append("\t".join([str(at), word, *"_" * 7, "|".join(misc) or "_"]))
+                misc.append(f"Speaker={_escaped(speaker)}")
+            if forms[at] != words[at]:
+                misc.append(f"Spelling={_escaped(words[at])}")
+            # The format demands a tree. This one says nothing, and is not read back as a parse.
+            tree = ["0", "root"] if at == start else ["1", "dep"]
+            row = [str(at - start + 1), forms[at], "_", "X", "_", "_", *tree, "_", "|".join(misc) or "_"]
+            lines.append("\t".join(row))
         lines.append("")
     return lines
+
+
+def _escaped(value: str) -> str:
+    """For the MISC column, which like the whole file must be in Unicode's composed form."""
+    if not is_normalized("NFC", f"={value}"):
+        return quote(value)
+    return re.sub(r"[\s%|=]", lambda found: quote(found[0]), value)

@@ -40,7 +40,16 @@ def _fits_conllu(kept: dict[str, Any]) -> bool:
         _strings(kept.get("lines"))
         and isinstance(kept.get("fields"), str)
         and all(line[:1] in ("", "#") or line.count("\t") == 9 for line in kept["lines"])
+        and isinstance(heads := kept.get("heads", []), list)
+        and all(map(_fits_head, heads))
     )
+
+
+def _fits_head(entry: Any) -> bool:
+    match entry:
+        case [int(start), int(end), head]:
+            return head is None or (type(head) is int and start <= head < end)
+    return False
 
 
 def unannotated_meta(meta: dict[str, Any]) -> dict[str, Any]:

@@ -203,6 +203,7 @@ def _count_losses(document: Document, format: str, losses: Losses) -> None:
     extras = (
         (format != "conll" and meta.get("conll") and conll.has_extras(meta["conll"]))
         or (format != "conllu" and meta.get("conllu") and conllu_writer.has_extras(meta["conllu"]))
+        or (meta.get("parse") and not meta.get("conllu"))
         or (format not in ("e2e", "fastcoref") and meta.get("extra"))
         or meta.get("ecb", {}).get("tags")
     )

@@ -113,6 +113,6 @@ def test_new_files_parse_and_number_entities_across_documents():
     documents = [Document.from_words([["Orla", "won"]], id=name).with_clusters([[(0, 1)]]) for name in "ab"]
     trees = conllu.parse(dumped(documents, "conllu"))
     assert [(tree.metadata["newdoc id"], tree.metadata["text"], tree[0]["misc"]) for tree in trees] == [
-        ("a", "Orla won", {"Entity": "(e1)"}),
-        ("b", "Orla won", {"Entity": "(e2)"}),
+        ("a", "Orla won", {"Entity": "(e1--1)"}),
+        ("b", "Orla won", {"Entity": "(e2--1)"}),
     ]

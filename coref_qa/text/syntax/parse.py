@@ -28,10 +28,15 @@ def parse_of(document: Document) -> Parse | None:
     rows = [row for row in rows if row[0].isdecimal()]
     if not rows or len(rows) != len(document.offsets):
         return None
-    if not all(row[6].isdecimal() and row[7] != "_" for row in rows):
+    if not all(row[6].isdecimal() and row[7] != "_" for row in rows) or is_placeholder(rows):
         return None
     parse = [Word(row[3], int(row[6]) and int(row[6]) - int(row[0]), row[7]) for row in rows]
     return parse if _fits(parse) else None
+
+
+def is_placeholder(rows: Sequence[Sequence[str]]) -> bool:
+    """Whether CoNLL-U rows hold a tree only because the format demands one."""
+    return all(row[3] in ("X", "_") and row[7] in ("root", "dep") for row in rows)
 
 
 def with_parse(document: Document, parse: Parse | None) -> Document:
