@@ -1,4 +1,5 @@
-"""Send corpus files through every writable format, and score each copy against its source.
+"""Send corpus files through every writable format, and score each copy against its source
+under each kind of matching.
 
     python scripts/check_round_trips.py litbank/coref/conll gum/dep
 
@@ -16,6 +17,9 @@ from pathlib import Path
 import coref_qa
 from coref_qa.formats.reading import Input, find_inputs, read_input
 from coref_qa.formats.writing import SUFFIXES, WRITABLE
+from coref_qa.metrics.matching import MATCHES
+from coref_qa.metrics.pairing import pairs
+from coref_qa.metrics.scoring import count_pairs
 from coref_qa.text.segmentation.segment import without_torch
 
 
@@ -25,15 +29,21 @@ def outcome(documents: list[coref_qa.Document], format: str) -> str:
         path = Path(folder, "copy" if format == "brat" else f"copy{SUFFIXES[format]}")
         coref_qa.write(documents, path, format)
         copies = coref_qa.read(path)
-        scores = coref_qa.score(documents, copies)
-    # CEAF-m reaches 100 only for identical clusters, and unlike MUC it does so for singletons too.
-    if any(d.clusters for d in documents) and scores["ceafm"]["f1"] < 100 - 1e-9:
-        declared = any("mentions dropped" in str(warning.message) for warning in caught)
-        return "declared loss" if declared else "FAILED: clusters differ"
+        paired = list(pairs(documents, copies))
+    notices = " ".join(str(warning.message) for warning in caught)
+    for match in MATCHES:
+        # CEAF-m is perfect only for identical clusters, and unlike MUC it is so for singletons too.
+        if any(
+            len(set(counts.ceafm)) > 1 for _, counts in count_pairs(paired, singletons="keep", match=match)
+        ):
+            return "declared loss" if "mentions dropped" in notices else f"FAILED: {match} match is below 100"
     if format not in ("fastcoref", "brat"):
-        shapes = [[(d.sentences, d.speakers) for d in side] for side in (documents, copies)]
-        if shapes[0] != shapes[1]:
-            return "FAILED: sentences or speakers differ"
+        if [d.speakers for d in documents] != [d.speakers for d in copies]:
+            return "FAILED: speakers differ"
+        if [d.sentences for d in documents] != [d.sentences for d in copies]:
+            return (
+                "same, with sentences joined" if "sentences joined" in notices else "FAILED: sentences differ"
+            )
     return "same"
 
 

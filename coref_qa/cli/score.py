@@ -14,6 +14,7 @@ from coref_qa.errors import CorefError, CorefWarning, locate
 from coref_qa.formats import READABLE, iter_documents
 from coref_qa.metrics.counts import SINGLETONS, Counts
 from coref_qa.metrics.error_plot import check_plot, plot
+from coref_qa.metrics.matching import MATCHES
 from coref_qa.metrics.pairing import Pair, pairs
 from coref_qa.metrics.scoring import count_pairs, summarize
 from coref_qa.text.segmentation.segment import without_torch
@@ -29,6 +30,7 @@ def main(argv: Sequence[str]) -> int:
     add("key", metavar="KEY", help="the gold clusters")
     add("response", metavar="RESPONSE", help="a system's clusters for the same documents")
     add("--singletons", choices=SINGLETONS, default="keep", help="one-mention clusters (default: keep)")
+    add("--match", choices=MATCHES, default="exact", help="of mentions, as in CorefUD (default: exact)")
     add("--from", dest="format", choices=READABLE, metavar="FORMAT", help="of all inputs (default: detected)")
     add("--per-document", action="store_true", help="also score each document by itself")
     add("--bootstrap", action="store_true", help="add a 95%% interval to each F1")
@@ -62,7 +64,7 @@ def _score(options: argparse.Namespace) -> dict[str, Any]:
         paired = list(paired)
     counted = _count(paired, options.response, options)
     counts = [document for _, document in counted]
-    result = summarize(counts, singletons=singletons)
+    result = summarize(counts, singletons=singletons, match=options.match)
     if options.errors or options.plot:
         from coref_qa.metrics.errors import analyse
 
@@ -80,13 +82,13 @@ def _score(options: argparse.Namespace) -> dict[str, Any]:
         if options.compare:
             paired = pairs(key, iter_documents(options.compare, options.format, role="response"))
             other = [document for _, document in _count(paired, options.compare, options)]
-            result["other"] = summarize(other, singletons=singletons)
+            result["other"] = summarize(other, singletons=singletons, match=options.match)
             result["comparison"] = resampling.paired_test(counts, other, **settings)
     return result
 
 
 def _count(paired: Iterable[Pair], response: str, options: argparse.Namespace) -> list[tuple[str, Counts]]:
-    counted = count_pairs(paired, singletons=options.singletons)
+    counted = count_pairs(paired, singletons=options.singletons, match=options.match)
     # Plain text and blind test sets are valid documents, but are seldom what was meant.
     for side, path in (("key", options.key), ("response", response)):
         if not any(getattr(counts.mentions, side) for _, counts in counted):

@@ -6,7 +6,7 @@ import datasets
 import evaluate
 
 from coref_qa.errors import CorefError
-from coref_qa.metrics.counts import count
+from coref_qa.metrics.matching import Headed, check_match, count_matched
 from coref_qa.metrics.pairing import distinct
 from coref_qa.metrics.scoring import summarize
 
@@ -15,6 +15,8 @@ Args:
     predictions: For each document its clusters, each a list of [start, end] spans.
     references: The same for the key. Spans may count words or characters, if both sides agree.
     singletons: "keep" (the default), or "drop" to remove one-mention clusters from both sides.
+    match: "exact" (the default), "partial" or "head", as in the CorefUD scorer. The last two need each
+        reference as [start, end, head], where start <= head < end; "head" needs each prediction so too.
 Returns:
     muc, bcub, ceafm, ceafe, blanc, lea and mentions, each with recall, precision and f1;
     conll; and signature. Scores are on 0-100.
@@ -33,12 +35,28 @@ class Coreference(evaluate.Metric):
             features=datasets.Features({"predictions": clusters, "references": clusters}),
         )
 
-    def _compute(self, predictions: Batch, references: Batch, singletons: str = "keep") -> dict[str, Any]:
+    def _compute(
+        self, predictions: Batch, references: Batch, singletons: str = "keep", match: str = "exact"
+    ) -> dict[str, Any]:
+        check_match(match)
         counts = []
-        for number, sides in enumerate(zip(references, predictions, strict=True), 1):
-            name = f"document {number}"
-            if any(len(span) != 2 for side in sides for cluster in side for span in cluster):
-                raise CorefError(f"{name}: every mention must be a [start, end] pair")
-            key, response = (distinct(([(s, e) for s, e in c] for c in side), name) for side in sides)
-            counts.append(count(key, response, singletons=singletons))
-        return summarize(counts, singletons=singletons)
+        for number, (ours, theirs) in enumerate(zip(references, predictions, strict=True), 1):
+            key = _checked(ours, f"document {number}", headed=match != "exact")
+            response = _checked(theirs, f"document {number}", headed=match == "head")
+            counts.append(count_matched(key, response, singletons=singletons, match=match))
+        return summarize(counts, singletons=singletons, match=match)
+
+
+def _checked(clusters: list[list[list[int]]], name: str, *, headed: bool) -> list[list[Headed]]:
+    whole: dict[tuple[int, int], Headed] = {}
+    for mention in (mention for cluster in clusters for mention in cluster):
+        if not (
+            mention[0] <= mention[2] < mention[1] if len(mention) == 3 else len(mention) == 2 and not headed
+        ):
+            shapes = "" if headed else "a [start, end] pair or "
+            raise CorefError(
+                f"{name}: {mention} must be {shapes}[start, end, head], with start <= head < end"
+            )
+        whole.setdefault((mention[0], mention[1]), tuple(mention))
+    spans = distinct(([(m[0], m[1]) for m in cluster] for cluster in clusters), name)
+    return [[whole[span] for span in cluster] for cluster in spans]

@@ -4,6 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from coref_qa.metrics.counts import check_singletons
+from coref_qa.metrics.heads import sides
+from coref_qa.metrics.matching import check_match
 from coref_qa.metrics.pairing import Side, pairs
 
 
@@ -16,13 +18,17 @@ def load_module(**options: Any) -> Any:
     return evaluate.load(str(Path(__file__).with_name("coreference.py")), **options)
 
 
-def score_with_module(key: Side, response: Side, *, singletons: str = "keep") -> dict[str, Any]:
+def score_with_module(
+    key: Side, response: Side, *, singletons: str = "keep", match: str = "exact"
+) -> dict[str, Any]:
     """What ``score`` returns, computed by the `evaluate` module."""
     check_singletons(singletons)
-    paired = list(pairs(key, response))
+    check_match(match)
+    paired = [sides(pair, match) for pair in pairs(key, response)]
     scores: dict[str, Any] = load_module().compute(
-        references=[pair.key for pair in paired],
-        predictions=[pair.response for pair in paired],
+        references=[ours for ours, _ in paired],
+        predictions=[theirs for _, theirs in paired],
         singletons=singletons,
+        match=match,
     )
     return scores

@@ -4,9 +4,9 @@ import os
 import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from itertools import accumulate, zip_longest
 from typing import NamedTuple, Protocol
+from unicodedata import normalize
 
 from coref_qa import formats
 from coref_qa.document import Document, Span
@@ -37,6 +37,7 @@ class Pair(NamedTuple):
     response: list[list[Span]]
     document: Document
     by_characters: bool
+    response_document: Document
 
 
 def documents(side: Side, role: Role) -> Iterator[Document]:
@@ -71,7 +72,7 @@ def pairs(key: Side, response: Side) -> Iterator[Pair]:
             spans = _by_characters(ours), _by_characters(theirs)
             by_characters = True
         gold, predicted = (distinct(side, name) for side in spans)
-        yield Pair(position, ours.id or theirs.id, gold, predicted, ours, by_characters)
+        yield Pair(position, ours.id or theirs.id, gold, predicted, ours, by_characters, theirs)
     if respelt:
         notice = f"{respelt[0]}; scored by position (documents spelt differently: {len(respelt)})"
         warnings.warn(notice, CorefWarning, stacklevel=2)
@@ -107,7 +108,7 @@ def _matches(
             continue
         for side, document in zip(waiting, both, strict=True):
             if document is not None:
-                side[position] = replace(document, meta={"unnamed": document.meta.get("unnamed")})
+                side[position] = document
     if position < 0:
         raise CorefError("there are no documents to score")
 
@@ -122,7 +123,7 @@ def _matches(
                 break
 
     # Documents whose file gave them no id can only go by their order.
-    unnamed = any(all(not d.id or d.meta["unnamed"] for d in side.values()) for side in waiting)
+    unnamed = any(all(not d.id or d.meta.get("unnamed") for d in side.values()) for side in waiting)
     if len(left_keys) != len(left_responses) or not unnamed:
         raise CorefError(_unmatched(list(left_keys.values()), list(left_responses.values())))
     for (position, ours), theirs in zip(left_keys.items(), left_responses.values(), strict=True):
@@ -131,7 +132,7 @@ def _matches(
 
 def _plain(id: str) -> str:
     """CoNLL's first part of ``story`` is e2e-coref's ``story_0``."""
-    return " ".join(id.split()).removesuffix("_0")
+    return normalize("NFC", " ".join(id.split())).removesuffix("_0")
 
 
 def _same_id(ours: Document, theirs: Document) -> bool:
@@ -169,7 +170,12 @@ def _compare(ours: Sequence[str], theirs: Sequence[str], name: str, unit: str) -
     return [f"{name}: {difference}"]
 
 
+def characters_before(document: Document) -> list[int]:
+    """For each place in the text, the non-space characters before it."""
+    return list(accumulate((not character.isspace() for character in document.text), initial=0))
+
+
 def _by_characters(document: Document) -> list[list[Span]]:
     """Spans that count only non-space characters, which no way of splitting words changes."""
-    before = list(accumulate((not character.isspace() for character in document.text), initial=0))
+    before = characters_before(document)
     return [[(before[m.start_char], before[m.end_char]) for m in cluster] for cluster in document.clusters]

@@ -3,43 +3,51 @@
 from collections.abc import Iterable
 from typing import Any
 
-from coref_qa.metrics.counts import Counts, check_singletons, count, total
+from coref_qa.metrics.counts import Counts, check_singletons, total
+from coref_qa.metrics.heads import sides
+from coref_qa.metrics.matching import check_match, count_matched
 from coref_qa.metrics.pairing import Pair, Side, pairs
 
 # Goes up when the same files would get another score.
-SCORER_VERSION = 1
+SCORER_VERSION = 2
 
 
-def score(key: Side, response: Side, *, singletons: str = "keep") -> dict[str, Any]:
+def score(key: Side, response: Side, *, singletons: str = "keep", match: str = "exact") -> dict[str, Any]:
     """Score a response against a key, as ``coref-qa score --json`` does.
 
     Args:
         key: A file or folder in any format, a Document, a Prediction, or an iterable of those.
         response: The same, for the same documents.
         singletons: ``"drop"`` first removes one-mention clusters from both sides.
+        match: As in the CorefUD scorer. A ``"partial"`` match lies within the key mention and holds its
+            head. A ``"head"`` match has the same head.
 
     Returns:
         ``muc``, ``bcub``, ``ceafm``, ``ceafe``, ``blanc``, ``lea`` and ``mentions``, each with ``recall``,
         ``precision`` and ``f1``; ``conll``; and a ``signature`` of the settings. Scores are on 0-100.
     """
-    counted = count_documents(key, response, singletons=singletons)
-    return summarize((counts for _, counts in counted), singletons=singletons)
+    counted = count_documents(key, response, singletons=singletons, match=match)
+    return summarize((counts for _, counts in counted), singletons=singletons, match=match)
 
 
-def count_documents(key: Side, response: Side, *, singletons: str = "keep") -> list[tuple[str, Counts]]:
+def count_documents(
+    key: Side, response: Side, *, singletons: str = "keep", match: str = "exact"
+) -> list[tuple[str, Counts]]:
     """Each document's id and counts, in the key's order."""
-    return count_pairs(pairs(key, response), singletons=singletons)
+    return count_pairs(pairs(key, response), singletons=singletons, match=match)
 
 
-def count_pairs(paired: Iterable[Pair], *, singletons: str) -> list[tuple[str, Counts]]:
+def count_pairs(paired: Iterable[Pair], *, singletons: str, match: str = "exact") -> list[tuple[str, Counts]]:
     check_singletons(singletons)
+    check_match(match)
     counted = {
-        pair.position: (pair.id, count(pair.key, pair.response, singletons=singletons)) for pair in paired
+        pair.position: (pair.id, count_matched(*sides(pair, match), singletons=singletons, match=match))
+        for pair in paired
     }
     return [counted[position] for position in sorted(counted)]
 
 
-def summarize(counts: Iterable[Counts], *, singletons: str) -> dict[str, Any]:
+def summarize(counts: Iterable[Counts], *, singletons: str, match: str = "exact") -> dict[str, Any]:
     """The scores of documents taken together, with the signature."""
-    signature = f"scorer:coref-qa|version:{SCORER_VERSION}|match:exact|singletons:{singletons}"
+    signature = f"scorer:coref-qa|version:{SCORER_VERSION}|match:{match}|singletons:{singletons}"
     return total(counts).scores() | {"signature": signature}

@@ -2,13 +2,13 @@ import tarfile
 import tempfile
 import warnings
 from dataclasses import replace
-from itertools import permutations
+from itertools import pairwise, permutations
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 from format_samples import CONLLU, SAMPLES, line, mentions
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from coref_qa import CorefError, CorefWarning, Document, score
@@ -46,6 +46,13 @@ def corpora(draw):
     return documents
 
 
+def joined_at_mentions(document):
+    spans = [span for cluster in document.spans for span in cluster]
+    edges = [0, *(end for _, end in document.sentences if not any(a < end < b for a, b in spans))]
+    whole = Document.from_words([document.words[a:b] for a, b in pairwise(edges)], id=document.id)
+    return replace(whole, speakers=document.speakers).with_clusters(document.spans)
+
+
 def crossing(document):
     return any(a < c < b < d for cluster in document.spans for (a, b), (c, d) in permutations(cluster, 2))
 
@@ -53,6 +60,10 @@ def crossing(document):
 @pytest.mark.parametrize("format", WRITABLE)
 @given(documents=corpora())
 def test_words_and_clusters_survive(format, documents):
+    if format == "conllu":
+        # What it does with documents without words, and with these sentence ends, is tested with udapi.
+        documents = [joined_at_mentions(document) for document in documents if document.words]
+        assume(documents)
     copies, losses = through(documents, format)
     dropped = format in ("conll", "conllu") and any(map(crossing, documents))
     assert dropped == any("crossing" in loss for loss in losses)
@@ -153,6 +164,7 @@ def test_brat_files_stay_in_their_folder_and_apart(tmp_path):
         write([segment("Rain.", id="a"), segment("Sun.", id="a")], tmp_path / "out", "brat")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("corpus", "suffix"), [("litbank", ".conll"), ("gum", ".conllu")])
 def test_a_real_file_scores_100_through_every_format(shared, tmp_path, corpus, suffix):
     with tarfile.open(shared / "data" / f"{corpus}.tar.xz", "r|xz") as archive:
@@ -161,5 +173,7 @@ def test_a_real_file_scores_100_through_every_format(shared, tmp_path, corpus, s
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", CorefWarning)
         documents = read(tmp_path / "real")
-    scores = {format: score(documents, through(documents, format)[0])["conll"] for format in WRITABLE}
-    assert scores == pytest.approx(dict.fromkeys(WRITABLE, 100))
+    for format in WRITABLE:
+        copies = through(documents, format)[0]
+        scores = [score(documents, copies, match=match)["conll"] for match in ("exact", "partial", "head")]
+        assert scores == pytest.approx([100] * 3), format
