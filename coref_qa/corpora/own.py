@@ -20,7 +20,16 @@ if TYPE_CHECKING:
 Location = str | os.PathLike[str]
 Locations = Location | Iterable[Location]
 
-_SPLITS = {"train": "train", "dev": "dev", "development": "dev", "test": "test"}
+_SPLITS = {
+    "train": "train",
+    "dev": "dev",
+    "development": "dev",
+    "test": "test",
+    "minidev": "dev",
+    "minitest": "test",
+}
+# In OntoNotes the folder beside `data` names the split. Further down, `dev_09_c2e` is a source of texts.
+_SPLIT_FOLDER = re.compile(r"(?:^|/)(train|dev|development|test|conll-2012-test)/data/")
 _LANGUAGES = ("english", "chinese", "arabic")
 
 
@@ -38,13 +47,24 @@ def from_files(train: Locations, dev: Locations, test: Locations | None = None) 
 
 
 def ontonotes(path: Location, language: str = "english") -> DatasetDict:
-    """The ``*_gold_conll`` files of CoNLL-2012, one a text or joined. Each part of a text is a document."""
+    """The ``*gold_conll`` files of CoNLL-2012, one a text or joined. Each part of a text is a document."""
     if language not in _LANGUAGES:
         raise CorefError(f"OntoNotes has no language {language!r}; choose from {', '.join(_LANGUAGES)}")
     root = _folder(path)
     others = set(_LANGUAGES) - {language}
-    files = [file for file in root.rglob("*_gold_conll") if not others & set(_name_parts(file, root))]
-    corpus = _by_name(root, files, f"{language} *_gold_conll")
+    files = [file for file in root.rglob("*gold_conll") if not others & set(_name_parts(file, root))]
+    if any(_split_folder(file, root) == "conll-2012-test" for file in files):
+        wider = {file for file in files if _split_folder(file, root) == "test"}
+        files = _without(files, wider, "conll-2012-test is the shared task's test set")
+    corpus = _by_name(root, files, f"{language} *gold_conll")
+    if any(file.suffix == ".gold_conll" for file in files):
+        bare = sum(not clusters for rows in corpus.values() for clusters in rows["clusters"])
+        if bare:
+            notice = (
+                f"{root}: version 12 holds texts whose coreference was never annotated, which are best "
+                f"removed, and version 4 does not; documents without mentions: {bare}"
+            )
+            warnings.warn(notice, CorefWarning, stacklevel=2)
     for split, rows in corpus.items():
         if repeated := [id for id, count in Counter(rows["id"]).items() if count > 1]:
             raise CorefError(
@@ -56,7 +76,18 @@ def ontonotes(path: Location, language: str = "english") -> DatasetDict:
 def corefud(path: Location) -> DatasetDict:
     """The ``*-train.conllu``, ``*-dev.conllu`` and ``*-test.conllu`` of every treebank in a folder."""
     root = _folder(path)
-    return _by_name(root, list(root.rglob("*.conllu")), "*.conllu")
+    files = list(root.rglob("*.conllu"))
+    whole = {file: file.with_name(re.sub("mini(?=dev|test)", "", file.name)) for file in files}
+    samples = {file for file in files if whole[file] != file and whole[file] in whole}
+    return _by_name(root, _without(files, samples, "the whole split is beside it"), "*.conllu")
+
+
+def _without(files: list[Path], unwanted: set[Path], reason: str) -> list[Path]:
+    if unwanted:
+        warnings.warn(
+            f"{min(unwanted)}: {reason}; files left out: {len(unwanted)}", CorefWarning, stacklevel=3
+        )
+    return [file for file in files if file not in unwanted]
 
 
 def _path(given: object, name: str) -> Path:
@@ -76,12 +107,18 @@ def _name_parts(file: Path, root: Path) -> list[str]:
     return re.split(r"[-_./]", file.relative_to(root).as_posix().lower())
 
 
+def _split_folder(file: Path, root: Path) -> str | None:
+    found = _SPLIT_FOLDER.search(file.relative_to(root).as_posix())
+    return found[1] if found else None
+
+
 def _by_name(root: Path, files: Sequence[Path], kind: str) -> DatasetDict:
-    """A file belongs to the last split that its path below ``root`` names."""
+    """Outside OntoNotes' own folders, a file belongs to the last split that its path below ``root`` names."""
     splits: dict[str, list[Path]] = {"train": [], "dev": [], "test": []}
     unplaced = []
     for file in sorted(file for file in files if not file.name.startswith(".")):
-        if named := [_SPLITS[part] for part in _name_parts(file, root) if part in _SPLITS]:
+        parts = folder.split("-") if (folder := _split_folder(file, root)) else _name_parts(file, root)
+        if named := [_SPLITS[part] for part in parts if part in _SPLITS]:
             splits[named[-1]].append(file)
         else:
             unplaced.append(file)

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from coref_qa.document import Document
+from coref_qa.formats.meta import unannotated_meta
 from coref_qa.text.syntax.parse import parse_of
 
 if TYPE_CHECKING:
@@ -36,8 +37,12 @@ def to_table(rows: Iterable[Document]) -> pyarrow.Table:
 
 
 def _row(document: Document) -> dict[str, Any]:
-    # The parse and links across documents are annotation. The rest is a bulky copy of the file's layout.
-    meta = {"ecb": document.meta.get("ecb"), "parse": parse_of(document)}
+    # A response needs its key's layout: official scorers pair by headers and sentence ids.
+    meta = {key: document.meta.get(key) for key in ("ecb", "conll", "unnamed")} | {
+        "parse": parse_of(document)
+    }
+    if kept := document.meta.get("conllu"):
+        meta["conllu"] = unannotated_meta({"conllu": kept})["conllu"] | {"heads": kept.get("heads", [])}
     return {
         "id": document.id,
         "text": document.text,

@@ -130,7 +130,10 @@ def test_every_config_gives_three_splits_of_one_schema(name, tmp_path, capfd):
     assert capfd.readouterr() == ("", "")
     assert not datasets.utils.are_progress_bars_disabled()
     if name != "ecbplus":
-        assert replace(corpora.documents(corpus["dev"])[0], id="") == STORY
+        document = corpora.documents(corpus["dev"])[0]
+        assert replace(document, id="", meta={}) == STORY
+        layout = {"files": [], "gum": ["conllu"], "ontogum": ["conllu"], "corefud": ["conllu"]}
+        assert list(document.meta) == layout.get(name, ["conll"])
 
 
 def test_litbank_folds():
@@ -210,6 +213,34 @@ def test_ontonotes_as_joined_files(tmp_path):
     assert corpus["dev"][0]["speakers"] == ["Ilse"]
 
 
+@pytest.mark.parametrize("given", [".", "ontonotes-5.0/data"])
+def test_ontonotes_12_is_split_by_its_top_folders_and_tested_on_the_shared_tasks_set(tmp_path, given):
+    texts = {"train": "a", "development": "b", "conll-2012-test": "c", "test": "c d"}
+    for split, names in texts.items():
+        for name in names.split():
+            put(
+                tmp_path
+                / f"ontonotes-5.0/data/{split}/data/english/annotations/wb/dev_09_c2e/{name}.gold_conll"
+            )
+    with pytest.warns(CorefWarning, match="the shared task's test set; files left out: 2") as caught:
+        assert ids(corpora.ontonotes(tmp_path / given)) == ["a", "b", "c"]
+    assert len(caught) == 1
+
+
+def test_ontonotes_12_points_out_texts_without_mentions(tmp_path):
+    put(tmp_path / "train/data/a.gold_conll", "#begin document (a); part 000\na 0 0 Rain -\n#end document\n")
+    put(tmp_path / "development/data/b.gold_conll")
+    with pytest.warns(CorefWarning, match="never annotated.*documents without mentions: 1"):
+        corpora.ontonotes(tmp_path)
+
+
+def test_corefuds_small_splits_stand_in_for_whole_ones(tmp_path):
+    for name in ("en-train", "en-minidev", "en-minitest", "nl-minidev", "nl-dev"):
+        put(tmp_path / f"{name}.conllu", format="conllu")
+    with pytest.warns(CorefWarning, match=r"nl-minidev\.conllu: the whole split is beside it"):
+        assert ids(corpora.corefud(tmp_path)) == ["en-train", "en-minidev nl-dev", "en-minitest"]
+
+
 def test_mistakes_in_the_users_folders(tmp_path):
     ontonotes(tmp_path)
     put(tmp_path / "v12/test/c.v12_gold_conll")
@@ -226,6 +257,7 @@ def test_mistakes_in_the_users_folders(tmp_path):
             call()
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::coref_qa.CorefWarning")
 @pytest.mark.parametrize(
     ("archive", "sizes"),
