@@ -19,8 +19,20 @@ def load_backbone(
 ) -> tuple[PreTrainedModel, PreTrainedTokenizerFast]:
     """The transformer and tokenizer called ``name``: a hub id, a folder, or ``tiny``."""
     folder = TINY if name == "tiny" else Path(name)
-    if cased is None:
-        _require_stated_casing(folder)
+    bare = (folder / "vocab.txt").is_file() and not (folder / "tokenizer.json").is_file()
+    if cased is None and bare:
+        _require_stated_casing(folder, name)
+    model, tokenizer = _fetch(name, folder, revision, pretrained, cased, dropout)
+    # Any other shows only once it is loaded that it would never use its own capitals.
+    lowered = cased is None and getattr(tokenizer, "do_lower_case", False)
+    if lowered and sum(map(str.istitle, tokenizer.get_vocab())) > len(tokenizer) / 100:
+        _require_stated_casing(folder if folder.is_dir() else cached_folder(name, revision) or folder, name)
+    return model, tokenizer
+
+
+def _fetch(
+    name: str, folder: Path, revision: str | None, pretrained: bool, cased: bool | None, dropout: float
+) -> tuple[PreTrainedModel, PreTrainedTokenizerFast]:
     if local := folder if folder.is_dir() else cached_folder(name, revision):
         try:
             return _load(str(local), None, pretrained, cased, dropout)
@@ -65,12 +77,10 @@ def _load(
     return model, tokenizer
 
 
-def _require_stated_casing(folder: Path) -> None:
-    """A bare WordPiece vocabulary is lower-cased unless told otherwise, which ruins a cased model."""
-    vocabulary, settings = folder / "vocab.txt", folder / "tokenizer_config.json"
-    if not vocabulary.is_file() or (folder / "tokenizer.json").is_file():
-        return
+def _require_stated_casing(folder: Path, name: str) -> None:
+    """A WordPiece vocabulary is lower-cased unless told otherwise, which ruins a cased model."""
+    settings = folder / "tokenizer_config.json"
     if not settings.is_file() or "do_lower_case" not in json.loads(settings.read_bytes()):
         raise CorefError(
-            f"{folder} does not say whether its vocabulary is cased; set encoder.cased=true or false"
+            f"{name} does not say whether its vocabulary is cased; set encoder.cased=true or false"
         )

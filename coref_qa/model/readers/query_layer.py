@@ -1,5 +1,6 @@
 """A transformer layer in which query tokens attend to a passage that stays as it is."""
 
+import warnings
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -7,22 +8,25 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from coref_qa.errors import CorefWarning
 from coref_qa.model.encoder import Encoder
 from coref_qa.model.runtime.kernels import attend, pad_rows
 
 _PARTS = ("query", "key", "value", "mix", "attention_norm", "expand", "contract", "output_norm")
 # Where each family keeps its layers, and each layer's parts in the order above.
-_LAYOUTS = {
-    "encoder.layer": (
-        *(f"attention.self.{part}" for part in ("query", "key", "value")),
-        *("attention.output.dense", "attention.output.LayerNorm"),
-        *("intermediate.dense", "output.dense", "output.LayerNorm"),
-    ),
-    "transformer.layer": (
+_AFTER_ATTENTION = (
+    *("attention.output.dense", "attention.output.LayerNorm"),
+    *("intermediate.dense", "output.dense", "output.LayerNorm"),
+)
+_BERT = "encoder.layer", (*(f"attention.self.{part}" for part in _PARTS[:3]), *_AFTER_ATTENTION)
+_DEBERTA = "encoder.layer", (*(f"attention.self.{part}_proj" for part in _PARTS[:3]), *_AFTER_ATTENTION)
+_DISTILBERT = (
+    "transformer.layer",
+    (
         *(f"attention.{part}_lin" for part in ("q", "k", "v", "out")),
         *("sa_layer_norm", "ffn.lin1", "ffn.lin2", "output_layer_norm"),
     ),
-}
+)
 
 
 class View(NamedTuple):
@@ -72,21 +76,43 @@ class QueryLayer(nn.Module):
 
 
 def top_layer_copies(encoder: Encoder, count: int) -> nn.ModuleList:
-    """``count`` query layers that start as the encoder's top layers, where it is laid out like BERT."""
+    """``count`` query layers that start as the encoder's top layers, in BERT-like and DeBERTa-v3 ones."""
     config, modules = encoder.config, dict(encoder.backbone.named_modules())
     inner = getattr(config, "intermediate_size", None) or getattr(config, "hidden_dim", 4 * encoder.hidden)
     layers = [
         QueryLayer(hidden=encoder.hidden, heads=config.num_attention_heads, inner=inner) for _ in range(count)
     ]
+    # Earlier checkpoints on DeBERTa have new layers, which read other states. The saved config tells which.
+    deberta = encoder.pretrained or getattr(config, "query_layers_copied", False)
     for index, layer in enumerate(layers, config.num_hidden_layers - count):
-        for stack, parts in _LAYOUTS.items():
-            if all(f"{stack}.{index}.{part}" in modules for part in parts):
-                _copy(layer, [modules[f"{stack}.{index}.{part}"] for part in parts])
+        for layout in (_BERT, _DISTILBERT, _DEBERTA) if deberta else (_BERT, _DISTILBERT):
+            names = [f"{layout[0]}.{index}.{part}" for part in layout[1]]
+            if all(name in modules for name in names):
+                terms = 1
+                if layout is _DEBERTA:
+                    config.query_layers_copied = True
+                    terms += len({"c2p", "p2c"} & {*(config.pos_att_type or ())})
+                _copy(layer, [modules[name] for name in names], terms)
     return nn.ModuleList(layers)
 
 
 @torch.no_grad()
-def _copy(layer: QueryLayer, sources: Sequence[nn.Module]) -> None:
+def _copy(layer: QueryLayer, sources: Sequence[nn.Module], terms: int) -> None:
+    """DeBERTa adds ``terms`` scores of content and position, and divides by the root of that many more."""
     for part, source in zip(_PARTS, sources, strict=True):
         layer.get_submodule(part).load_state_dict(source.state_dict())
+    for weight in layer.query.parameters():
+        weight.mul_(terms**-0.5)
     layer.copied = True
+
+
+def warn_of_random_layers(model: nn.Module, encoder: Encoder) -> None:
+    """For a model about to be trained from its encoder's weights."""
+    if encoder.pretrained and (
+        new := sum(isinstance(m, QueryLayer) and not m.copied for m in model.modules())
+    ):
+        notice = (
+            f"{new} query layers start from random weights, as {encoder.name} has no layers like BERT's "
+            "to copy; reader.query_layers=0 does without them"
+        )
+        warnings.warn(notice, CorefWarning, stacklevel=2)
