@@ -15,6 +15,7 @@ from coref_qa.errors import CorefError, CorefWarning
 from coref_qa.model.encoder import Encoder
 from coref_qa.model.encoder.convolutional import ConvolutionalEncoder
 from coref_qa.model.network import CorefModel
+from coref_qa.model.readers.query_layer import warn_of_random_layers
 from coref_qa.model.storage import checkpoint
 from coref_qa.model.storage.build import Blueprint, build, takes_reader
 from coref_qa.model.storage.hub import quiet
@@ -66,7 +67,9 @@ def starting_model(
         encoder = blueprint.encoder
         # An adapter alone is enough only if anyone can download the very weights that it adapts.
         from_hub = encoder["pretrained"] and encoder["revision"] and not Path(encoder["name"]).is_dir()
-        return build(blueprint), checkpoint.Config(blueprint, not (blueprint.adapter_rank and from_hub))
+        model = build(blueprint)
+        warn_of_random_layers(model, model.encoder)
+        return model, checkpoint.Config(blueprint, not (blueprint.adapter_rank and from_hub))
 
     folder = find_model(init)
     theirs = checkpoint.read_config(folder)
