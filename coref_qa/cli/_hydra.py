@@ -18,6 +18,7 @@ from hydra.utils import get_method
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
+from coref_qa.cli._launcher import join_tasks
 from coref_qa.corpora import documents
 from coref_qa.document import Document
 from coref_qa.errors import CorefError, Diverged
@@ -48,7 +49,7 @@ def run(command: str, task: Callable[[Config, Path], float], argv: Sequence[str]
 
     def job(config: DictConfig) -> float:
         try:
-            _join_launcher_tasks()
+            join_tasks()
             resolved: Any = OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
             return task(resolved, Path(HydraConfig.get().runtime.output_dir))
         except MissingMandatoryValue as error:
@@ -82,15 +83,6 @@ def run(command: str, task: Callable[[Config, Path], float], argv: Sequence[str]
 
 def is_main_process() -> bool:
     return os.environ.get("RANK", "0") == "0"
-
-
-def _join_launcher_tasks() -> None:
-    """Make the tasks of one submitit job the processes of one run, as torchrun would."""
-    if "SUBMITIT_EXECUTOR" in os.environ and "RANK" not in os.environ:
-        import submitit
-
-        if submitit.JobEnvironment().num_tasks > 1:
-            submitit.helpers.TorchDistributedEnvironment().export(set_cuda_visible_devices=False)
 
 
 def _start_time() -> str:
