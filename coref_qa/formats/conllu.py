@@ -163,10 +163,15 @@ def _value(misc: list[str], key: str) -> str | None:
     return next((item[len(key) :] for item in misc if item.startswith(key)), None)
 
 
+def allowed(text: str) -> str:
+    """CoNLL-U wants accents composed, and takes U+FFFD for a fault of its own encoding."""
+    return normalize("NFC", text).replace("\ufffd", "?")
+
+
 def _spelling(form: str, misc: list[str]) -> str:
-    """The word before we composed its accents, unless it has been edited since."""
+    """The word before we made it ``allowed``, unless it has been edited since."""
     original = unquote(_value(misc, "Spelling=") or "")
-    return original if normalize("NFC", original) == form else form
+    return original if allowed(original) == form else form
 
 
 def _in_words(

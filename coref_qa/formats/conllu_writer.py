@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable
 from itertools import pairwise
 from typing import Any, TextIO
-from unicodedata import is_normalized, normalize
+from unicodedata import is_normalized
 from urllib.parse import quote
 
 from coref_qa.document import Document, Span
-from coref_qa.formats.conllu import DECLARATION, NEWDOC, listed_spans, without_annotation
+from coref_qa.formats.conllu import DECLARATION, NEWDOC, allowed, listed_spans, without_annotation
 from coref_qa.formats.corefud import FIELDS
 from coref_qa.formats.corefud_writer import EntityWriter
 from coref_qa.formats.losses import Losses
@@ -63,7 +63,7 @@ def _name(lines: list[str], document: Document) -> None:
 
 
 def _comment(text: str) -> str:
-    return normalize("NFC", " ".join(text.split()))
+    return allowed(" ".join(text.split()))
 
 
 def _annotated(kept: dict[str, Any], document: Document, entities: EntityWriter, losses: Losses) -> list[str]:
@@ -107,7 +107,7 @@ def _layout(document: Document, prefixes: set[str], losses: Losses) -> list[str]
     words = [re.sub(r"^\s|\s$|[^\S ]|(?<= ) ", "_", word) for word in document.words]
     respelt = sum(new != old for new, old in zip(words, document.words, strict=True))
     losses.add("tabs, line ends or stray spaces in a word; words written with _", respelt)
-    forms, offsets = [normalize("NFC", word) for word in words], document.offsets
+    forms, offsets = [allowed(word) for word in words], document.offsets
     for number, (start, end) in enumerate(_sentences(document, losses), 1):
         # Joined, a word that starts with an accent would compose with the one before.
         joined = [
@@ -138,7 +138,7 @@ def _layout(document: Document, prefixes: set[str], losses: Losses) -> list[str]
 
 
 def _escaped(value: str) -> str:
-    """For the MISC column, which like the whole file must be in Unicode's composed form."""
-    if not is_normalized("NFC", f"={value}"):
+    """For the MISC column."""
+    if allowed(f"={value}") != f"={value}":
         return quote(value)
     return re.sub(r"[\s%|=]", lambda found: quote(found[0]), value)

@@ -5,6 +5,7 @@ documents share an entity id.
 """
 
 import re
+from bisect import bisect_left
 from collections import defaultdict
 
 from coref_qa.document import Document
@@ -29,47 +30,61 @@ class EntityWriter:
         """Put a document's clusters in the rows of its words, as ids alone."""
         first = len(self.taken) + 1
         for position, at in brackets_by_word(document, self.losses).items():
-            opens = "".join(f"(e{first + entity}" for entity, _ in at.opening)
-            singles = "".join(f"(e{first + entity})" for entity, _ in at.single)
-            closes = "".join(f"e{first + entity})" for entity, _ in at.closing)
-            # A closing bracket straight after an opening one would read as part of it.
-            value = closes + opens + singles if opens else singles + closes
+            value = "".join(
+                [f"e{first + entity})" for entity, _ in at.closing]
+                + [f"(e{first + entity}" for entity, _ in at.opening]
+                + [f"(e{first + entity})" for entity, _ in at.single]
+            )
             misc = [item for item in words[position][9].split("|") if item != "_"]
             misc.insert(sum(item < "Entity" for item in misc), f"Entity={value}")
             words[position][9] = "|".join(misc)
 
     def conform(self, nodes: list[list[str]], fields: str, heads: Heads) -> None:
         """Rewrite the annotation of one document's nodes, which follows ``fields``, for this file."""
-        names = attribute_names(fields)
-        places = [at for at, row in enumerate(nodes) if row[0].isdecimal()]
-        word_at = {place: word for word, place in enumerate(places)}
         ids: dict[str, str] = {}
-        brackets: dict[int, list[tuple[str, list[str], str]]] = defaultdict(list)
-        waiting: dict[str, list[tuple[int, list[str]]]] = defaultdict(list)
+        mentions = self._mentions(nodes, attribute_names(fields), ids)
+        places = [at for at, row in enumerate(nodes) if row[0].isdecimal()]
+        brackets: dict[int, tuple[list[str], list[str], list[str]]] = defaultdict(lambda: ([], [], []))
+        for first, last, values in mentions:
+            part = PART.fullmatch(values[0])
+            if not (values[2].isdecimal() and (part or 0 < int(values[2]) <= last + 1 - first)):
+                start, end = bisect_left(places, first), bisect_left(places, last + 1)
+                # All parts of a mention must give the same head, and any mention has a first node.
+                values[2] = str(1 if part or start == end else places[heads((start, end))] + 1 - first)
+            if first == last:
+                brackets[first][2].append(f"({'-'.join(values)})")
+            else:
+                brackets[first][1].append(f"({'-'.join(values)}")
+                brackets[last][0].insert(0, f"{values[0]})")
+        for at, (closes, opens, singles) in brackets.items():
+            misc = nodes[at][9].split("|")
+            for index, item in enumerate(misc):
+                if item.startswith("Entity="):
+                    # A closing bracket straight after an opening one would read as part of it.
+                    misc[index] = "Entity=" + "".join(closes + opens + singles if opens else singles + closes)
+                elif item.startswith(("Bridge=", "SplitAnte=", "Split=")):
+                    misc[index] = _ID_IN_A_LINK.sub(lambda entity: self._id(entity[0], ids), item)
+            nodes[at][9] = "|".join(misc)
+
+    def _mentions(
+        self, nodes: list[list[str]], names: list[str], ids: dict[str, str]
+    ) -> list[tuple[int, int, list[str]]]:
+        """Each pair of brackets in the order that they open: its first and last node, and its attributes."""
+        mentions: list[tuple[int, int, list[str]]] = []
+        waiting: dict[str, list[int]] = defaultdict(list)
         for at, row in enumerate(nodes):
             value = next((item[7:] for item in row[9].split("|") if item.startswith("Entity=")), "")
             for opened, single, closed in BRACKET.findall(value):
                 values = self._attributes(opened.split("-"), names) if opened else [closed]
-                part = PART.fullmatch(values[0])
-                entity = part[1] if part else values[0]
+                entity = part[1] if (part := PART.fullmatch(values[0])) else values[0]
                 values[0] = self._id(entity, ids) + values[0].removeprefix(entity)
-                brackets[at].append(("(" if opened else "", values, ")" if single or closed else ""))
                 if opened:
-                    waiting[values[0]].append((at, values))
+                    waiting[values[0]].append(len(mentions))
+                    mentions.append((at, at, values))
                 if (single or closed) and waiting[values[0]]:
-                    start, opening = waiting[values[0]].pop()
-                    if not (opening[2].isdecimal() and (part or 0 < int(opening[2]) <= at + 1 - start)):
-                        # All parts of a mention must give the same head, and any has a first node.
-                        words = [] if part else [word_at[n] for n in range(start, at + 1) if n in word_at]
-                        opening[2] = str(places[heads((words[0], words[-1] + 1))] - start + 1 if words else 1)
-        for at, found in brackets.items():
-            misc = nodes[at][9].split("|")
-            for index, item in enumerate(misc):
-                if item.startswith("Entity="):
-                    misc[index] = "Entity=" + "".join(a + "-".join(values) + b for a, values, b in found)
-                elif item.startswith(("Bridge=", "SplitAnte=", "Split=")):
-                    misc[index] = _ID_IN_A_LINK.sub(lambda entity: self._id(entity[0], ids), item)
-            nodes[at][9] = "|".join(misc)
+                    index = waiting[values[0]].pop()
+                    mentions[index] = mentions[index][0], at, mentions[index][2]
+        return mentions
 
     def _attributes(self, values: list[str], names: list[str]) -> list[str]:
         if names != self.names:

@@ -45,7 +45,9 @@ def joined(pieces: Document, fields: dict[str, Any]) -> tuple[Document, list[int
 
 def _numbers(fields: dict[str, Any], key: str, count: int) -> list[int]:
     numbers = fields[key]
-    whole = isinstance(numbers, list) and all(type(n) is int and 0 <= n < count for n in numbers)
+    whole = isinstance(numbers, list) and all(
+        type(n) in (int, float) and 0 <= n < count and n % 1 == 0 for n in numbers
+    )
     if whole and len(numbers) == count and numbers == sorted(numbers):
-        return numbers
+        return [int(n) for n in numbers]  # data frames write 3 as 3.0
     raise CorefError(f'"{key}" must give each of the {count} word pieces a number from 0, in rising order')

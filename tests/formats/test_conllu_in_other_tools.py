@@ -127,6 +127,17 @@ def test_a_head_outside_its_mention_is_pointed_out_and_mended(load):
         load(line(text="a", meta={"conllu": {"lines": [], "fields": "", "heads": [[0, 1, 5]]}}))
 
 
+def test_a_sources_brackets_are_put_in_order(load):
+    content = sentence("GRP", {"3": "Entity=(1)(2", "5": "Entity=(3(4)2)", "6": "Entity=3)(5)"})
+    assert [e[0] for e in entities(written(load(content)))] == [
+        "*bricks",
+        "*bricks galore",
+        "*galore",
+        "*her",
+        "her own kiln *bricks",
+    ]
+
+
 def test_brackets_on_a_multiword_token_move_to_its_words(load):
     content = OWN.replace("1\tVenn", "1-2\tVennsold" + "\t_" * 7 + "\tEntity=(e9\n1\tVenn")
     content = content.replace("0:root\t_", "0:root\tEntity=e9)").replace("= Venn sold", "= Vennsold")
@@ -152,7 +163,9 @@ def test_a_document_without_words_does_not_end_the_file():
     ]
 
 
-def test_accents_are_composed_for_the_validator_and_come_back_as_they_were(load):
-    document = Document.from_words([["Zoe\u0308", "won"]], id="Zoe\u0308", speakers=["Ire\u0300ne"])
+def test_characters_that_the_validator_refuses_come_back_as_they_were(load):
+    document = Document.from_words(
+        [["Zoe\u0308", "won", "\ufffd25"]], id="Zoe\u0308", speakers=["Ire\u0300ne"]
+    )
     [copy] = load(written([document]))
     assert (copy.text, copy.speakers) == (document.text, document.speakers)

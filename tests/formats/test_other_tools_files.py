@@ -203,6 +203,7 @@ def test_spanberts_pieces_become_words(load):
     assert mentions(document) == [["Orla", "her"], ["her U.S. kiln"]]
     assert document.speakers == [None] * 3 + ["Tibor"] * 5
     assert load(dumped([document], "e2e")) == [document]
+    assert load(line(**SPANBERT | {"subtoken_map": [*map(float, SPANBERT["subtoken_map"])]})) == [document]
     spelt = ["Órla", *document.words[1:]]
     assert load(line(**SPANBERT, tokens=spelt))[0].words == spelt
 
