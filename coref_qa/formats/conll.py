@@ -120,6 +120,8 @@ def _document(lines: list[Line], source: Source, annotation: bool) -> Document:
             raise source.error(
                 f"the last column holds {cell!r}, not coreference brackets such as (3, 3), (3) or -", number
             )
+        if "*" in cell:
+            source.warn_once("a star after an entity's number is ignored, here and further on", number)
         for opens, typed, entity, closes in TAG.findall(cell):
             if typed:
                 entity, document.meta["conll"]["typed"] = typed, True

@@ -11,8 +11,8 @@ from coref_qa.formats.source import Line, Source
 
 BLANKS = ("-", "_", "")
 """Ways to write "no mention"."""
-TAG = re.compile(r"(\(?)(?:([A-Za-z]++-\d++)(?:-[^()|\s]++)?|(\d++))(\)?)")
-"""An entity between optional brackets: ``3``, or GUM's ``person-3``, which may end in ``-Its_name``."""
+TAG = re.compile(r"(\(?)(?:([A-Za-z]++-\d++)(?:-[^()|\s]++)?|(\d++)\*?)(\)?)")
+"""An entity between optional brackets: ``3``, GICoref's ``3*``, GUM's ``person-3`` or ``person-3-Name``."""
 BRACKETS = re.compile(rf"(?=.*[()|])(?=[^)|])(?:{TAG.pattern}[()|]*+)++")
 _SPEAKER = 9
 _SAMPLE = 50

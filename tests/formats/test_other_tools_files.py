@@ -97,6 +97,12 @@ def test_writing_typed_tags_as_numbers_is_a_counted_loss(load, tmp_path, capsys)
     assert "Orla\t(0)" in out and "cannot hold entity types; documents that lose them: 1" in err
 
 
+def test_gicorefs_stars_do_not_make_another_entity(load):
+    with pytest.warns(CorefWarning, match="sample:3: a star after an entity's number is ignored") as caught:
+        [document] = load(headed("They (1)", "Ilse (1*", "Rook 1*)", "won -"))
+    assert (len(caught), mentions(document)) == (1, [["They", "Ilse Rook"]])
+
+
 def test_clin26_repeats_the_entity_on_inner_words(load):
     rows = ["Venn (2|(1", "Mills 2)|1", "eigenaar 1", "Orla (1|1", "Venn 1)|1)", "won _"]
     [document] = load(headed(*(f"d {at} {row}" for at, row in enumerate(rows, 1))))
