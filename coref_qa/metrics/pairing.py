@@ -4,13 +4,14 @@ import os
 import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from itertools import accumulate, zip_longest
 from typing import NamedTuple, Protocol
+from unicodedata import normalize
 
 from coref_qa import formats
 from coref_qa.document import Document, Span
 from coref_qa.errors import CorefError, CorefWarning
+from coref_qa.formats.source import Role
 
 
 class HasDocument(Protocol):
@@ -36,19 +37,20 @@ class Pair(NamedTuple):
     response: list[list[Span]]
     document: Document
     by_characters: bool
+    response_document: Document
 
 
-def documents(side: Side) -> Iterator[Document]:
+def documents(side: Side, role: Role) -> Iterator[Document]:
     """The documents of a key or a response, read as they are needed."""
     if isinstance(side, Document):
         yield side
     elif isinstance(side, str | os.PathLike):
-        yield from formats.iter_documents(side)
+        yield from formats.iter_documents(side, role=role)
     elif isinstance(document := getattr(side, "document", None), Document):
         yield document
     elif isinstance(side, Iterable) and not isinstance(side, bytes | dict):
         for item in side:
-            yield from documents(item)
+            yield from documents(item, role)
     else:
         raise CorefError(f"cannot score a {type(side).__name__}; give paths, Documents or Predictions")
 
@@ -56,7 +58,7 @@ def documents(side: Side) -> Iterator[Document]:
 def pairs(key: Side, response: Side) -> Iterator[Pair]:
     """Every document of the key with its response. ``position`` is its place in the key."""
     respelt: list[str] = []
-    for position, ours, theirs in _matches(documents(key), documents(response)):
+    for position, ours, theirs in _matches(documents(key, "key"), documents(response, "response")):
         name = f"document {ours.id!r}" if ours.id else f"document {position + 1}"
         by_characters = False
         if ours.words == theirs.words:
@@ -70,7 +72,7 @@ def pairs(key: Side, response: Side) -> Iterator[Pair]:
             spans = _by_characters(ours), _by_characters(theirs)
             by_characters = True
         gold, predicted = (distinct(side, name) for side in spans)
-        yield Pair(position, ours.id or theirs.id, gold, predicted, ours, by_characters)
+        yield Pair(position, ours.id or theirs.id, gold, predicted, ours, by_characters, theirs)
     if respelt:
         notice = f"{respelt[0]}; scored by position (documents spelt differently: {len(respelt)})"
         warnings.warn(notice, CorefWarning, stacklevel=2)
@@ -106,7 +108,7 @@ def _matches(
             continue
         for side, document in zip(waiting, both, strict=True):
             if document is not None:
-                side[position] = replace(document, meta={"unnamed": document.meta.get("unnamed")})
+                side[position] = document
     if position < 0:
         raise CorefError("there are no documents to score")
 
@@ -121,7 +123,7 @@ def _matches(
                 break
 
     # Documents whose file gave them no id can only go by their order.
-    unnamed = any(all(not d.id or d.meta["unnamed"] for d in side.values()) for side in waiting)
+    unnamed = any(all(not d.id or d.meta.get("unnamed") for d in side.values()) for side in waiting)
     if len(left_keys) != len(left_responses) or not unnamed:
         raise CorefError(_unmatched(list(left_keys.values()), list(left_responses.values())))
     for (position, ours), theirs in zip(left_keys.items(), left_responses.values(), strict=True):
@@ -130,7 +132,7 @@ def _matches(
 
 def _plain(id: str) -> str:
     """CoNLL's first part of ``story`` is e2e-coref's ``story_0``."""
-    return " ".join(id.split()).removesuffix("_0")
+    return normalize("NFC", " ".join(id.split())).removesuffix("_0")
 
 
 def _same_id(ours: Document, theirs: Document) -> bool:
@@ -168,7 +170,12 @@ def _compare(ours: Sequence[str], theirs: Sequence[str], name: str, unit: str) -
     return [f"{name}: {difference}"]
 
 
+def characters_before(document: Document) -> list[int]:
+    """For each place in the text, the non-space characters before it."""
+    return list(accumulate((not character.isspace() for character in document.text), initial=0))
+
+
 def _by_characters(document: Document) -> list[list[Span]]:
     """Spans that count only non-space characters, which no way of splitting words changes."""
-    before = list(accumulate((not character.isspace() for character in document.text), initial=0))
+    before = characters_before(document)
     return [[(before[m.start_char], before[m.end_char]) for m in cluster] for cluster in document.clusters]
