@@ -7,6 +7,7 @@ defaults:
 model: default # a shipped name, a checkpoint folder or a hub id
 split: dev
 mentions: predicted # or gold
+match: exact # or partial, head
 probe: null # in place of the corpus: gap, winobias, winogender or wsc
 probe_files: null # its files or their folder; null is the split from `coref-qa data probes`
 device: null

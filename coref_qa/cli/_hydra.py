@@ -147,13 +147,18 @@ def corpus_splits(corpus: Config, *names: str) -> list[list[Document]]:
 
 
 def write_predictions(
-    folder: Path, key: Sequence[Document], response: Sequence[Document], *, singletons: str
+    folder: Path,
+    key: Sequence[Document],
+    response: Sequence[Document],
+    *,
+    singletons: str,
+    match: str = "exact",
 ) -> None:
     """Write the response, and each document's counts, with which ``report`` needs no corpus."""
     if not is_main_process():
         return
     write(response, folder / "predictions.jsonl")
-    counted = count_documents(key, response, singletons=singletons)
+    counted = count_documents(key, response, singletons=singletons, match=match)
     with atomic(folder / "counts.json") as draft:
         draft.write_text(json.dumps([{"id": id, "counts": counts.flat()} for id, counts in counted]) + "\n")
 

@@ -22,6 +22,7 @@ from coref_qa.document import Document
 from coref_qa.errors import CorefError, CorefWarning
 from coref_qa.metrics.error_plot import plot
 from coref_qa.metrics.errors import analyse
+from coref_qa.metrics.matching import check_match
 from coref_qa.metrics.pairing import pairs
 
 if TYPE_CHECKING:
@@ -48,7 +49,8 @@ def evaluate(config: Config, folder: Path) -> float:
         raise CorefError("probe_files would have no effect without probe=NAME")
     if config["mentions"] not in ("predicted", "gold"):
         raise CorefError(f"mentions={config['mentions']!r} must be predicted or gold")
-    split = config["split"]
+    split, match = config["split"], config["match"]
+    check_match(match)
     (key,) = corpus_splits(config["corpus"], split)
 
     # Imported late, so that a mistake above is reported at once.
@@ -63,11 +65,11 @@ def evaluate(config: Config, folder: Path) -> float:
     examined = predict_corpus(resolver, key, gold_mentions=config["mentions"] == "gold")
     response = [result.response for result in examined]
     singletons = config["corpus"]["singletons"]
-    scores = score_with_module(key, response, singletons=singletons)
+    scores = score_with_module(key, response, singletons=singletons, match=match)
     if is_main_process():
         errors = analyse(pairs(key, response), singletons=singletons)
         calibration = reliability(*outcomes(key, response))
-        write_predictions(folder, key, response, singletons=singletons)
+        write_predictions(folder, key, response, singletons=singletons, match=match)
         write_results(folder, config, {split: scores, "calibration": calibration, "errors": errors})
         try:
             plot(errors, folder / "errors.png")

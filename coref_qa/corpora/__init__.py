@@ -3,12 +3,13 @@
 from coref_qa.corpora.own import corefud, from_files, ontonotes
 from coref_qa.corpora.probe_files import read_gap, read_winobias, read_winogender, read_wsc
 from coref_qa.corpora.probes import gap, winobias, wsc
-from coref_qa.corpora.public import ecbplus, gum, litbank, ontogum, openboek
+from coref_qa.corpora.public import craft, ecbplus, gum, litbank, ontogum, openboek
 from coref_qa.corpora.questions import quoref, read_questions, squad
 from coref_qa.corpora.table import documents
 
 __all__ = [
     "corefud",
+    "craft",
     "documents",
     "ecbplus",
     "from_files",

@@ -96,6 +96,22 @@ BUNDLES = {
         ),
         "van Cranenburgh and van Noord 2022; CC BY 4.0",
     ),
+    "craft": Bundle(
+        (
+            _github(
+                "UCDenver-ccp/CRAFT",
+                "2abe82b8bb8089448b84937d5f61d8c218011322",
+                (
+                    "articles/txt/*.txt",
+                    "articles/ids/craft-ids-*.txt",
+                    "coreference-annotation/knowtator-2/*.xml",
+                ),
+                "0aea2715f0de983223342821d2e24faf99407e1a8d6e385bf34dda36b35550f7",
+                ("articles/txt/*.copyright",),
+            ),
+        ),
+        "Cohen et al. 2017; annotation CC BY 3.0, each text as in its .copyright",
+    ),
     "probes": Bundle(
         (
             _github(

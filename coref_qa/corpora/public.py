@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from coref_qa import formats
-from coref_qa.corpora import ecb
+from coref_qa.corpora import ecb, knowtator
 from coref_qa.corpora.cache import fetched, parsed
 from coref_qa.corpora.table import to_dataset
 from coref_qa.document import Document
@@ -67,6 +67,13 @@ def ecbplus() -> DatasetDict:
     table = parsed("ecbplus", ecb.validated)
     ids = table["id"].to_pylist()
     return _split("ecbplus", table, {s: [id for id in ids if ecb.split_of(id) == s] for s in SPLITS})
+
+
+def craft() -> DatasetDict:
+    """Biomedical articles (Cohen et al. 2017), in their published splits."""
+    lists = fetched("craft") / "CRAFT/articles/ids"
+    ids = {split: (lists / f"craft-ids-{split}.txt").read_text("utf-8").split() for split in SPLITS}
+    return _split("craft", parsed("craft", knowtator.articles), ids)
 
 
 def _gum(name: str, layer: str, hold_out: Sequence[str] = ()) -> DatasetDict:

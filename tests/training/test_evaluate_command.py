@@ -90,3 +90,13 @@ def test_one_sweep_gives_a_table_for_the_corpus_and_one_for_the_probe(
 def test_a_setting_without_effect_is_an_error(evaluate, overrides, cause, capsys):
     assert evaluate(*overrides.split()) == 2
     assert cause in capsys.readouterr().err
+
+
+def test_mentions_can_be_matched_by_head(evaluate, capsys):
+    shorter = [[(4, 5) if span == (3, 5) else span for span in cluster] for cluster in toy.KILN.spans]
+    coref_qa.write([toy.KILN.with_clusters(shorter)], "kiln.jsonl")  # "kiln", where the model says "the kiln"
+    assert evaluate("-m", "match=exact,head", "hydra.sweep.dir=sweep") == 0
+    assert scores("sweep/0")["conll"] < scores("sweep/1")["conll"] == pytest.approx(100)
+    assert main(["report", "sweep", "--against", "0"]) == 0
+    assert "matched in another way" in capsys.readouterr().out
+    assert evaluate("match=fuzzy") == 2

@@ -1,17 +1,21 @@
 """Fetching a BERT-like transformer and its tokenizer, from the cache first and without noise."""
 
 import json
+from functools import partial
 from pathlib import Path
 
-from safetensors import SafetensorError
 from transformers import AutoConfig, AutoModel, AutoTokenizer, PreTrainedModel, PreTrainedTokenizerFast
 
 from coref_qa.errors import CorefError
 from coref_qa.model.runtime.kernels import ATTENTION
-from coref_qa.model.storage.hub import announce_download, cached_folder, quiet
+from coref_qa.model.storage.hub import cache_first, cached_folder, quiet
 
 TINY = Path(__file__).parents[2] / "samples" / "tiny-encoder"
 _DROPOUTS = ("hidden_dropout_prob", "attention_probs_dropout_prob", "dropout", "attention_dropout")
+
+
+class UnstatedCasing(CorefError):
+    pass
 
 
 def load_backbone(
@@ -22,33 +26,13 @@ def load_backbone(
     bare = (folder / "vocab.txt").is_file() and not (folder / "tokenizer.json").is_file()
     if cased is None and bare:
         _require_stated_casing(folder, name)
-    model, tokenizer = _fetch(name, folder, revision, pretrained, cased, dropout)
+    load = partial(_load, pretrained=pretrained, cased=cased, dropout=dropout)
+    model, tokenizer = cache_first(folder, name, revision, load, what="encoder")
     # Any other shows only once it is loaded that it would never use its own capitals.
     lowered = cased is None and getattr(tokenizer, "do_lower_case", False)
     if lowered and sum(map(str.istitle, tokenizer.get_vocab())) > len(tokenizer) / 100:
         _require_stated_casing(folder if folder.is_dir() else cached_folder(name, revision) or folder, name)
     return model, tokenizer
-
-
-def _fetch(
-    name: str, folder: Path, revision: str | None, pretrained: bool, cased: bool | None, dropout: float
-) -> tuple[PreTrainedModel, PreTrainedTokenizerFast]:
-    if local := folder if folder.is_dir() else cached_folder(name, revision):
-        try:
-            return _load(str(local), None, pretrained, cased, dropout)
-        except (OSError, ValueError, SafetensorError) as error:
-            # A cached copy may be a download that was cut short, which the next step finishes.
-            if local == folder:
-                raise CorefError(f"{name}: cannot load this folder as an encoder: {error}") from error
-    try:
-        announce_download(name, revision)
-        return _load(name, revision, pretrained, cased, dropout)
-    except (OSError, ValueError, SafetensorError) as error:
-        raise CorefError(
-            f"the encoder {name!r} is not a folder, is not in the Hugging Face cache and could not be "
-            f"downloaded ({str(error).splitlines()[0]}). Check the name and connect to the network once, or "
-            "point HF_HOME at a cache that holds it."
-        ) from error
 
 
 @quiet()
@@ -81,6 +65,6 @@ def _require_stated_casing(folder: Path, name: str) -> None:
     """A WordPiece vocabulary is lower-cased unless told otherwise, which ruins a cased model."""
     settings = folder / "tokenizer_config.json"
     if not settings.is_file() or "do_lower_case" not in json.loads(settings.read_bytes()):
-        raise CorefError(
+        raise UnstatedCasing(
             f"{name} does not say whether its vocabulary is cased; set encoder.cased=true or false"
         )

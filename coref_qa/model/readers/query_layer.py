@@ -75,7 +75,7 @@ class QueryLayer(nn.Module):
         return self.output_norm(tokens + self.contract(F.gelu(self.expand(tokens)))), sought
 
 
-def top_layer_copies(encoder: Encoder, count: int) -> nn.ModuleList:
+def top_layer_copies(encoder: Encoder, count: int, *, copy: bool) -> nn.ModuleList:
     """``count`` query layers that start as the encoder's top layers, in BERT-like and DeBERTa-v3 ones."""
     config, modules = encoder.config, dict(encoder.backbone.named_modules())
     inner = getattr(config, "intermediate_size", None) or getattr(config, "hidden_dim", 4 * encoder.hidden)
@@ -84,7 +84,7 @@ def top_layer_copies(encoder: Encoder, count: int) -> nn.ModuleList:
     ]
     # Earlier checkpoints on DeBERTa have new layers, which read other states. The saved config tells which.
     deberta = encoder.pretrained or getattr(config, "query_layers_copied", False)
-    for index, layer in enumerate(layers, config.num_hidden_layers - count):
+    for index, layer in enumerate(layers if copy else (), config.num_hidden_layers - count):
         for layout in (_BERT, _DISTILBERT, _DEBERTA) if deberta else (_BERT, _DISTILBERT):
             names = [f"{layout[0]}.{index}.{part}" for part in layout[1]]
             if all(name in modules for name in names):

@@ -34,6 +34,7 @@ class SharedReader(nn.Module, Reader):
     Args:
         query_layers: Layers in which those tokens attend to the passage.
         context: Words on each side of the mention that they attend to.
+        copy_layers: Whether those layers start as the encoder's own, where they can.
     """
 
     buckets: Tensor
@@ -46,6 +47,7 @@ class SharedReader(nn.Module, Reader):
         context: int = 256,
         size: int = 512,
         dropout: float = 0.1,
+        copy_layers: bool = True,
     ) -> None:
         super().__init__()
         self.size, self.summary = size, span_summary(encoder.hidden, size, dropout)
@@ -54,7 +56,7 @@ class SharedReader(nn.Module, Reader):
         hidden, heads = encoder.hidden, encoder.config.num_attention_heads
         self.context, self.attends = context, context if query_layers else 0
         self.markers = nn.Parameter(torch.zeros(_WIDTHS, 3, hidden))
-        self.layers = top_layer_copies(encoder, query_layers)
+        self.layers = top_layer_copies(encoder, query_layers, copy=copy_layers)
         self.word_keys = nn.Sequential(nn.LayerNorm(hidden), nn.Linear(hidden, size // 4))
         self.boundary_query = nn.Linear(size, size // 4)
         self.span_query, self.span_key = nn.Linear(size, size // 2), nn.Linear(size, size // 2)

@@ -16,6 +16,7 @@ from torch import Tensor
 
 from coref_qa.errors import CorefError
 from coref_qa.files import atomic
+from coref_qa.model.encoder.backbone import UnstatedCasing
 from coref_qa.model.network import CorefModel
 from coref_qa.model.storage.build import Blueprint, build, merge_adapters
 
@@ -145,9 +146,15 @@ def load(folder: Path, config: Config | None = None) -> CorefModel:
             raise _damaged(folder, f"its {ENCODER} folder is missing")
         own = {"name": str(folder / ENCODER), "revision": None, "pretrained": False}
         blueprint = replace(blueprint, encoder={**blueprint.encoder, **own})
+    elif "linker.reader.layers.0.query.weight" in weights and "query_layers" in blueprint.reader:
+        # Whole layers, not adapters, so they were no copies: version 1 did not copy DeBERTa's.
+        blueprint = replace(blueprint, reader=blueprint.reader | {"copy_layers": False})
     # Building draws initial weights, which must not move the caller's random numbers.
     with torch.random.fork_rng(devices=[]):
-        model = build(blueprint)
+        try:
+            model = build(blueprint)
+        except UnstatedCasing:  # version 1 lower-cased a hub encoder that did not say, and trained on that
+            model = build(replace(blueprint, encoder=blueprint.encoder | {"cased": False}))
     if fault := _misfit(weights, stored_weights(model, config)):
         if config.model != read_config(folder).model:
             raise CorefError(f"these settings need a model trained with them: in {folder}, {fault}")
