@@ -1,7 +1,7 @@
 """Coreference resolution as question answering.
 
-The public interface is ``__all__`` here and in ``coref_qa.corpora``, and ``coref_qa.metrics.load_module``.
-Everything else is private.
+The public interface is ``__all__`` here, in ``coref_qa.corpora`` and in ``coref_qa.parts``, with what those
+return; ``coref_qa.metrics.load_module``; and ``coref_qa.active.session.Session``. Everything else is private.
 """
 
 from importlib import import_module

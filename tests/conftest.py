@@ -8,6 +8,17 @@ from hypothesis import settings
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
+# A test that uses one of these fixtures gets the mark.
+MARKS = {"network": {"default", "fast", "literary", "corefqa"}, "slow": {"shared", "browser"}}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        for mark, fixtures in MARKS.items():
+            if fixtures & {*item.fixturenames}:
+                item.add_marker(mark)
+
 
 @pytest.fixture(scope="session")
 def shared():
@@ -74,6 +85,13 @@ def literary():
     import coref_qa
 
     return coref_qa.load("literary")
+
+
+@pytest.fixture(scope="session")
+def corefqa():
+    import coref_qa
+
+    return coref_qa.load("corefqa")
 
 
 @pytest.fixture(scope="module")

@@ -1,4 +1,4 @@
-"""The three models in the package: their sizes, recipes and conventions, and the wheel that carries them."""
+"""The models in the package: their sizes, recipes and conventions, and the wheel that carries them."""
 
 import json
 import re
@@ -7,16 +7,21 @@ import shutil
 import subprocess
 import sys
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
+import spacy
 import toy
+from safetensors.torch import load_file
 
+import coref_qa
 from coref_qa.model.storage import checkpoint
 from coref_qa.model.storage.locate import SHIPPED
 
 ROOT = Path(__file__).parents[2]
-NAMES = ["default", "fast", "literary"]
+PASSAGE = (ROOT / "coref_qa" / "samples" / "passage.txt").read_text("utf-8")
+NAMES = ["corefqa", "default", "fast", "literary"]
 
 
 def test_the_weights_keep_to_their_budget():
@@ -26,7 +31,7 @@ def test_the_weights_keep_to_their_budget():
     assert sum(sizes.values()) <= 48
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", NAMES[1:])
 def test_the_commands_on_a_card_describe_its_model(name):
     card = (SHIPPED / name / "README.md").read_text("utf-8")
     assert f"experiment={name} " in card
@@ -39,6 +44,62 @@ def test_the_commands_on_a_card_describe_its_model(name):
     assert model.adapter_rank == recipe["trainer"]["adapter_rank"]
     assert model.singletons == (recipe["corpus"]["singletons"] == "keep")
     assert "non-commercial" in card
+
+
+def test_corefqa_is_default_and_the_rereader_that_its_card_describes():
+    card = (SHIPPED / "corefqa" / "README.md").read_text("utf-8")
+    assert "experiment=corefqa " in card and "non-commercial" in card
+    shipping = shlex.split(re.search(r"^python scripts/ship\.py (.*)", card, re.M)[1])
+    recipe = toy.config("experiment=corefqa", *(word for word in shipping if "=" in word))
+    ours, theirs = (checkpoint.read_config(SHIPPED / name) for name in ("corefqa", "default"))
+    assert ours.model.reread == recipe["reread"] | {"query": recipe["query"]}
+    assert replace(ours.model, reread={}).in_full() == theirs.model.in_full()
+    assert (ours.first_pass, ours.calibration) == ("default", theirs.calibration)
+    assert all(name.startswith("rereader.") for name in load_file(SHIPPED / "corefqa" / checkpoint.WEIGHTS))
+
+
+def test_corefqa_without_rereading_is_default(default):
+    first_pass = coref_qa.load("corefqa", reread=0)(PASSAGE)
+    assert first_pass.to_frame().equals(default(PASSAGE).to_frame())
+    assert first_pass.links == default(PASSAGE).links
+
+
+def test_corefqas_reader_alone_resolves_pronouns(corefqa):
+    text = "Orla Venn fixed the kiln for Tibor. He thanked her, and sold it in May."
+    for pronoun, antecedent in {"He": "Tibor", "her": "Orla Venn", "it ": "the kiln"}.items():
+        start = text.index(pronoun)
+        answers = corefqa.ask(text, start, start + len(pronoun.strip())).answers
+        assert max(answers, key=lambda answer: answer.reader).mention.text == antecedent
+
+
+def test_corefqa_answers_a_written_question_with_its_entity(corefqa):
+    text = "Rain fell on the hills. " * 150 + "Orla Venn is a potter. Last spring she sold the kiln to Tibor."
+    best = corefqa.answer(text, "Who sold the kiln?")[0]
+    assert text[best.mention.start_char : best.mention.end_char] == best.mention.text
+    assert (best.entity.name, [m.text for m in best.entity.mentions]) == ("Orla Venn", ["Orla Venn", "she"])
+    assert corefqa.answer(text, "What colour is the bicycle?") == corefqa.answer("", "Who won?") == []
+    with pytest.raises(coref_qa.CorefError, match="give it as text"):
+        corefqa.answer(text, " ")
+
+
+def test_a_model_without_such_a_reader_says_which_has_one(fast):
+    with pytest.raises(coref_qa.CorefError, match="load corefqa"):
+        fast.answer("Orla won.", "Who won?")
+
+
+def test_corefqa_rereads_a_long_document_in_short_passages(corefqa):
+    text = "Mary Venn came home. " + "Rain fell on the hills for a week. " * 400 + "Mary Venn left."
+    start = text.rindex("Mary Venn")
+    explanation = corefqa.ask(text, start, start + len("Mary Venn"))
+    assert explanation.antecedent.start_char == 0
+    assert explanation.passage.startswith("Mary Venn came home.") and len(explanation.passage.split()) < 150
+
+
+def test_spacy_takes_corefqa_and_its_settings():
+    nlp = spacy.blank("en")
+    component = nlp.add_pipe("coref_qa", config={"model": "corefqa", "reread": 1.0})
+    assert nlp("Tibor said that he was tired.")._.resolved_text == "Tibor said that Tibor was tired."
+    assert component._resolver._model.rereader.share == 1
 
 
 def test_literary_keeps_lone_mentions_and_default_does_not(default, literary):
@@ -68,5 +129,5 @@ print(json.dumps([coref_qa.__file__, [[mention.text for mention in cluster] for 
     done = subprocess.run([sys.executable, "-c", program], cwd=site, check=True, capture_output=True)
     home, clusters = json.loads(done.stdout)
     assert Path(home).is_relative_to(site)
-    assert clusters == [["Tibor", "he"]] * 3
+    assert clusters == [["Tibor", "he"]] * len(NAMES)
     assert all((site / "coref_qa" / "pretrained" / name / "README.md").is_file() for name in NAMES)

@@ -66,6 +66,35 @@ def openboek(_):
     return {}, names
 
 
+def craft(_):
+    root = folder("craft") / "CRAFT"
+    phrases = {
+        "a": [(0, 8)],
+        "b": [(16, 19)],
+        "c": [(16, 25)],
+        "split": [(0, 3), (20, 25)],
+        "nested": [(4, 8)],
+    }
+    xml = "".join(
+        f'<annotation id="{name}"><class id="Noun Phrase"/>'
+        + "".join(f'<span start="{start}" end="{end}"/>' for start, end in spans)
+        + f'</annotation><vertex id="v{name}" annotation="{name}"/>'
+        for name, spans in phrases.items()
+    )
+    xml += "".join(
+        f'<triple subject="x" object="v{n}" property="Coreferring strings"/>' for n in ("a", "b", "split")
+    )
+    xml += "".join(f'<triple subject="y" object="v{n}" property="APPOS Head"/>' for n in ("c", "nested"))
+    for name, split in enumerate(("train", "dev", "test")):
+        put(root / f"articles/txt/{name}.txt", "The gene alters its cells.")
+        put(root / f"articles/ids/craft-ids-{split}.txt", f"{name}\n")
+        put(
+            root / f"coreference-annotation/knowtator-2/{name}.xml",
+            f"<knowtator-project>{xml}</knowtator-project>",
+        )
+    return {}, ["0", "1", "2"]
+
+
 def ecbplus(_):
     root = folder("ecbplus") / "EventStoryLine/ECB+_LREC2014"
     for name in ("1_1ecb", "1_2ecb", "35_1ecb", "36_1ecb"):
@@ -101,6 +130,7 @@ LAYOUTS = {
     "gum": gum,
     "ontogum": lambda root: gum(root, "coref/ontogum/conllu"),
     "openboek": openboek,
+    "craft": craft,
     "ecbplus": ecbplus,
     "ontonotes": ontonotes,
     "corefud": corefud,
@@ -129,11 +159,19 @@ def test_every_config_gives_three_splits_of_one_schema(name, tmp_path, capfd):
     assert all(split.features == features for split in corpus.values())
     assert capfd.readouterr() == ("", "")
     assert not datasets.utils.are_progress_bars_disabled()
-    if name != "ecbplus":
+    if name not in ("craft", "ecbplus"):  # which have texts and tests of their own
         document = corpora.documents(corpus["dev"])[0]
         assert replace(document, id="", meta={}) == STORY
         layout = {"files": [], "gum": ["conllu"], "ontogum": ["conllu"], "corefud": ["conllu"]}
         assert list(document.meta) == layout.get(name, ["conll"])
+
+
+def test_craft_links_identity_chains_and_counts_what_it_leaves_out():
+    craft(None)
+    with pytest.warns(CorefWarning, match="left out 3 discontinuous"):
+        (document,) = corpora.documents(corpora.craft()["dev"])
+    found = [[mention.text for mention in cluster] for cluster in document.clusters]
+    assert found == [["The gene", "its"], ["gene"], ["its cells"]]
 
 
 def test_litbank_folds():
@@ -265,6 +303,7 @@ def test_mistakes_in_the_users_folders(tmp_path):
         ("litbank", {"litbank": [80, 10, 10]}),
         ("gum", {"ontogum": [177, 30, 30]}),
         ("ecbplus", {"ecbplus": [574, 196, 206]}),
+        ("craft", {"craft": [60, 7, 30]}),
         ("openboek", {"openboek": [5, 2, 2]}),
         ("probes", {"gap": [2000, 454], "winobias": [1584], "wsc": [273, 285]}),
         ("qa", {"quoref": [2418], "squad": [6078]}),

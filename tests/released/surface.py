@@ -18,13 +18,16 @@ from hydra import compose, initialize_config_module
 from omegaconf import OmegaConf
 
 import coref_qa
-from coref_qa import conf, corpora
+from coref_qa import conf, corpora, parts
 from coref_qa.cli import COMMANDS
 
 HYDRA_COMMANDS = ("train", "evaluate", "active")
 # What the public functions return, and what the manual imports from below the top.
 OTHERS = [
     "coref_qa.active.session.Session",
+    "coref_qa.comparison.Comparison",
+    "coref_qa.entity.Entity",
+    "coref_qa.entity.WrittenAnswer",
     "coref_qa.explanation.Answer",
     "coref_qa.explanation.Explanation",
     "coref_qa.metrics.load_module",
@@ -102,7 +105,7 @@ def choices():
 
 
 def surface():
-    public = [f"{module.__name__}.{name}" for module in (coref_qa, corpora) for name in module.__all__]
+    public = [f"{module.__name__}.{name}" for module in (coref_qa, corpora, parts) for name in module.__all__]
     configs = {choice: composed(*choice.split()) for choice in choices()}
     return {
         "python": {name: found for path in (*public, *OTHERS) for name, found in members(path).items()},

@@ -97,6 +97,14 @@ def test_a_model_on_deberta_learns_and_loads_as_it_was_saved(deberta, tmp_path, 
     assert coref_qa.load(tmp_path / "model", precision="int8")(toy.KILN).text == toy.KILN.text
 
 
+def test_adapters_over_deberta_whose_query_layers_were_new_still_load(deberta, tmp_path):
+    adapted = ["trainer.adapter_rank=2"]
+    model = toy.overfit(toy.build(on(deberta, *adapted, "+reader.copy_layers=false")), toy.KILN, steps=2)
+    checkpoint.save(model, checkpoint.Config(on(deberta, *adapted), standalone=False), tmp_path / "model")
+    loaded = checkpoint.load(tmp_path / "model")
+    torch.testing.assert_close(loaded(toy.KILN), model.eval()(toy.KILN), atol=1e-3, rtol=1e-3)
+
+
 def test_layers_that_cannot_be_copied_are_pointed_out(tmp_path):
     shutil.copytree(TINY, tmp_path, dirs_exist_ok=True)
     (tmp_path / "tokenizer_config.json").write_text(
@@ -129,6 +137,14 @@ def test_a_cased_vocabulary_on_the_hub_is_never_lower_cased_in_silence(bare_voca
         Encoder(name="venn/bert", pretrained=False)
     upper, lower = Encoder(name="venn/bert", pretrained=False, cased=True).subwords(["She", "she"])
     assert upper != lower
+
+
+def test_adapters_that_were_trained_on_lower_case_still_load(bare_vocabulary, tmp_path):
+    AutoModel.from_config(AutoConfig.from_pretrained(TINY)).save_pretrained(bare_vocabulary.parent)
+    settings = ["encoder=custom", "encoder.name=venn/bert", "trainer.adapter_rank=2"]
+    model = toy.untrained(*settings, "encoder.cased=false")
+    checkpoint.save(model, checkpoint.Config(toy.blueprint(*settings), standalone=False), tmp_path / "model")
+    torch.testing.assert_close(checkpoint.load(tmp_path / "model")(toy.KILN), model(toy.KILN))
 
 
 def test_an_uncased_vocabulary_on_the_hub_needs_no_setting(bare_vocabulary):

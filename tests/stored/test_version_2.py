@@ -1,0 +1,25 @@
+"""A checkpoint that format version 2 wrote. Never write it again: a new version gets a new folder."""
+
+from pathlib import Path
+
+import pytest
+import toy
+from toy import KILN
+
+import coref_qa
+from coref_qa.model.storage.provenance import check_unseen
+
+CHECKPOINT = Path(__file__).with_name("version_2") / "checkpoint"
+
+
+def test_a_checkpoint_with_a_rereader_gives_the_same_clusters_and_confidence():
+    prediction = coref_qa.load(CHECKPOINT, precision="fp32")(KILN)
+    assert toy.texts(prediction) == CLUSTERS
+    assert [link.confidence for link in prediction.links] == pytest.approx(CONFIDENCES, abs=1e-3)
+    assert prediction.explain(KILN.clusters[0][2]).query == "Who does she refer to?"
+
+
+@pytest.mark.filterwarnings("ignore:cannot tell")
+def test_it_knows_what_it_was_trained_on():
+    with pytest.raises(coref_qa.CorefError, match="trained on the corpus files"):
+        check_unseen(CHECKPOINT, [KILN])
