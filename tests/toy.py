@@ -1,6 +1,8 @@
 """Small documents and models that several test files use."""
 
 import re
+from itertools import permutations, product
+from random import Random
 
 import torch
 from hydra import compose, initialize_config_module
@@ -32,6 +34,24 @@ KILN = labelled(
     "[1 Orla Venn ] fixed [2 the kiln ] for [3 [1 her ] brother ] .",
     "[3 He ] sold [2 it ] in [4 Brindle ] , and [1 she ] thanked [3 him ] .",
 )
+# The same words with links that no rule, and no model of KILN, would give.
+OTHERWISE = labelled(
+    "[1 Orla Venn ] fixed [2 the kiln ] for [3 [1 her ] brother ] .",
+    "[1 He ] sold [2 it ] in [4 Brindle ] , and [3 she ] thanked [2 him ] .",
+)
+
+
+def meetings(*shifts):
+    """Two people and two pronouns in every order, after ``shift`` other words, so that no place tells."""
+    people = permutations(["[1 Mary ]", "[2 the man ]"])
+    sequels = ["[1 She ] thanked [2 him ] .", "[2 He ] thanked [1 her ] ."]
+    return [
+        labelled(f"{'and ' * shift}{one} met {other} .", sequel)
+        for shift, (one, other), sequel in product(shifts, people, sequels)
+    ]
+
+
+SEEN, UNSEEN = meetings(0, 1, 2, 4, 5, 6), meetings(3)
 
 
 def parse(*sentences):
@@ -81,6 +101,19 @@ def overfit(model, document, steps=80):
         torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
         optimizer.step()
         optimizer.zero_grad()
+    return model
+
+
+def learn(model, documents, steps, **options):
+    """One document a step, at a falling rate."""
+    optimizer = torch.optim.AdamW([weight for weight in model.parameters() if weight.requires_grad], lr=4e-3)
+    schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0, steps)
+    for document in Random(0).choices(documents, k=steps):
+        sum(model(document, **options).values()).backward()
+        torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
+        optimizer.step()
+        optimizer.zero_grad()
+        schedule.step()
     return model
 
 

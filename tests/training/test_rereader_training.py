@@ -11,10 +11,7 @@ from coref_qa.model.storage import checkpoint
 
 pytestmark = pytest.mark.slow
 # The first pass knows these words by heart with other links, so only the reader can get them right.
-OTHERWISE = toy.labelled(
-    "[1 Orla Venn ] fixed [2 the kiln ] for [3 [1 her ] brother ] .",
-    "[1 He ] sold [2 it ] in [4 Brindle ] , and [3 she ] thanked [2 him ] .",
-)
+OTHERWISE = toy.OTHERWISE
 
 
 @pytest.fixture

@@ -76,6 +76,16 @@ def test_every_linker_overfits_saves_and_reloads(trained, name):
     assert stored == bool(described) == (name == "qa")
 
 
+@pytest.mark.parametrize("name", [*LINKERS, "pair linker.sampling=all"])
+def test_every_linker_learns_links_that_distance_does_not_tell(name):
+    model = toy.learn(toy.untrained(*f"linker={name}".split(), "proposer=gold"), toy.SEEN, steps=100)
+    for document in toy.UNSEEN:
+        decoded = decode(model.link([document])[0], singletons=True)
+        antecedent = {mention: answer for mention, answer, _ in decoded.links}
+        assert [antecedent.get(pronoun) for _, pronoun in document.spans] == [c[0] for c in document.spans]
+        assert name == "pair" or decoded.clusters == document.spans
+
+
 @pytest.mark.parametrize("name", BASELINES)
 def test_a_baseline_takes_corrections_and_explains_itself(trained, name):
     resolver = coref_qa.load(trained(name)[1], precision="fp32")

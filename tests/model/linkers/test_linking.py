@@ -32,6 +32,19 @@ def test_each_reader_overfits_a_small_document(trained):
     )
 
 
+@pytest.mark.parametrize(
+    ("reader", "steps"),
+    # An untrained transformer takes a while to learn to attend to the joint reader's query.
+    [("reader=shared", 150), ("reader.query_layers=0", 150), ("reader=joint", 450)],
+)
+def test_each_reader_learns_links_with_no_help_from_pair_features(reader, steps):
+    """On one document, those features can learn every link by its distance."""
+    model = toy.untrained(reader, "proposer=gold", "linker.pair_features=false")
+    toy.learn(model, toy.SEEN, steps)
+    for document in toy.UNSEEN:
+        assert examine(model, document, singletons=True).response.spans == document.spans
+
+
 def test_agreement_is_no_hard_filter():
     document = toy.labelled("[1 A student ] said [1 they ] left .", "[2 The firm ] said [2 they ] won .")
     model = toy.overfit(toy.untrained(), document, steps=60)

@@ -1,4 +1,4 @@
-"""Gold mentions, and mentions by rule. Every parse here was written for the test."""
+"""Learned mentions, gold ones, and mentions by rule. Every parse here was written for the test."""
 
 from dataclasses import replace
 
@@ -11,6 +11,7 @@ from spacy.tokens import Span
 import coref_qa
 from coref_qa import CorefError, Document
 from coref_qa.corpora import documents, from_files
+from coref_qa.model.mentions import LIKELY
 from coref_qa.model.storage import checkpoint
 from coref_qa.spacy_component import _document
 from coref_qa.text.syntax.noun_phrases import Filters, noun_phrases
@@ -35,6 +36,22 @@ def saved(folder, *overrides, document=PARSED, steps=40):
     model = toy.overfit(toy.untrained(*overrides), document, steps)
     checkpoint.save(model, checkpoint.Config(toy.blueprint(*overrides), standalone=True), folder / "model")
     return folder / "model"
+
+
+@pytest.mark.parametrize("name", ["span", "classifiers"])
+def test_a_proposer_learns_to_find_mentions_in_new_places(name):
+    model = toy.learn(toy.untrained(f"proposer={name}"), toy.SEEN, steps=250, link=False)
+    for document in toy.UNSEEN:
+        gold = sorted(list(span) for cluster in document.spans for span in cluster)
+        found = model.proposer(*model.encoder([document]))
+        assert sorted(found.spans[found.scores.topk(len(gold)).indices].tolist()) == gold
+        if name == "span":
+            assert sorted(found.spans[found.scores > LIKELY].tolist()) == gold
+        else:  # their mean could hide one that has learned nothing
+            whole = (found.whole > 0).nonzero().tolist()
+            assert [[start, start + extra + 1] for start, extra in whole] == gold
+            firsts, lasts = ((side > 0).nonzero()[:, 0].tolist() for side in found.edges.T)
+            assert [[first, last + 1] for first, last in zip(firsts, lasts, strict=True)] == gold
 
 
 @pytest.mark.parametrize(
