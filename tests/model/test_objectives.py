@@ -40,9 +40,9 @@ def test_a_sample_of_queries_gives_the_whole_link_loss_on_average(reader):
     whole = model(KILN)["link"].item()
     model.linker.train_queries = 3
     torch.manual_seed(0)
-    assert torch.stack([model(KILN)["link"] for _ in range(100)]).mean().item() == pytest.approx(
-        whole, rel=0.1
-    )
+    sampled = torch.stack([model(KILN)["link"] for _ in range(100)])
+    assert sampled.mean().item() == pytest.approx(whole, rel=0.1)
+    assert sampled.std() > 0.01 * whole
 
 
 @pytest.mark.parametrize("limit", [[], ["linker.asked_back=2"]])

@@ -30,6 +30,11 @@ def choices(*groups):
     ]
 
 
+def has_gradient(part):
+    gradients = [weight.grad for weight in part.parameters() if weight.grad is not None]
+    return any(g.any() for g in gradients) and all(g.isfinite().all() for g in gradients)
+
+
 def folder_of(model, folder):
     model.save_pretrained(folder)
     AutoTokenizer.from_pretrained(TINY).save_pretrained(folder)
@@ -50,9 +55,14 @@ def spanbert(tmp_path):
 
 
 @pytest.mark.parametrize("choice", choices("encoder", "proposer", "reader", "linker"))
-def test_every_choice_builds_and_learns(choice):
+def test_every_choice_builds_and_its_loss_reaches_every_weight(choice):
     model = toy.untrained(choice, "encoder.name=tiny", "encoder.pretrained=false", "encoder.revision=null")
     before = sum(model(toy.PARSED_KILN).values())
+    before.backward()
+    assert [name for name, w in model.named_parameters() if w.requires_grad and w.grad is None] == []
+    parts = [model.encoder, model.proposer, model.linker, getattr(model.linker, "reader", model.linker)]
+    assert all(has_gradient(part) for part in parts if list(part.parameters()))
+    model.zero_grad()
     assert sum(toy.overfit(model, toy.PARSED_KILN, steps=3)(toy.PARSED_KILN).values()) < before
 
 
@@ -87,7 +97,9 @@ def test_other_families_train_and_ignore_padding(family, copied, reader, tmp_pat
     model = toy.untrained(
         "encoder=custom", f"encoder.name={folder}", "encoder.window=256", f"reader={reader}"
     )
-    assert sum(model(toy.KILN).values()).isfinite()
+    loss = sum(model(toy.KILN).values())
+    loss.backward()
+    assert loss.isfinite() and has_gradient(model.encoder.backbone) and has_gradient(model.linker.reader)
     row = [2, 40, 41, 42, 3]
     reference = AutoModel.from_pretrained(folder)(torch.tensor([row])).last_hidden_state[0]
     torch.testing.assert_close(next(model.encoder.read([row]))[1][:5, 0], reference, atol=1e-4, rtol=1e-4)

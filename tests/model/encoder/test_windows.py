@@ -59,6 +59,7 @@ def test_overlap_gives_owned_words_context_on_both_sides(encoder):
 def test_windows_end_at_sentence_ends(encoder):
     windows = tokenize(encoder, [["a"] * 7] * 30).windows(50, 0)
     assert all(len(window.ids) % 7 == 0 for window in windows)
+    assert len(windows) == 5  # the fewest that hold them
 
 
 def test_a_speaker_is_named_at_each_turn_and_each_window(encoder):

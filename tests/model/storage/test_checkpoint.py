@@ -98,6 +98,8 @@ def test_an_unknown_model_lists_the_shipped_ones():
 
 def test_merged_adapters_give_the_same_scores(tmp_path):
     model = toy.overfit(toy.untrained("trainer.adapter_rank=2"), toy.KILN, steps=5)
+    updates = [weight for name, weight in model.named_parameters() if "lora_B" in name]
+    assert any(update.any() for update in updates)  # they start at 0, where merging has nothing to do
     checkpoint.save(
         model, checkpoint.Config(toy.blueprint("trainer.adapter_rank=2"), True), tmp_path / "model"
     )
