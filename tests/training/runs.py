@@ -5,6 +5,7 @@ import sys
 
 from safetensors.torch import load_file
 
+import coref_qa
 from coref_qa.cli import main
 
 SMOKE = ["experiment=smoke", "trainer.precision=fp32", "reader.size=64", "proposer.hidden=64"]
@@ -23,6 +24,12 @@ def train(folder, *overrides, base=SMOKE):
     return metrics(folder)
 
 
+def corpus_of(document):
+    """Overrides that train and score on this document."""
+    coref_qa.write([document], "own.jsonl")
+    return ["corpus=files", "corpus.train=own.jsonl", "corpus.dev=own.jsonl"]
+
+
 def metrics(folder):
     return json.loads((folder / "metrics.json").read_text())
 
@@ -31,23 +38,26 @@ def weights(folder, which="last"):
     return load_file(folder / which / "model.safetensors")
 
 
-def question_rows():
+def question_rows(passage=PASSAGE):
     """As the Hugging Face Hub lays them out."""
     return [
         {
             "id": str(number),
             "title": "Kilns",
-            "context": PASSAGE,
+            "context": passage,
             "question": question,
-            "answers": {"text": texts, "answer_start": [PASSAGE.index(text) for text in texts]},
+            "answers": {"text": texts, "answer_start": [passage.index(text) for text in texts]},
         }
         for number, (question, texts) in enumerate(QUESTIONS.items())
     ]
 
 
-def question_stage(name, folder, steps):
-    """Overrides that give a stage these questions."""
-    file = folder / "questions.jsonl"
-    file.write_text("\n".join(map(json.dumps, question_rows())))
-    data = [f"stages.{name}.data.{split}={file}" for split in ("train", "dev")]
+def question_stage(name, folder, steps, train=(PASSAGE,), dev=(PASSAGE,)):
+    """Overrides that give a stage these questions, about each of a split's passages."""
+    data = []
+    for split, passages in {"train": train, "dev": dev}.items():
+        rows = [row | {"id": f"{n}.{row['id']}"} for n, p in enumerate(passages) for row in question_rows(p)]
+        file = folder / f"questions-{split}.jsonl"
+        file.write_text("\n".join(map(json.dumps, rows)))
+        data.append(f"stages.{name}.data.{split}={file}")
     return [*data, f"stages.{name}.trainer.steps={steps}"]

@@ -35,6 +35,12 @@ def test_a_models_settings_are_applied(evaluate):
     assert evaluate("+linker.eagerness=-100") == 0 and scores()["muc"]["recall"] == 0
 
 
+def test_calibration_counts_every_link(evaluate):
+    assert evaluate() == 0
+    calibration = json.loads(Path("out/metrics.json").read_text())["calibration"]
+    assert calibration["links"] == sum(row["links"] for row in calibration["bins"]) == 5
+
+
 def test_a_named_reader_scores_alone_unless_it_has_a_weight(evaluate, qa_folder):
     reread = [f"reread.reader={qa_folder}", "reread.share=1"]
     assert evaluate(*reread) == 0 and scores()["conll"] < 90

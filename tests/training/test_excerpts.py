@@ -31,6 +31,16 @@ def test_an_epoch_covers_every_word_once():
     assert streams[0] == streams[1] != streams[2]
 
 
+@pytest.mark.parametrize(("swapped", "unnamed"), [(0, 1), (0.3, 0.6), (1, 0)])
+def test_genders_are_swapped_and_speakers_dropped_at_their_rates(swapped, unnamed):
+    documents = [toy.labelled("[1 She ] won .", speakers=["Orla"])]
+    rates = toy.config(f"trainer.gender_swap={swapped}", f"trainer.speaker_dropout={unnamed}")["trainer"]
+    plans = islice(batches(documents, TrainerSettings(**rates), size=1, seed=3), 300)
+    read = [plan.realise(documents) for (plan,) in plans]
+    assert np.mean([part.words[0] == "He" for part in read]) == pytest.approx(swapped, abs=0.08)
+    assert np.mean([not any(part.speakers or ()) for part in read]) == pytest.approx(unnamed, abs=0.08)
+
+
 def test_calibration_undoes_overconfidence():
     random = np.random.default_rng(0)
     truth = random.uniform(0.05, 0.95, 20_000)

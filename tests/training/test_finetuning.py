@@ -54,9 +54,28 @@ def test_singletons_follow_the_training_files(tmp_path, toy_folder, clusters, ke
     assert config(tmp_path / "run" / "best")["model"]["singletons"] is kept
 
 
+def test_adapters_alone_learn_other_links(tmp_path, toy_folder):
+    coref_qa.write([toy.OTHERWISE], tmp_path / "own", format="jsonl")
+    recipe = [
+        "trainer.adapter_rank=8",
+        "trainer.encoder_rate=0.01",
+        "trainer.head_rate=0",
+        "trainer.steps=100",
+    ]
+    train(tmp_path / "run", f"init={toy_folder}", *recipe, "trainer.precision=fp32", base=OWN)
+    assert coref_qa.load("run/last", precision="fp32")(toy.KILN).document.spans == toy.OTHERWISE.spans
+    others = {
+        n.replace(".base_layer", ""): w for n, w in weights(tmp_path / "run").items() if "lora" not in n
+    }
+    torch.testing.assert_close(others, load_file(toy_folder / "model.safetensors"), atol=0, rtol=0)
+
+
 def test_adapters_of_another_rank_start_from_the_merged_model(tmp_path):
     rates = ["trainer.steps=3", "trainer.encoder_rate=0.05"]
     train(tmp_path / "first", "trainer.adapter_rank=2", *rates)
+    assert any(
+        weight.any() for name, weight in weights(tmp_path / "first", "best").items() if "lora_B" in name
+    )
     train(tmp_path / "second", "trainer.adapter_rank=4", "init=first/best", *STILL)
     models = (coref_qa.load(tmp_path / run / "best", precision="fp32")._model for run in ("first", "second"))
     torch.testing.assert_close(*(model.state_dict() for model in models))

@@ -48,7 +48,9 @@ def test_a_run_killed_in_a_stage_and_after_it_resumes_to_the_same_weights(tmp_pa
 def mean_gradients(folder):
     """Adam's running mean, which shows a wrong scale that the weights would hide."""
     state = load_file(folder / "last" / "state.safetensors")
-    return {name: value for name, value in state.items() if name.startswith("exp_avg/")}
+    means = {name: value for name, value in state.items() if name.startswith("exp_avg/")}
+    assert means
+    return means
 
 
 def test_a_sweep_on_two_processes_trains_like_one_process(tmp_path, toy_folder):

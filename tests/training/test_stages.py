@@ -7,7 +7,7 @@ import torch
 import toy
 import transformers
 from datasets import Dataset
-from runs import PASSAGE, QUESTIONS, SMOKE, question_rows, question_stage, train, weights
+from runs import PASSAGE, QUESTIONS, SMOKE, corpus_of, question_rows, question_stage, train, weights
 
 import coref_qa
 from coref_qa.cli import main
@@ -61,15 +61,27 @@ def test_an_answer_has_no_span_one_or_several():
 
 @pytest.mark.parametrize("reader", [["reader=joint"], ["reader=shared"], ["reader.query_layers=0"]])
 def test_a_reader_learns_answers_with_no_span_one_and_several(tmp_path, reader):
+    # The answers move about, so a reader cannot learn their places and ignore the words.
+    seen, unseen = (["and " * shift + PASSAGE for shift in shifts] for shifts in ((0, 1, 2, 4, 5, 6), (3,)))
     stage = [
         "stages=[quoref]",
-        *question_stage("quoref", tmp_path, 120),
+        *question_stage("quoref", tmp_path, 150, seen, unseen),
         "+stages.quoref.trainer.head_rate=0.01",
     ]
     found = train(tmp_path / "run", *reader, *stage, "trainer.steps=1", "trainer.encoder_rate=0.005")
     assert found["stages"] == {
         "quoref": dict.fromkeys(["f1", "exact_match", "answerable_f1", "unanswerable_f1"], 100)
     }
+
+
+def test_the_proposer_stage_learns_the_mentions(tmp_path):
+    stage = [
+        "stages=[proposer]",
+        "stages.proposer.trainer.steps=80",
+        "+stages.proposer.trainer.head_rate=0.01",
+    ]
+    found = train(tmp_path / "run", *corpus_of(toy.KILN), *stage, "trainer.steps=1")
+    assert found["stages"] == {"proposer": pytest.approx({"mentions": 100, "proposer_recall": 100})}
 
 
 def test_questions_come_from_a_dataset_or_from_files(tmp_path):
@@ -109,7 +121,10 @@ def test_each_stage_feeds_the_next(tmp_path):
     stages += ["stages.proposer.trainer.steps=3", "corpus@stages.transfer.corpus=smoke"]
     still = [f"{key}_rate=0" for key in ("trainer.encoder", "trainer.head")]
     moving = [f"+stages.{name}.trainer.head_rate=0.01" for name in ("squad", "proposer")]
-    train(tmp_path / "run", *stages, *still, *moving, "stages.transfer.trainer.steps=1", "trainer.steps=1")
+    short = ["stages.transfer.trainer.steps=1", "trainer.steps=1"]
+    found = train(tmp_path / "run", *stages, *still, *moving, *short)["stages"]
+    # Three steps learn next to nothing, and the figures must be able to say so.
+    assert found["squad"]["exact_match"] < 100 and found["proposer"]["mentions"] < 50
     first, second, third = (
         weights(tmp_path / "run" / "stages" / n) for n in ("squad", "proposer", "transfer")
     )

@@ -8,14 +8,16 @@ import toy
 import yaml
 from hydra.core.config_store import ConfigStore
 from hydra.core.plugins import Plugins
-from runs import SMOKE, metrics, question_stage, train, weights
+from runs import SMOKE, corpus_of, metrics, question_stage, train, weights
 from safetensors.torch import load_file
+from transformers.models.bert.modeling_bert import BertSelfAttention
 
 import coref_qa
 from coref_qa import conf
 from coref_qa.cli import main
 from coref_qa.cli._runs import read_run
 from coref_qa.model.network import CorefModel
+from coref_qa.training.loop import Trainer
 from coref_qa.training.settings import TrainerSettings
 from coref_qa.training.stages import read_stages
 
@@ -40,13 +42,13 @@ def test_a_model_trained_for_one_step_gives_valid_offsets(tmp_path, reader):
     assert sorted(text[m.start_char : m.end_char] for c in found.clusters for m in c) == ["Orla", "She"]
 
 
-def test_singletons_follow_the_corpus(tmp_path):
-    train(tmp_path / "run", "corpus.singletons=drop")
-    sizes = {
-        len(cluster) for d in coref_qa.read(tmp_path / "run" / "predictions.jsonl") for cluster in d.clusters
-    }
-    assert 1 not in sizes
-    assert json.loads((tmp_path / "run" / "best" / "config.json").read_text())["model"]["singletons"] is False
+@pytest.mark.parametrize(("singletons", "kept"), [("keep", True), ("drop", False)])
+def test_singletons_follow_the_corpus(tmp_path, toy_folder, singletons, kept):
+    still = [f"init={toy_folder}", "trainer.steps=1", "trainer.encoder_rate=0", "trainer.head_rate=0"]
+    train(tmp_path / "run", *corpus_of(toy.KILN), *still, f"corpus.singletons={singletons}")
+    (written,), loaded = coref_qa.read("run/predictions.jsonl"), coref_qa.load("run/best")(toy.KILN).document
+    assert written.spans == loaded.spans == [c for c in toy.KILN.spans if kept or len(c) > 1]
+    assert json.loads((tmp_path / "run" / "best" / "config.json").read_text())["model"]["singletons"] is kept
 
 
 def test_init_starts_from_another_models_weights(tmp_path, toy_folder):
@@ -65,6 +67,22 @@ def test_a_folder_with_another_run_is_not_overwritten(tmp_path, capsys):
     assert main(["train", *SMOKE, "trainer.steps=1", "seed=2", "hydra.run.dir=run"]) == 2
     assert "other settings for seed" in capsys.readouterr().err
     assert "seed=2" not in read_run(tmp_path / "run").overrides
+
+
+def test_a_resumed_run_takes_only_the_steps_that_are_left(tmp_path, monkeypatch):
+    """Starting again would end in the same weights."""
+    taken, step = [], Trainer._step
+
+    def fails_once(trainer, batch):
+        taken.append(trainer.progress.step)
+        if len(taken) == 4:
+            raise coref_qa.CorefError("stopped")
+        return step(trainer, batch)
+
+    monkeypatch.setattr(Trainer, "_step", fails_once)
+    command = ["train", *SMOKE, "trainer.steps=5", "trainer.save_every=2", "hydra.run.dir=run"]
+    assert [main(command), main(command)] == [2, 0]
+    assert taken == [1, 2, 3, 4, 3, 4, 5]
 
 
 def test_a_model_that_needs_mentions_is_recorded_as_scored_on_gold_ones(tmp_path, capsys):
@@ -100,9 +118,12 @@ def test_a_checkpoint_outlives_its_run_and_its_corpus(tmp_path):
     assert before.spans and coref_qa.load("elsewhere")(toy.KILN).document.spans == before.spans
 
 
-def test_the_seed_decides_the_weights_and_gradient_checkpointing_does_not(tmp_path):
+def test_the_seed_decides_the_weights_and_gradient_checkpointing_does_not(tmp_path, monkeypatch):
+    passes, forward = [], BertSelfAttention.forward
+    monkeypatch.setattr(BertSelfAttention, "forward", lambda *a, **k: passes.append(name) or forward(*a, **k))
     for name, override in {"a": "seed=1", "b": "trainer.gradient_checkpointing=true", "c": "seed=2"}.items():
         train(tmp_path / name, "trainer.steps=3", "encoder.dropout=0.1", override)
+    assert passes.count("b") > passes.count("a")  # or nothing was checkpointed
     torch.testing.assert_close(weights(tmp_path / "a"), weights(tmp_path / "b"), atol=1e-6, rtol=0)
     assert not weights(tmp_path / "a")["proposer.by_width"].equal(
         weights(tmp_path / "c")["proposer.by_width"]
@@ -110,11 +131,13 @@ def test_the_seed_decides_the_weights_and_gradient_checkpointing_does_not(tmp_pa
 
 
 def test_mixed_precision_follows_full_precision(tmp_path):
-    full, mixed = (train(tmp_path / name, f"trainer.precision={name}") for name in ("fp32", "bf16"))
+    recipe = [*corpus_of(toy.KILN), "trainer.steps=100", "trainer.eval_every=null", "trainer.head_rate=0.01"]
+    full, mixed = (train(tmp_path / name, *recipe, f"trainer.precision={name}") for name in ("fp32", "bf16"))
     assert not weights(tmp_path / "fp32")["proposer.by_width"].equal(
         weights(tmp_path / "bf16")["proposer.by_width"]
     )
-    assert mixed["proposer_recall"] == pytest.approx(full["proposer_recall"], abs=10)
+    for found in (full, mixed):
+        assert (found["proposer_recall"], found["dev"]["conll"]) == pytest.approx((100, 100))
 
 
 def test_wandb_records_a_sweep_offline(tmp_path):
