@@ -51,13 +51,18 @@ def test_every_strategy_asks_only_open_pairs_until_the_clusters_are_gold(strateg
 
 
 def test_the_ensemble_learns_faster_than_chance():
-    documents = [story(seed, 30) for seed in range(3)]
-    oracle, reached = Oracle(documents), {}
-    for strategy in ("ensemble", "random", "random-nearby"):
-        session = Session(documents, strategy=strategy, settings=QUICK)
+    def reached(strategy, seed):
+        documents = [story(3 * seed + n, 30) for n in range(3)]
+        session, oracle = Session(documents, strategy=strategy, seed=seed, settings=QUICK), Oracle(documents)
         ask(session, oracle, 90)
-        reached[strategy] = oracle.score(session.labels())
-    assert reached.pop("ensemble") > max(reached.values()) + 2
+        return oracle.score(session.labels())
+
+    ensemble, *chance = (
+        np.array([reached(strategy, seed) for seed in range(6)])
+        for strategy in ("ensemble", "random", "random-nearby")
+    )
+    gains = ensemble - np.max(chance, axis=0)
+    assert gains.mean() > 5 and gains.min() > 2
 
 
 def test_the_ensemble_follows_the_highest_ratio_of_best_to_mean():
@@ -68,7 +73,7 @@ def test_the_ensemble_follows_the_highest_ratio_of_best_to_mean():
 def test_the_grouping_of_the_input_is_never_read():
     ungrouped = [document.with_clusters([span] for span in spans_of(document)) for document in DOCUMENTS]
     one, other = (ask(Session(documents), Oracle(DOCUMENTS), 15) for documents in (DOCUMENTS, ungrouped))
-    assert one == other
+    assert one == other and len(one) == 15
 
 
 @pytest.mark.parametrize("careful", [False, True])
@@ -142,6 +147,9 @@ def test_a_no_moves_the_pronouns_that_follow():
 def test_across_documents_links_them():
     labels = Session(DOCUMENTS, across=True).labels()
     assert {*labels[:16]} & {*labels[16:]}
+    assert not {*labels[::2]} & {*labels[1::2]}  # people and things take turns
+    apart = Session(DOCUMENTS).labels()
+    assert not {*apart[:16]} & {*apart[16:]}
     assert lemma("Firing") == lemma("fires") == lemma("fired") != lemma("first")
 
 
@@ -168,6 +176,7 @@ def test_a_saved_metric_is_applied_to_new_documents(tmp_path):
     new = Session([story(7)], metric=path)
     ask(new, Oracle([story(7)]), 12)
     assert new.learner.metric.weights.tolist() == session.learner.metric.weights.tolist()
+    assert new.learner.metric.weights.tolist() != Session([story(7)]).learner.metric.weights.tolist()
     record = json.loads(path.read_text())
     path.write_text(json.dumps(record | {"threshold": 1e6}))
     assert Session([story(7)], metric=path).labels().tolist() == list(range(32))

@@ -1,6 +1,7 @@
 import json
 import socket
 import sys
+from itertools import combinations
 
 import pytest
 from annotating import A_BOAT, BOAT, KILN, ORLA, ORLA_AGAIN, SHE, THE_KILN, marked, reopen, say, start
@@ -142,8 +143,14 @@ def test_links_across_documents_are_kept_or_their_loss_is_counted(tmp_path, caps
 
 
 def test_the_exported_metric_is_the_learners(tmp_path):
-    say(start(tmp_path / "p.db"), "yes", ORLA, SHE)
+    project = start(tmp_path / "p.db")
+    project.session.save_metric(tmp_path / "unanswered.json")
+    # Enough answers for the metric to be refitted.
+    for pair in combinations(range(6), 2):
+        say(project, "yes" if pair[0] % 2 == pair[1] % 2 else "no", *pair)
     assert annotate("--to metric -o metric.json") == 0
+    before, after = (json.loads((tmp_path / name).read_text()) for name in ("unanswered.json", "metric.json"))
+    assert before["weights"] != after["weights"]
     reopen(tmp_path / "p.db").session.save_metric(tmp_path / "direct.json")
     assert (tmp_path / "metric.json").read_text() == (tmp_path / "direct.json").read_text()
 

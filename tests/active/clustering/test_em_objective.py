@@ -71,13 +71,16 @@ def test_without_answers_j_is_the_formula_over_all_pairs(between):
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_the_search_for_k_ends_no_lower_and_breaks_no_firm_answer(seed):
+@pytest.mark.parametrize("rounds", [0, 100])
+def test_the_search_for_k_ends_higher_and_breaks_no_firm_answer(seed, rounds):
+    gains = []
     for pool in answered(seed, careful=False).pools:
         start = pool.problem.start(np.random.default_rng(seed + 1))
-        found = pool.problem.search(start, rounds=0)
-        assert pool.problem.criterion(found) >= pool.problem.criterion(start)
+        found = pool.problem.search(start, rounds=rounds)
+        gains.append(pool.problem.criterion(found) - pool.problem.criterion(start))
         assert (found[found] == found).all()
         assert (found[pool.problem.one] != found[pool.problem.other]).all()
+    assert min(gains) >= 0 and max(gains) > 0
 
 
 def clusters(**settings):

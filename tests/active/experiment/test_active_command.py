@@ -95,6 +95,20 @@ def test_a_model_chooses_questions_and_learns_the_answers(active, tmp_path, caps
     assert "was trained on" in capsys.readouterr().err
 
 
+@pytest.mark.parametrize(("questions", "guess_weight"), [(9, 1.0), (9, 0.0), (0, 1.0)])
+def test_fine_tuning_learns_the_answers_and_never_sees_the_gold_clusters(
+    active, tmp_path, toy_folder, monkeypatch, questions, guess_weight
+):
+    monkeypatch.setattr("coref_qa.active.experiment.finetuning._GUESS_WEIGHT", guess_weight)
+    coref_qa.write([toy.OTHERWISE], tmp_path / "own.jsonl")
+    own = [f"corpus.{split}={tmp_path}/own.jsonl" for split in ("train", "dev")]
+    recipe = ["trainer.steps=50", "trainer.precision=fp32", "trainer.head_rate=4e-3"]
+    assert active(*own, *recipe, f"model={toy_folder}", "finetune=true", f"questions={questions}") == 0
+    found = metrics(tmp_path)["finetuning"]
+    assert found["before"] < 80
+    assert (found["after"] == pytest.approx(100)) if questions else (found["after"] < 80)
+
+
 def test_unlabelled_answers_get_no_gradient():
     scores = torch.zeros(3, 3, requires_grad=True)
     labels = torch.tensor([[1, -1, 0], [0, -1, 0], [0, 0, 0]])
