@@ -67,7 +67,8 @@ def test_a_prediction_shows_the_same_after_pickling():
 
 
 def test_the_page_of_ten_thousand_words_is_about_a_megabyte():
-    assert len(long()._repr_html_().encode()) < 1_100_000
+    page = long()._repr_html_()
+    assert page.count("Tibor") >= 1000 and len(page.encode()) < 1_100_000
 
 
 @pytest.fixture

@@ -29,7 +29,7 @@ def parse(marked):
 
 
 def table(rows):
-    """Each line is a marked text and, after "=>", how its resolved text ends. No arrow means unchanged."""
+    """Each line is a marked text and, after "=>", how its resolved text ends. The rest is unchanged."""
     return [row.strip().replace("\\n", "\n") for row in rows.strip().splitlines()]
 
 
@@ -38,6 +38,7 @@ def check(row):
     document = parse(marked)
     resolved = resolved_text(document)
     assert resolved[-len(ending) :] == (ending or document.text)
+    assert document.text.startswith(resolved.removesuffix(ending))
 
 
 @pytest.mark.parametrize(
@@ -88,7 +89,7 @@ def test_what_is_replaced(row):
     [1 The Kiln]\\n\\nOrla fixed [1 the kiln] and sold [1 it]. => sold the kiln.
     [1 The man who lost [1 his] hat] left. [1 He] wept. => The man who lost his hat left. The man wept.
     [1 [2 His] wife] met [2 [1 her] husband].
-    [1 Orla] met [2 [1 her] son] and [3 [2 his] dog]. [3 It] barked. => Orla's son's dog barked.
+    [1 Orla] met [2 [1 her] son] and [3 [2 his] dog]. [3 It] barked. => Orla's son and Orla's son's dog. Orla's son's dog barked.
     [1 [2 Her] son] left. We saw [1 him]. => We saw her son.
     """),
 )
