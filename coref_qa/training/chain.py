@@ -72,7 +72,7 @@ class Chain:
                 model.encoder.backbone,
                 *([model.rereader.reader.transformer] if model.rereader else []),
             ):
-                part.gradient_checkpointing_enable({"use_reentrant": False})
+                part.activation_checkpointing_enable({"use_reentrant": False})
                 part.disable_input_require_grads()  # or frozen layers get a backward pass
         if training_dtype(settings, accelerator.device) == torch.bfloat16:
             # Or autocast converts every frozen weight again at each step.

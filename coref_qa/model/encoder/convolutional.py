@@ -29,7 +29,7 @@ class _Table(nn.Module):
     def get_input_embeddings(self) -> nn.Embedding:
         return self.words
 
-    def gradient_checkpointing_enable(self, *_: Any) -> None:
+    def activation_checkpointing_enable(self, *_: Any) -> None:
         raise no_transformer("gradient_checkpointing")
 
 
