@@ -48,7 +48,7 @@ points = []
 for share, seconds, response in [(0, unit, first_pass), *rows]:
     conll = coref_qa.score(key, response, singletons="drop")["conll"]
     test = paired_test(counts(response), counts(first_pass))["conll"]
-    gain = "{:+.1f} [{:+.1f}, {:+.1f}] | {:.3f}".format(test["difference"], *test["interval"], test["p"])
+    gain = "{:+.1f} [{:+.1f}, {:+.1f}] | {:.4f}".format(test["difference"], *test["interval"], test["p"])
     print(f"| {share:g} | {seconds / unit:.1f} | {conll:.1f} | {gain if share else '|'} |")
     points.append((share, seconds / unit, conll))
 
@@ -56,8 +56,8 @@ figure = Figure(figsize=(6.4, 3.6), layout="constrained")
 axes = figure.subplots()
 axes.plot(*list(zip(*points, strict=True))[1:], "o-", color="#1b6ca8")
 for share, *place in points:
-    label = f"{share:g}" + " (shipped)" * (share == shipped)
-    axes.annotate(label, place, xytext=(5, -13), textcoords="offset points")
+    label = "shipped: " * (share == shipped) + f"{share:g}"
+    axes.annotate(label, place, xytext=(-4, 7), textcoords="offset points", ha="right")
 axes.set(xlabel="time, as a multiple of the first pass's", ylabel="CoNLL F1", xlim=0)
 axes.margins(y=0.15)
 axes.set_title("corefqa on OntoGUM dev, by the share of queries reread", loc="left")

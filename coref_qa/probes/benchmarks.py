@@ -67,6 +67,7 @@ def _gap(items: Sequence[Item], verdicts: Sequence[Verdict]) -> _Tallied:
             "items": 1,
         }
         tally |= {"answerable": any(labels), "forced": _choice(item, verdict)["forced_accuracy"]}
+        tally["unranked"] = any(labels) and verdict.preferred is None
         counts.append(_in_groups(tally, item["gender"]))
 
     def figures(totals: Totals) -> Figures:
@@ -83,6 +84,7 @@ def _gap(items: Sequence[Item], verdicts: Sequence[Verdict]) -> _Tallied:
             "recall": overall["recall"],
             "precision": overall["precision"],
             "forced_accuracy": _percent(totals[_ALL, "forced"], totals[_ALL, "answerable"]),
+            "unranked": _percent(totals[_ALL, "unranked"], totals[_ALL, "answerable"]),
         }
 
     return _Tallied(counts, figures)

@@ -55,7 +55,7 @@ def test_a_probe_rereads_only_its_pronoun(evaluate, qa_folder, monkeypatch):
     reread = [f"reread.reader={qa_folder}", "reread.share=1", "reread.weight=0.01", "precision=fp32"]
     assert evaluate("probe=gap", "probe_files=gap.tsv", *reread, 'query.template="Is {mention} here?"') == 0
     assert asked == ["Is she here?"]
-    assert (scores()["overall"], scores()["forced_accuracy"]) == (100, 100)
+    assert (scores()["overall"], scores()["forced_accuracy"], scores()["unranked"]) == (100, 100, 0)
 
 
 def test_one_sweep_gives_a_table_for_the_corpus_and_one_for_the_probe(
