@@ -17,6 +17,8 @@ def blocks(page, language):
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/api.md", "docs/queries.md"])
+@pytest.mark.slow
+@pytest.mark.network
 def test_python_examples_run_and_print_what_they_say(page, capsys):
     code = "\n".join(blocks(page, "python"))
     exec(compile(code, page, "exec"), {})
@@ -25,6 +27,8 @@ def test_python_examples_run_and_print_what_they_say(page, capsys):
     assert [line for line in re.findall(r"^# > (.*)", code, re.MULTILINE) if line not in printed] == []
 
 
+@pytest.mark.slow
+@pytest.mark.network
 def test_the_readmes_commands_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.copy(ROOT / "coref_qa" / "samples" / "passage.txt", "story.txt")

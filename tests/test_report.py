@@ -113,6 +113,7 @@ def test_mistakes(arguments, message, sweep, monkeypatch, capsys):
     assert message in capsys.readouterr().err
 
 
+@pytest.mark.slow
 def test_no_help_imports_torch():
     program = f"""
 import contextlib, sys

@@ -73,7 +73,7 @@ def starting_model(
         from_hub = encoder["pretrained"] and encoder["revision"] and not Path(encoder["name"]).is_dir()
         model = build(blueprint)
         warn_of_random_layers(model, model.encoder)
-        return model, checkpoint.Config(blueprint, not (blueprint.adapter_rank and from_hub))
+        return model, checkpoint.Config(blueprint, not (blueprint.adapter_rank and from_hub), trained_on={})
 
     folder = find_model(init)
     theirs = checkpoint.read_config(folder)

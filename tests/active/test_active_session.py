@@ -33,6 +33,7 @@ def gold_scores(documents):
 
 
 @pytest.mark.parametrize("strategy", STRATEGIES)
+@pytest.mark.slow
 def test_every_strategy_asks_only_open_pairs_until_the_clusters_are_gold(strategy):
     scores = gold_scores(DOCUMENTS) if strategy == "model-uncertainty" else None
     session, oracle = (
@@ -50,6 +51,7 @@ def test_every_strategy_asks_only_open_pairs_until_the_clusters_are_gold(strateg
     assert oracle.score(session.labels()) == oracle.score(session.confirmed()) == pytest.approx(100)
 
 
+@pytest.mark.slow
 def test_the_ensemble_learns_faster_than_chance():
     def reached(strategy, seed):
         documents = [story(3 * seed + n, 30) for n in range(3)]

@@ -159,6 +159,7 @@ def test_undo_brings_back_a_question_that_was_passed_over(path):
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.slow
 def test_the_learner_and_a_reopened_file_agree_with_any_run_of_decisions(path, seed):
     project, rng = start(path, [KILN]), random.Random(seed)
     for _ in range(40):

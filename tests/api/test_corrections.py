@@ -83,6 +83,7 @@ PAIRS = st.lists(
 
 
 @given(must=PAIRS, cannot=PAIRS)
+@pytest.mark.slow
 def test_corrections_always_hold_or_are_refused(resolver, must, cannot):
     if any(set(pair) <= set(group) for group in closure([], must) for pair in cannot):
         with pytest.raises(Contradiction):

@@ -1,5 +1,7 @@
 from random import Random
 
+import pytest
+
 SCENES = [
     "{0} walked to the harbour before dawn. {1} said that the tide was late, and {2} waited by the wall.",
     "At noon {0} mended the nets. {1} knew that {3} hands were too slow for the work.",
@@ -13,6 +15,7 @@ PEOPLE = [
 ]
 
 
+@pytest.mark.slow
 def test_a_novel_between_two_notes(fast):
     """Alice is only in the first and last paragraphs, 100,000 words apart."""
     random = Random(0)

@@ -112,6 +112,7 @@ def dead_hub():
         yield f"http://127.0.0.1:{port.getsockname()[1]}"
 
 
+@pytest.mark.slow
 def test_no_network_on_first_use_is_one_message(tmp_path, dead_hub):
     (note := tmp_path / "note.txt").write_text(TEXT)
     code = f"from coref_qa.cli import main; raise SystemExit(main(['predict', {str(note)!r}]))"
@@ -120,6 +121,8 @@ def test_no_network_on_first_use_is_one_message(tmp_path, dead_hub):
     assert "connect to the network" in result.stderr
 
 
+@pytest.mark.slow
+@pytest.mark.network
 def test_a_cached_model_runs_offline_silently_and_changes_no_setting(fast, dead_hub):
     code = """
 import logging, random, socket, numpy, torch, transformers
@@ -139,6 +142,7 @@ assert spacy.blank("en").add_pipe("coref_qa")  # found by its entry point alone
     assert (result.returncode, result.stdout, result.stderr) == (0, "", "")
 
 
+@pytest.mark.slow
 def test_importing_and_help_need_no_torch():
     code = """
 import contextlib, sys, coref_qa

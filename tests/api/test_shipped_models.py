@@ -58,6 +58,7 @@ def test_corefqa_is_default_and_the_rereader_that_its_card_describes():
     assert all(name.startswith("rereader.") for name in load_file(SHIPPED / "corefqa" / checkpoint.WEIGHTS))
 
 
+@pytest.mark.slow
 def test_corefqa_without_rereading_is_default(default):
     first_pass = coref_qa.load("corefqa", reread=0)(PASSAGE)
     assert first_pass.to_frame().equals(default(PASSAGE).to_frame())
@@ -72,6 +73,7 @@ def test_corefqas_reader_alone_resolves_pronouns(corefqa):
         assert max(answers, key=lambda answer: answer.reader).mention.text == antecedent
 
 
+@pytest.mark.slow
 def test_corefqa_answers_a_written_question_with_its_entity(corefqa):
     text = "Rain fell on the hills. " * 150 + "Orla Venn is a potter. Last spring she sold the kiln to Tibor."
     best = corefqa.answer(text, "Who sold the kiln?")[0]
@@ -87,6 +89,7 @@ def test_a_model_without_such_a_reader_says_which_has_one(fast):
         fast.answer("Orla won.", "Who won?")
 
 
+@pytest.mark.slow
 def test_corefqa_rereads_a_long_document_in_short_passages(corefqa):
     text = "Mary Venn came home. " + "Rain fell on the hills for a week. " * 400 + "Mary Venn left."
     start = text.rindex("Mary Venn")
@@ -95,6 +98,7 @@ def test_corefqa_rereads_a_long_document_in_short_passages(corefqa):
     assert explanation.passage.startswith("Mary Venn came home.") and len(explanation.passage.split()) < 150
 
 
+@pytest.mark.slow
 def test_spacy_takes_corefqa_and_its_settings():
     nlp = spacy.blank("en")
     component = nlp.add_pipe("coref_qa", config={"model": "corefqa", "reread": 1.0})
@@ -110,6 +114,7 @@ def test_literary_keeps_lone_mentions_and_default_does_not(default, literary):
     assert ["a fisherman"] in found
 
 
+@pytest.mark.slow
 def test_each_model_loads_from_a_wheel(tmp_path):
     source, site = tmp_path / "source", tmp_path / "site"
     for folder in ("coref_qa", "conf"):
@@ -123,6 +128,8 @@ def test_each_model_loads_from_a_wheel(tmp_path):
         archive.extractall(site)
     program = f"""
 import json, coref_qa
+
+pytestmark = pytest.mark.network
 found = [coref_qa.load(name, precision="fp32")("Tibor said that he won.").clusters[0] for name in {NAMES}]
 print(json.dumps([coref_qa.__file__, [[mention.text for mention in cluster] for cluster in found]]))
 """

@@ -19,6 +19,7 @@ def clusters(doc):
     return {key: [span.text for span in group] for key, group in doc.spans.items()}
 
 
+@pytest.mark.slow
 def test_clusters_and_resolved_text_land_on_the_doc(nlp):
     doc = nlp(TEXT)
     assert clusters(doc) == CLUSTERS

@@ -49,7 +49,9 @@ def test_next_to_nothing_is_a_valid_result(default):
         assert (together.clusters, together.links, together.resolved_text()) == ([], [], text or "")
 
 
+@pytest.mark.network
 @pytest.mark.parametrize("model", ["default", "fast"])
+@pytest.mark.slow
 def test_a_batch_gives_each_text_the_result_it_gets_alone(model, request):
     resolver = request.getfixturevalue(model)
     batch = [" ".join([STORY] * 14), KILN, "", STORY, "Tibor lost his oar.", STORY, KILN]
@@ -82,6 +84,7 @@ def test_the_last_word_can_be_a_mention_with_no_full_stop_after_it(default, lite
     assert next(answer.mention.text for answer in answers if answer.mention) == "Tibor"
 
 
+@pytest.mark.network
 @pytest.mark.parametrize("model", ["default", "fast"])
 def test_a_control_token_is_read_as_text(model, request):
     encoder = request.getfixturevalue(model)._model.encoder
@@ -180,6 +183,7 @@ def test_texts_passed_as_words_get_a_warning(fast):
         fast([KILN, KILN])
 
 
+@pytest.mark.slow
 def test_memory_levels_off_over_1000_calls(toy_folder):
     resolver = coref_qa.load(toy_folder, precision="fp32")
 

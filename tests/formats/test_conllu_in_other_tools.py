@@ -54,6 +54,7 @@ def test_the_validator_can_fail():
     assert violations(OWN.replace("object-3", "object-")) == ["spurious-mention-head"]
 
 
+@pytest.mark.slow
 def test_raw_text_gets_a_tree_that_is_not_taken_for_a_parse(load):
     document = segment("The old kiln of Brindle cracked. It's gone.", id="news/a b")
     text = written([document.with_clusters([[(0, 5), (7, 8)]])])
@@ -65,6 +66,7 @@ def test_raw_text_gets_a_tree_that_is_not_taken_for_a_parse(load):
 
 
 @pytest.mark.parametrize("format", sorted(SAMPLES.keys() - {"conllu"}))
+@pytest.mark.slow
 def test_every_format_becomes_valid_even_twice_in_a_file(load, format):
     expected = [["Zoë *Venn", "*her", "*She"], ["her *kiln", "*it"]]
     assert entities(written(load(SAMPLES[format]) * 2)) == sorted(expected * 2)
@@ -83,6 +85,7 @@ def test_any_documents_are_valid(documents):
         assert sorted(map(sorted, theirs)) == sorted(map(sorted, composed))
 
 
+@pytest.mark.slow
 def test_a_files_own_heads_stay_while_every_mention_is_its_own(load):
     [document] = load(dumped(load(OWN), "jsonl"))
     assert written([document]) == OWN
@@ -98,6 +101,7 @@ def test_gums_attributes_stay_and_gain_heads(load):
     assert "\tBridge=1<2|Entity=(2-object-4--acc(1-person-1--giv)\n" in text
 
 
+@pytest.mark.slow
 def test_documents_of_several_files_share_no_entity(load):
     first, second = load(GUM), load(GUM.replace("id = a", "id = b"))
     text = written(first + second + load(OWN.replace("id = a", "id = c")))

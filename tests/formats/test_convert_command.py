@@ -138,6 +138,7 @@ def test_a_failing_hook_stops_the_run(files):
         transfer(["in"], "out", "jsonl", process=process)
 
 
+@pytest.mark.slow
 def test_convert_imports_no_torch_and_for_conll_nothing_heavy(files):
     files({"a.conll": CONLL, "b.txt": TEXT})
     script = (

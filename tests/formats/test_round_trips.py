@@ -59,6 +59,7 @@ def crossing(document):
 
 @pytest.mark.parametrize("format", WRITABLE)
 @given(documents=corpora())
+@pytest.mark.slow
 def test_words_and_clusters_survive(format, documents):
     if format == "conllu":
         # What it does with documents without words, and with these sentence ends, is tested with udapi.
@@ -87,6 +88,7 @@ def test_words_and_clusters_survive(format, documents):
         lambda t: clustered(segment(t, id="t"))
     )
 )
+@pytest.mark.slow
 def test_raw_text_survives_untouched(format, document):
     [copy], losses = through([document], format)
     assert (copy.text, mentions(copy), losses) == (document.text, mentions(document), [])

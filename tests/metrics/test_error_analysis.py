@@ -138,6 +138,7 @@ def test_a_plot_that_cannot_be_drawn_is_refused_first(files, tmp_path, monkeypat
 
 
 @pytest.mark.parametrize("installed", [True, False])
+@pytest.mark.slow
 def test_evaluate_reports_errors(installed, toy_folder, tmp_path, monkeypatch, capsys):
     if not installed:
         monkeypatch.setattr("coref_qa.metrics.error_plot.find_spec", lambda name: None)

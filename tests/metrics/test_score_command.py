@@ -94,6 +94,7 @@ def test_scoring_conll_loads_no_large_library_but_scipy_and_that_only_to_align_e
     assert imported_by(KEY, RESPONSE) & large == {"scipy", "numpy"}
 
 
+@pytest.mark.slow
 def test_scoring_raw_text_does_not_load_torch(tmp_path):
     path = tmp_path / "raw.jsonl"
     path.write_text('{"text": "Orla said she\'d won.", "clusters": [[[0, 4], [10, 13]]]}')

@@ -34,6 +34,7 @@ def test_a_reader_abstains_only_if_no_answer_is_likelier_than_any(odds, answers)
 
 @pytest.mark.parametrize("reader", ["shared", "joint"])
 @torch.no_grad()
+@pytest.mark.slow
 def test_a_sample_of_queries_gives_the_whole_link_loss_on_average(reader):
     still = [f"reader={reader}", "reader.dropout=0", "proposer.dropout=0", "linker.recover=0"]
     model = toy.untrained(*still, "proposer.min_probability=0.999").train()

@@ -42,6 +42,7 @@ def test_a_released_flag_is_still_taken(name, then):
 
 
 @released("keys")
+@pytest.mark.slow
 def test_a_released_config_key_can_still_be_set(name, then):
     assert {*then.split()} - {*dict(surface.leaves(surface.composed(*name.split())))} == set()
 
@@ -53,6 +54,7 @@ def test_a_released_function_still_takes_its_config(name, then):
 
 
 @released("parts", lambda name: name.startswith(("encoder=tiny", "proposer=", "reader=", "linker=")))
+@pytest.mark.slow
 def test_a_released_part_trains_from_a_users_own_config_and_loads_from_a_checkpoint(name, then, tmp_path):
     group = name.partition("=")[0]
     (tmp_path / "conf" / group).mkdir(parents=True)

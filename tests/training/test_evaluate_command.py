@@ -30,6 +30,7 @@ def scores(folder="out"):
     return json.loads(Path(folder, "metrics.json").read_text())["dev"]
 
 
+@pytest.mark.slow
 def test_a_models_settings_are_applied(evaluate):
     assert evaluate() == 0 and scores()["muc"]["recall"] == 100
     assert evaluate("+linker.eagerness=-100") == 0 and scores()["muc"]["recall"] == 0
@@ -41,6 +42,7 @@ def test_calibration_counts_every_link(evaluate):
     assert calibration["links"] == sum(row["links"] for row in calibration["bins"]) == 5
 
 
+@pytest.mark.slow
 def test_a_named_reader_scores_alone_unless_it_has_a_weight(evaluate, qa_folder):
     reread = [f"reread.reader={qa_folder}", "reread.share=1"]
     assert evaluate(*reread) == 0 and scores()["conll"] < 90
@@ -58,6 +60,7 @@ def test_a_probe_rereads_only_its_pronoun(evaluate, qa_folder, monkeypatch):
     assert (scores()["overall"], scores()["forced_accuracy"], scores()["unranked"]) == (100, 100, 0)
 
 
+@pytest.mark.slow
 def test_one_sweep_gives_a_table_for_the_corpus_and_one_for_the_probe(
     evaluate, qa_folder, cache_folder, capsys
 ):
@@ -93,11 +96,13 @@ def test_one_sweep_gives_a_table_for_the_corpus_and_one_for_the_probe(
         ("probe=gap probe_files=gap.tsv split=test", "no effect"),
     ],
 )
+@pytest.mark.slow
 def test_a_setting_without_effect_is_an_error(evaluate, overrides, cause, capsys):
     assert evaluate(*overrides.split()) == 2
     assert cause in capsys.readouterr().err
 
 
+@pytest.mark.slow
 def test_mentions_can_be_matched_by_head(evaluate, capsys):
     shorter = [[(4, 5) if span == (3, 5) else span for span in cluster] for cluster in toy.KILN.spans]
     coref_qa.write([toy.KILN.with_clusters(shorter)], "kiln.jsonl")  # "kiln", where the model says "the kiln"

@@ -14,6 +14,8 @@ from coref_qa.model.storage import checkpoint
 from coref_qa.model.storage.locate import SHIPPED
 from coref_qa.training.start import starting_model
 
+pytestmark = pytest.mark.slow
+
 OWN = ["experiment=finetune", "tracker=none", "corpus.train=own", "corpus.dev=own"]
 STILL = ["trainer.steps=1", "trainer.encoder_rate=0", "trainer.head_rate=0"]
 
@@ -22,6 +24,7 @@ def config(folder):
     return json.loads((folder / "config.json").read_text())
 
 
+@pytest.mark.network
 def test_a_shipped_model_learns_the_users_files_and_stays_small(tmp_path, fast):
     # Only these labels say that the boat is not the "it".
     own = toy.labelled("[1 Orla ] sold the boat in [2 May ] .", "[1 She ] had liked [2 it ] .")

@@ -17,6 +17,8 @@ from safetensors.torch import load_file
 import coref_qa
 from coref_qa.training.excerpts import excerpt
 
+pytestmark = pytest.mark.slow
+
 LAUNCH = Path(__file__).parents[2] / "scripts" / "launch"
 
 

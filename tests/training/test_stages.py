@@ -60,6 +60,7 @@ def test_an_answer_has_no_span_one_or_several():
 
 
 @pytest.mark.parametrize("reader", [["reader=joint"], ["reader=shared"], ["reader.query_layers=0"]])
+@pytest.mark.slow
 def test_a_reader_learns_answers_with_no_span_one_and_several(tmp_path, reader):
     # The answers move about, so a reader cannot learn their places and ignore the words.
     seen, unseen = (["and " * shift + PASSAGE for shift in shifts] for shifts in ((0, 1, 2, 4, 5, 6), (3,)))
@@ -74,6 +75,7 @@ def test_a_reader_learns_answers_with_no_span_one_and_several(tmp_path, reader):
     }
 
 
+@pytest.mark.slow
 def test_the_proposer_stage_learns_the_mentions(tmp_path):
     stage = [
         "stages=[proposer]",
@@ -116,6 +118,7 @@ def test_a_bad_file_of_questions_is_named(tmp_path, content, cause):
         question_sets(source="squad", revision=None, train="bad.jsonl", dev="bad.jsonl", multi_span=False)
 
 
+@pytest.mark.slow
 def test_each_stage_feeds_the_next(tmp_path):
     stages = ["stages=[squad,proposer,transfer]", *question_stage("squad", tmp_path, 3)]
     stages += ["stages.proposer.trainer.steps=3", "corpus@stages.transfer.corpus=smoke"]
@@ -134,6 +137,7 @@ def test_each_stage_feeds_the_next(tmp_path):
     torch.testing.assert_close(weights(tmp_path / "run"), second, atol=0, rtol=0)
 
 
+@pytest.mark.slow
 def test_other_stages_do_not_resume_a_run(tmp_path, capsys):
     train(tmp_path / "run", "trainer.steps=1")
     assert main(["train", *SMOKE, "trainer.steps=1", "stages=[proposer]", "hydra.run.dir=run"]) == 2
@@ -159,6 +163,7 @@ def conll_2012(name):
 
 
 @pytest.mark.parametrize(("experiment", "encoder"), [("paper", "base"), ("paper-large", "large")])
+@pytest.mark.slow
 def test_the_papers_chain(tmp_path, experiment, encoder):
     config = toy.config(f"experiment={experiment}", "corpus.path=x")
     assert config["encoder"]["name"] == f"SpanBERT/spanbert-{encoder}-cased"

@@ -22,6 +22,7 @@ from coref_qa.training.settings import TrainerSettings
 from coref_qa.training.stages import read_stages
 
 
+@pytest.mark.slow
 def test_a_run_writes_its_config_metrics_and_checkpoints(tmp_path):
     found = train(tmp_path / "run", "linker.train_queries=12")
     assert found["processes"] == 1
@@ -35,6 +36,7 @@ def test_a_run_writes_its_config_metrics_and_checkpoints(tmp_path):
 
 
 @pytest.mark.parametrize("reader", ["shared", "joint"])
+@pytest.mark.slow
 def test_a_model_trained_for_one_step_gives_valid_offsets(tmp_path, reader):
     train(tmp_path / "run", "trainer.steps=1", f"reader={reader}")
     text = "Orla  fixed the kiln. She sold it."
@@ -43,6 +45,7 @@ def test_a_model_trained_for_one_step_gives_valid_offsets(tmp_path, reader):
 
 
 @pytest.mark.parametrize(("singletons", "kept"), [("keep", True), ("drop", False)])
+@pytest.mark.slow
 def test_singletons_follow_the_corpus(tmp_path, toy_folder, singletons, kept):
     still = [f"init={toy_folder}", "trainer.steps=1", "trainer.encoder_rate=0", "trainer.head_rate=0"]
     train(tmp_path / "run", *corpus_of(toy.KILN), *still, f"corpus.singletons={singletons}")
@@ -51,6 +54,7 @@ def test_singletons_follow_the_corpus(tmp_path, toy_folder, singletons, kept):
     assert json.loads((tmp_path / "run" / "best" / "config.json").read_text())["model"]["singletons"] is kept
 
 
+@pytest.mark.slow
 def test_init_starts_from_another_models_weights(tmp_path, toy_folder):
     train(
         tmp_path / "run",
@@ -62,6 +66,7 @@ def test_init_starts_from_another_models_weights(tmp_path, toy_folder):
     torch.testing.assert_close(weights(tmp_path / "run"), load_file(toy_folder / "model.safetensors"))
 
 
+@pytest.mark.slow
 def test_a_folder_with_another_run_is_not_overwritten(tmp_path, capsys):
     train(tmp_path / "run", "trainer.steps=1")
     assert main(["train", *SMOKE, "trainer.steps=1", "seed=2", "hydra.run.dir=run"]) == 2
@@ -69,6 +74,7 @@ def test_a_folder_with_another_run_is_not_overwritten(tmp_path, capsys):
     assert "seed=2" not in read_run(tmp_path / "run").overrides
 
 
+@pytest.mark.slow
 def test_a_resumed_run_takes_only_the_steps_that_are_left(tmp_path, monkeypatch):
     """Starting again would end in the same weights."""
     taken, step = [], Trainer._step
@@ -85,6 +91,7 @@ def test_a_resumed_run_takes_only_the_steps_that_are_left(tmp_path, monkeypatch)
     assert taken == [1, 2, 3, 4, 3, 4, 5]
 
 
+@pytest.mark.slow
 def test_a_model_that_needs_mentions_is_recorded_as_scored_on_gold_ones(tmp_path, capsys):
     train(tmp_path / "run", "trainer.steps=1", "proposer=gold", "linker=c2f", base=["experiment=smoke"])
     assert main(["evaluate", "model=run/best", "corpus=smoke", "hydra.run.dir=scored"]) == 0
@@ -92,6 +99,7 @@ def test_a_model_that_needs_mentions_is_recorded_as_scored_on_gold_ones(tmp_path
     assert read_run(tmp_path / "scored").config["mentions"] == "gold"
 
 
+@pytest.mark.slow
 def test_a_loss_that_is_not_finite_names_the_document(capsys, monkeypatch):
     monkeypatch.setattr(
         CorefModel, "forward", lambda model, _: {"link": model.proposer.by_width.sum() * torch.nan}
@@ -101,6 +109,7 @@ def test_a_loss_that_is_not_finite_names_the_document(capsys, monkeypatch):
     assert "not finite at step 1, on the document 'toy'" in capsys.readouterr().err
 
 
+@pytest.mark.slow
 def test_a_sweep_goes_on_after_a_job_that_diverges(tmp_path, capsys):
     rates = ["trainer.steps=3", "trainer.head_rate=1e30,1e-3", "hydra.sweep.dir=sweep"]
     assert main(["train", "-m", *SMOKE, *rates]) == 2
@@ -108,6 +117,7 @@ def test_a_sweep_goes_on_after_a_job_that_diverges(tmp_path, capsys):
     assert [file.parent.name for file in tmp_path.glob("sweep/*/metrics.json")] == ["1"]
 
 
+@pytest.mark.slow
 def test_a_checkpoint_outlives_its_run_and_its_corpus(tmp_path):
     coref_qa.write([toy.KILN], "kiln.jsonl")
     train(tmp_path / "run", "corpus=files", "corpus.train=kiln.jsonl", "corpus.dev=kiln.jsonl")
@@ -118,6 +128,7 @@ def test_a_checkpoint_outlives_its_run_and_its_corpus(tmp_path):
     assert before.spans and coref_qa.load("elsewhere")(toy.KILN).document.spans == before.spans
 
 
+@pytest.mark.slow
 def test_the_seed_decides_the_weights_and_gradient_checkpointing_does_not(tmp_path, monkeypatch):
     passes, forward = [], BertSelfAttention.forward
     monkeypatch.setattr(BertSelfAttention, "forward", lambda *a, **k: passes.append(name) or forward(*a, **k))
@@ -130,6 +141,7 @@ def test_the_seed_decides_the_weights_and_gradient_checkpointing_does_not(tmp_pa
     )
 
 
+@pytest.mark.slow
 def test_mixed_precision_follows_full_precision(tmp_path):
     recipe = [*corpus_of(toy.KILN), "trainer.steps=100", "trainer.eval_every=null", "trainer.head_rate=0.01"]
     full, mixed = (train(tmp_path / name, *recipe, f"trainer.precision={name}") for name in ("fp32", "bf16"))
@@ -140,6 +152,7 @@ def test_mixed_precision_follows_full_precision(tmp_path):
         assert (found["proposer_recall"], found["dev"]["conll"]) == pytest.approx((100, 100))
 
 
+@pytest.mark.slow
 def test_wandb_records_a_sweep_offline(tmp_path):
     stage = ["stages=[squad]", *question_stage("squad", tmp_path, 1), "tracker=wandb", "trainer.steps=2"]
     assert (
@@ -158,6 +171,7 @@ def test_wandb_records_a_sweep_offline(tmp_path):
     assert rows and all("</mention>" in row["query"] and row["answer"] for row in rows)
 
 
+@pytest.mark.slow
 def test_optuna_keeps_the_trial_with_the_best_dev_score(tmp_path):
     search = ["-m", "hydra/sweeper=search", "hydra.sweeper.n_trials=3", "hydra.sweep.dir=search"]
     assert main(["train", *search, *SMOKE, "trainer.steps=8", "linker.train_queries=12"]) == 0
@@ -187,6 +201,7 @@ def test_a_missing_extra_says_what_to_install(choice, file, extra, monkeypatch, 
 @pytest.mark.parametrize(
     "override", ["linker.direction=up", "+reader.layers=2", "proposer.ratio=0", "encoder.window=wide"]
 )
+@pytest.mark.slow
 def test_a_bad_value_fails_before_the_corpus_or_the_encoder_is_looked_for(override, capsys):
     absent = ["corpus=litbank", "encoder=custom", "encoder.name=./absent"]
     assert main(["train", *absent, override]) == 2
@@ -223,6 +238,7 @@ def test_a_bad_value_fails_before_the_corpus_or_the_encoder_is_looked_for(overri
         ("stages=[quorf]", "stages/quorf"),
     ],
 )
+@pytest.mark.slow
 def test_a_mistake_is_one_message(override, cause, capsys):
     assert main(["train", "experiment=smoke", *override.split()]) == 2
     message = capsys.readouterr().err

@@ -13,12 +13,12 @@ _AT_A_TIME = 64  # windows
 
 
 def ranked_answers(reader: ExtractiveReader, document: Document, question: str) -> list[tuple[Span, float]]:
-    """Spans that beat "no answer" and do not overlap a better one, best first, with their scores."""
+    """Spans within a sentence that beat "no answer" and overlap no better one, with scores, best first."""
     found: list[tuple[float, Span]] = []
-    windows = _windows(reader, document)
+    windows, sentence_ends = _windows(reader, document), [end for _, end in document.sentences]
     while few := list(islice(windows, _AT_A_TIME)):
         for read in reader([(question, window) for window in few]):
-            spans, scores = read.every_span([])
+            spans, scores = read.every_span(sentence_ends)
             spans, scores = spans[scores > 0], scores[scores > 0]
             found += [(score, (a, b)) for score, (a, b) in zip(scores.tolist(), spans.tolist(), strict=True)]
     best: list[tuple[Span, float]] = []

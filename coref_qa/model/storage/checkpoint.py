@@ -46,7 +46,7 @@ class Config:
     calibration: tuple[float, float] = UNCALIBRATED
     reread_calibration: tuple[float, float] = UNCALIBRATED
     first_pass: str | None = None
-    trained_on: dict[str, list[str]] = field(default_factory=dict)
+    trained_on: dict[str, list[str]] = field(default_factory=lambda: {UNKNOWN: []})
 
 
 def stored_weights(model: CorefModel, config: Config) -> dict[str, Tensor]:

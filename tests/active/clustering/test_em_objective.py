@@ -37,6 +37,7 @@ def answered(seed, *, careful, between=1.0, across=False):
 @pytest.mark.parametrize(
     ("careful", "between", "across"), [(True, 1, False), (True, 0, False), (False, 1, False), (True, 1, True)]
 )
+@pytest.mark.slow
 def test_j_never_falls_across_em_steps(careful, between, across):
     moves = {"assign": 0, "choose_medoids": 0}
     for seed in range(12):

@@ -32,6 +32,7 @@ def metrics(tmp_path):
     return json.loads((tmp_path / "run/metrics.json").read_text())
 
 
+@pytest.mark.slow
 def test_a_run_writes_its_curves_metric_and_plot(active, tmp_path, capsys):
     assert active("tune=true") == 0
     found = metrics(tmp_path)
@@ -49,6 +50,7 @@ def test_a_run_writes_its_curves_metric_and_plot(active, tmp_path, capsys):
     assert "'story0' is also asked about" in capsys.readouterr().err
 
 
+@pytest.mark.slow
 def test_the_configs_match_the_code():
     files = Path(__file__).parents[3].glob("conf/strategy/*.yaml")
     names = {
@@ -69,11 +71,13 @@ def test_the_configs_match_the_code():
         ("unseen=test", "no text in a split"),
     ],
 )
+@pytest.mark.slow
 def test_mistakes_exit_with_their_cause(active, capsys, override, cause):
     assert active(override) == 2
     assert cause in capsys.readouterr().err
 
 
+@pytest.mark.slow
 def test_a_model_chooses_questions_and_learns_the_answers(active, tmp_path, capsys):
     checkpoint.save(toy.untrained(), checkpoint.Config(toy.blueprint(), standalone=True), tmp_path / "old")
     more = ["strategy=model-uncertainty", "encoder=tiny", "trainer.precision=fp32", "trainer.head_rate=3e-3"]
@@ -96,6 +100,7 @@ def test_a_model_chooses_questions_and_learns_the_answers(active, tmp_path, caps
 
 
 @pytest.mark.parametrize(("questions", "guess_weight"), [(9, 1.0), (9, 0.0), (0, 1.0)])
+@pytest.mark.slow
 def test_fine_tuning_learns_the_answers_and_never_sees_the_gold_clusters(
     active, tmp_path, toy_folder, monkeypatch, questions, guess_weight
 ):

@@ -55,6 +55,7 @@ def spanbert(tmp_path):
 
 
 @pytest.mark.parametrize("choice", choices("encoder", "proposer", "reader", "linker"))
+@pytest.mark.slow
 def test_every_choice_builds_and_its_loss_reaches_every_weight(choice):
     model = toy.untrained(choice, "encoder.name=tiny", "encoder.pretrained=false", "encoder.revision=null")
     before = sum(model(toy.PARSED_KILN).values())
@@ -91,6 +92,7 @@ def test_a_vocabulary_of_unknown_casing_is_refused(spanbert):
         ("mpnet", False),
     ],
 )
+@pytest.mark.slow
 def test_other_families_train_and_ignore_padding(family, copied, reader, tmp_path):
     ids = dict.fromkeys(("bos_token_id", "eos_token_id", "cls_token_id", "sep_token_id"), 2)
     folder = folder_of(AutoModel.from_config(AutoConfig.for_model(family, **SHAPE, **ids)), tmp_path)

@@ -60,6 +60,7 @@ def square(blocks):
 
 
 @pytest.mark.parametrize("name", LINKERS)
+@pytest.mark.slow
 def test_every_linker_overfits_saves_and_reloads(trained, name):
     model, folder = trained(name)
     with torch.no_grad():
@@ -77,6 +78,7 @@ def test_every_linker_overfits_saves_and_reloads(trained, name):
 
 
 @pytest.mark.parametrize("name", [*LINKERS, "pair linker.sampling=all"])
+@pytest.mark.slow
 def test_every_linker_learns_links_that_distance_does_not_tell(name):
     model = toy.learn(toy.untrained(*f"linker={name}".split(), "proposer=gold"), toy.SEEN, steps=100)
     for document in toy.UNSEEN:
@@ -109,6 +111,7 @@ def test_a_baseline_takes_corrections_and_explains_itself(trained, name):
 
 
 @pytest.mark.parametrize("name", BASELINES)
+@pytest.mark.slow
 def test_an_excerpt_with_no_mentions_still_trains(name):
     model = toy.untrained(f"linker={name}", "proposer=gold")
     loss = sum(model(toy.labelled("It rained .")).values())
@@ -285,6 +288,7 @@ def test_features_carries_agreement_over_to_names_that_it_never_saw():
         ("proposer=rules proposer.drop_predicates=maybe", "drop_predicates='maybe'"),
     ],
 )
+@pytest.mark.slow
 def test_a_bad_value_is_named(overrides, cause):
     with pytest.raises(CorefError, match=cause):
         toy.untrained(*overrides.split())

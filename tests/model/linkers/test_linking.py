@@ -37,6 +37,7 @@ def test_each_reader_overfits_a_small_document(trained):
     # An untrained transformer takes a while to learn to attend to the joint reader's query.
     [("reader=shared", 150), ("reader.query_layers=0", 150), ("reader=joint", 450)],
 )
+@pytest.mark.slow
 def test_each_reader_learns_links_with_no_help_from_pair_features(reader, steps):
     """On one document, those features can learn every link by its distance."""
     model = toy.untrained(reader, "proposer=gold", "linker.pair_features=false")
@@ -45,6 +46,7 @@ def test_each_reader_learns_links_with_no_help_from_pair_features(reader, steps)
         assert examine(model, document, singletons=True).response.spans == document.spans
 
 
+@pytest.mark.slow
 def test_agreement_is_no_hard_filter():
     document = toy.labelled("[1 A student ] said [1 they ] left .", "[2 The firm ] said [2 they ] won .")
     model = toy.overfit(toy.untrained(), document, steps=60)
@@ -125,6 +127,7 @@ def test_the_loss_matches_a_case_worked_on_paper():
 @pytest.mark.parametrize("reader", READERS)
 @pytest.mark.parametrize("words", [["Rain"], ["Rain", "fell", "."]])
 @pytest.mark.parametrize("floor", [0.01, 0.999])
+@pytest.mark.slow
 def test_a_document_with_no_clusters_has_a_finite_loss(reader, words, floor):
     model = toy.untrained(reader, f"proposer.min_probability={floor}").train()
     loss = sum(model(Document.from_words([words])).values())

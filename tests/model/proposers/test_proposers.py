@@ -39,6 +39,7 @@ def saved(folder, *overrides, document=PARSED, steps=40):
 
 
 @pytest.mark.parametrize("name", ["span", "classifiers"])
+@pytest.mark.slow
 def test_a_proposer_learns_to_find_mentions_in_new_places(name):
     model = toy.learn(toy.untrained(f"proposer={name}"), toy.SEEN, steps=250, link=False)
     for document in toy.UNSEEN:
@@ -146,6 +147,7 @@ def test_a_word_with_a_space_keeps_its_place_in_the_parse():
     assert toy.untrained("proposer=rules").link([document])[0].spans.tolist() == [[0, 1], [2, 4]]
 
 
+@pytest.mark.slow
 def test_rules_train_and_predict_and_ask_for_a_parse(tmp_path):
     resolver = coref_qa.load(saved(tmp_path, "proposer=rules"), precision="bf16")
     assert resolver(PARSED).document.spans == KILN.spans
@@ -188,6 +190,7 @@ def test_rules_use_the_named_pipeline_where_there_is_no_parse(tmp_path):
             model.link([document])
 
 
+@pytest.mark.slow
 def test_a_gold_model_links_given_mentions_and_refuses_to_find_them(tmp_path):
     folder = saved(tmp_path, "proposer=gold", "linker=c2f")
     resolver, mentions = coref_qa.load(folder, precision="fp32"), [m for c in KILN.clusters for m in c]

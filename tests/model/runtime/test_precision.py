@@ -17,7 +17,9 @@ CPU = torch.device("cpu")
 needs_int8 = pytest.mark.skipif(not precision._has_int8(CPU), reason="int8 needs an x86 CPU with AVX2")
 
 
-@pytest.fixture(scope="module", params=["default", "fast"])
+@pytest.fixture(
+    scope="module", params=[pytest.param(name, marks=pytest.mark.network) for name in ("default", "fast")]
+)
 def plain(request):
     texts = [document.text for document in documents(corpus()["dev"])]
     return (
@@ -28,6 +30,7 @@ def plain(request):
 
 
 @pytest.mark.parametrize("name", ["bf16", pytest.param("int8", marks=needs_int8)])
+@pytest.mark.slow
 def test_a_faster_precision_keeps_the_links_of_fp32(plain, name):
     model, texts, expected = plain
     found = coref_qa.load(model, device="cpu", precision=name).pipe(texts)

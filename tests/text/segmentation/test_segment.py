@@ -132,6 +132,7 @@ def test_any_text_and_any_boundaries_give_a_valid_document(text, spans):
 @pytest.mark.parametrize(
     "unit", ["a", "(", ".", "-", "!?", "a:", "a.", "a@b/", "'s", "é", "🇮", "\u200b", "[1]"]
 )
+@pytest.mark.slow
 def test_a_huge_word_is_covered(unit):
     document = segment(f"See http://{unit * (50_000 // len(unit))}. {unit * (50_000 // len(unit))} She left.")
     assert_valid(document)
@@ -211,6 +212,7 @@ def test_sentences_of_given_words():
     assert (sentences_of([]), sentences_of([" "])) == ([], [(0, 1)])
 
 
+@pytest.mark.slow
 def test_spacy_is_imported_late_and_without_torch():
     script = """
         import importlib.util, sys
