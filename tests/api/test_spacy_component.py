@@ -27,6 +27,7 @@ def test_clusters_and_resolved_text_land_on_the_doc(nlp):
     assert [clusters(doc) for doc in nlp.pipe(["", TEXT, " \n"])] == [{}, CLUSTERS, {}]
 
 
+@pytest.mark.network
 def test_the_hosts_tokens_and_sentences_are_used(nlp):
     words = ["Orla Venn", "fixed", "the kiln", ".", "She", "sold", "it", "."]
     doc = nlp(Doc(nlp.vocab, words=words, sent_starts=[i % 4 == 0 for i in range(8)]))
@@ -34,6 +35,7 @@ def test_the_hosts_tokens_and_sentences_are_used(nlp):
     assert [(span.start, span.end) for span in doc.spans["coref_clusters_1"]] == [(0, 1), (4, 5)]
 
 
+@pytest.mark.network
 def test_clusters_survive_serialising_and_merging(nlp):
     doc = nlp(TEXT)
     (from_bin,) = DocBin().from_bytes(DocBin(docs=[doc], store_user_data=True).to_bytes()).get_docs(nlp.vocab)
@@ -45,6 +47,7 @@ def test_clusters_survive_serialising_and_merging(nlp):
     assert [[doc.text[start:end] for start, end in c] for c in doc._.coref_clusters] == [*CLUSTERS.values()]
 
 
+@pytest.mark.network
 def test_a_second_run_leaves_no_stale_clusters(nlp):
     doc = nlp.make_doc(TEXT)
     doc.spans["coref_clusters_9"], doc.spans["mine"] = [doc[0:1]], [doc[0:1]]
