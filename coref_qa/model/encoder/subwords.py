@@ -31,7 +31,7 @@ _TREEBANK = {
     "/.": ".",
     "/?": "?",
 }
-_CLINGS = re.compile(r"[.,;:!?)\]%]+|'(s|m|d|re|ve|ll)|n't", re.IGNORECASE)
+CLINGS = re.compile(r"[.,;:!?)\]%]+|'(s|m|d|re|ve|ll)|n't", re.IGNORECASE)
 
 
 def plain(word: str) -> str:
@@ -68,6 +68,6 @@ class Subwords:
 
     def _split(self, word: str) -> list[int]:
         # Byte-level vocabularies mark the space before a word; punctuation has none in running text.
-        spaced = word if _CLINGS.fullmatch(word) else f" {word}"
+        spaced = word if CLINGS.fullmatch(word) else f" {word}"
         ids = self._splitter.encode(spaced, add_special_tokens=False).ids[:MAX_PIECES]
         return [self.unknown if piece in self._control else piece for piece in ids] or [self.unknown]

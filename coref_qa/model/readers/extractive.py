@@ -68,7 +68,6 @@ class ExtractiveReader(nn.Module):
         self.splitter.no_padding()
         self.splitter.no_truncation()
         self.padding, config = tokenizer.pad_token_id or 0, self.transformer.config
-        self.hidden: int = config.hidden_size
         self.typed = getattr(config, "type_vocab_size", 1) > 1
         # RoBERTa's positions start at 2.
         self.longest = min(_LONGEST, getattr(config, "max_position_embeddings", _LONGEST + 2) - 2)

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 
 from coref_qa.document import Document, Span
 from coref_qa.model.contracts import CLOSE, OPEN
-from coref_qa.model.encoder.subwords import plain
+from coref_qa.model.encoder.subwords import CLINGS, plain
 
 _GAP = " ... "
-_CLINGS = re.compile(r"[.,;:!?)\]%]+|'(?:s|m|d|re|ve|ll)|n't", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -29,7 +28,7 @@ class Passage:
             spelling, name = plain(document.words[word]) or "_", speaker(document, word)
             if previous is not None and word > previous + 1:
                 text += _GAP
-            elif previous is not None and (name != voice or not _CLINGS.fullmatch(spelling)):
+            elif previous is not None and (name != voice or not CLINGS.fullmatch(spelling)):
                 text += " "
             text += name if name != voice else ""
             offsets.append((len(text), len(text) + len(spelling)))
@@ -45,5 +44,5 @@ def speaker(document: Document, word: int) -> str:
 
 def as_text(query: str) -> str:
     """A ``Query``'s words as running text, with the markers spelt out."""
-    text = re.sub(rf" (?=(?:{_CLINGS.pattern})(?: |$))", "", query, flags=re.IGNORECASE)
+    text = re.sub(rf" (?=(?:{CLINGS.pattern})(?: |$))", "", query, flags=re.IGNORECASE)
     return text.replace(OPEN, "<mention>").replace(CLOSE, "</mention>")
