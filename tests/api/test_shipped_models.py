@@ -23,6 +23,8 @@ ROOT = Path(__file__).parents[2]
 PASSAGE = (ROOT / "coref_qa" / "samples" / "passage.txt").read_text("utf-8")
 NAMES = ["corefqa", "default", "fast", "literary"]
 
+pytestmark = pytest.mark.network
+
 
 def test_the_weights_keep_to_their_budget():
     sizes = {file.parent.name: file.stat().st_size / 1e6 for file in SHIPPED.glob(f"*/{checkpoint.WEIGHTS}")}
@@ -128,8 +130,6 @@ def test_each_model_loads_from_a_wheel(tmp_path):
         archive.extractall(site)
     program = f"""
 import json, coref_qa
-
-pytestmark = pytest.mark.network
 found = [coref_qa.load(name, precision="fp32")("Tibor said that he won.").clusters[0] for name in {NAMES}]
 print(json.dumps([coref_qa.__file__, [[mention.text for mention in cluster] for cluster in found]]))
 """
