@@ -9,7 +9,6 @@ import json
 import random
 import subprocess
 import sys
-from collections.abc import Sequence
 from http.client import HTTPConnection
 from pathlib import Path
 from statistics import median, quantiles
@@ -26,11 +25,11 @@ VERBS = ["met", "thanked", "followed", "called", "paid", "warned", "visited", "a
 ENDINGS = ["late that evening", "before the storm", "after work again", "early next morning"]
 
 
-def generate(documents: int, words: int, mentions: int) -> tuple[list[Document], list[int]]:
+def generate(documents: int, words: int, mentions: int) -> tuple[list[Document], dict[tuple, int]]:
     """Documents that each stop at so many words or mentions, and each mention's entity."""
     rng = random.Random(0)
     names = [["".join(rng.sample(SYLLABLES, 3)).title() for _ in range(2)] for _ in range(40 + 5 * documents)]
-    made, entities = [], []
+    made, entities = [], {}
     for number in range(documents):
         cast = rng.sample(range(len(names)), 40 if documents == 1 else 10)
         sentences, spans, seen, length = [], [], set(), 0
@@ -44,7 +43,7 @@ def generate(documents: int, words: int, mentions: int) -> tuple[list[Document],
                     *wording,
                     *([*rng.choice(ENDINGS).split(), "."] if role else [rng.choice(VERBS)]),
                 ]
-                entities.append(entity)
+                entities[number, *spans[-1]] = entity
                 seen.add(entity)
             sentences.append(sentence)
             length += len(sentence)
@@ -60,27 +59,32 @@ def post(connection: HTTPConnection, path: str, body: dict[str, Any]) -> dict[st
     return reply["state"]
 
 
-def measure(connection: HTTPConnection, mode: str, entities: Sequence[int], answers: int) -> list[float]:
+def measure(connection: HTTPConnection, mode: str, entities: dict[tuple, int], answers: int) -> list[float]:
     view, times = {"mode": mode}, []
     state = post(connection, "/state", view)
-    while (question := state["question"]) and len(times) < answers:
-        mention = question["a"]["id"]
-        others = [other["id"] for other in question.get("choices") or [question["b"]]]
-        right = [other for other in others if entities[other] == entities[mention]][:1]
-        entry = {
-            "mode": mode,
-            "verdict": "yes" if right else "no",
-            "mention": mention,
-            "others": right or others,
-        }
-        body = {"checksum": state["checksum"], "revision": state["revision"], "entry": entry, "view": view}
+    while len(times) < answers and (action := decide(state, entities, len(times))):
+        body = {"identity": state["identity"], "revision": state["revision"], "tab": "", "view": view}
         start = perf_counter()
-        state = post(connection, "/log", body)
+        state = post(connection, "/log", body | {"action": {"mode": mode, **action}})
         times.append(1000 * (perf_counter() - start))
     return times
 
 
-def run(documents: list[Document], entities: list[int], flags: list[str], answers: int) -> None:
+def decide(state: dict[str, Any], entities: dict[tuple, int], done: int) -> dict[str, Any] | None:
+    """The right answer to the question. In the whole text, a move to another entity, right or not."""
+    if sheet := state.get("sheet"):
+        mention = sheet["mentions"][done % len(sheet["mentions"])]
+        target = sheet["entities"][mention["entity"] - 1]
+        return {"verb": "move", "mentions": [mention["id"]], "targets": [target["id"]], "guessed": True}
+    if not (question := state["question"]):
+        return None
+    mention = question["a"]["id"]
+    others = [other["id"] for other in question.get("choices") or [question["b"]]]
+    right = [other for other in others if entities[tuple(other)] == entities[tuple(mention)]][:1]
+    return {"verb": "yes" if right else "no", "mentions": [mention], "targets": right or others}
+
+
+def run(documents: list[Document], entities: dict[tuple, int], flags: list[str], answers: int) -> None:
     words = sum(len(document.words) for document in documents)
     print(f"documents: {len(documents)}, words: {words:,}, mentions: {len(entities):,}", *flags, flush=True)
     with TemporaryDirectory() as folder:
@@ -95,12 +99,12 @@ def run(documents: list[Document], entities: list[int], flags: list[str], answer
                     raise SystemExit(server.stderr.read())
                 print(f"  ready after {perf_counter() - start:.1f} s")
                 connection = HTTPConnection(urlsplit(address).netloc)
-                for mode in ("pair", "cluster"):
+                for mode in ("pair", "cluster", "document"):
                     times = measure(connection, mode, entities, answers)
                     slow = quantiles(times, n=20, method="inclusive")[-1]
                     figures = f"median {median(times):.0f} ms, 95th percentile {slow:.0f} ms"
                     print(
-                        f"  {mode:<8}{len(times)} answers: {figures}, slowest {max(times):.0f} ms", flush=True
+                        f"  {mode:<9}{len(times)} answers: {figures}, slowest {max(times):.0f} ms", flush=True
                     )
             finally:
                 server.kill()

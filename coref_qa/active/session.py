@@ -1,6 +1,6 @@
 """Asking about pairs of mentions, and clustering from the answers."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from operator import index
 from os import PathLike
 
@@ -134,6 +134,16 @@ class Session:
         number, pair = self._local(i, j)
         self._pools[number].ledger.skipped.add(pair)
         self._offers.pop(number, None)
+
+    def restrict(self, allowed: Callable[[Ints, Ints], np.ndarray]) -> None:
+        """From now on ask only about the pairs that ``allowed`` flags, given two arrays of mentions."""
+
+        def shifted(first: int) -> Callable[[Ints, Ints], np.ndarray]:
+            return lambda i, j: allowed(i + first, j + first)
+
+        for pool, first in zip(self._pools, self._first, strict=False):
+            pool.allowed = shifted(first)
+        self._offers.clear()
 
     def withdraw(self, i: int, j: int) -> None:
         """Undo an answer or a skip."""

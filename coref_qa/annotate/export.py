@@ -3,22 +3,23 @@
 import json
 import shutil
 import sys
-from dataclasses import replace
+from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal, NamedTuple
 
+from coref_qa.annotate import corpus
 from coref_qa.annotate.project import Project
 from coref_qa.annotate.times import summarise
-from coref_qa.document import Document, Span
 from coref_qa.errors import CorefError, locate
 from coref_qa.formats.writing import SUFFIXES, WRITABLE, Writer, text_file
 
-Clusters = Literal["confirmed", "completed"]
-TARGETS = (*WRITABLE, "metric", "times")
+Clusters = Literal["confirmed", "completed", "finished"]
+TARGETS = (*WRITABLE, "training", "metric", "times")
 _MEANINGS = {
     "confirmed": "only the links that the answers make; every other mention stands alone",
-    "completed": "the links that the answers make, and the learner's guesses for the rest",
+    "completed": "the links that the answers make, and the guesses for the rest",
+    "finished": "only the documents that are marked as done",
 }
 
 
@@ -41,6 +42,8 @@ def export(project: Project, to: str, which: Clusters, path: Path | None) -> Rep
     if to not in TARGETS:
         raise CorefError(f"cannot export {to!r}; choose from {', '.join(TARGETS)}")
     answers = f"answers: {len(project.ledger.standing):,}"
+    if to == "training":
+        return _training(project, path, check)
     if to not in WRITABLE:
         text = _metric(project) if to == "metric" else json.dumps(summarise(project.ledger), indent=2) + "\n"
         if path is None:
@@ -51,18 +54,31 @@ def export(project: Project, to: str, which: Clusters, path: Path | None) -> Rep
                 stream.write(text)
         return Report(f"Exported {'the learned metric' if to == 'metric' else 'the times'} ({answers}).", [])
 
-    clusters = project.ledger.clusters() if which == "confirmed" else project.completed()
-    documents, writer = _documents(project, clusters, which), Writer(to, check)
+    clusters, finished = (
+        project.clusters(guessed=which == "completed"),
+        [*filter(project.finished, project.numbers)],
+    )
+    if which == "finished":
+        if not finished:
+            raise CorefError(
+                "no document is finished; mark one as done in the page, or export other clusters"
+            )
+        clusters = [kept for cluster in clusters if (kept := [m for m in cluster if project.finished(m[0])])]
+    documents, writer = corpus.clustered(project, clusters, which), Writer(to, check)
+    if which == "finished":
+        documents = [documents[number] for number in finished]
     if path is None:
         writer.dump(documents, sys.stdout)
     else:
         writer.save(documents, path)
     if to != "jsonl":
-        places = project.store.places
-        shared = sum(places[cluster[0]][0] != places[cluster[-1]][0] for cluster in clusters)
+        shared = sum(cluster[0][0] != cluster[-1][0] for cluster in clusters)
         writer.losses.add("links between documents, which jsonl keeps; clusters split by document", shared)
+        named = sum(bool(project.labels(cluster[0][0]).name(cluster)) for cluster in clusters)
+        writer.losses.add("the names of entities, which jsonl keeps; entities that lose theirs", named)
     alone = sum(len(cluster) == 1 for cluster in clusters)
     counts = f"{answers}, clusters of two or more: {len(clusters) - alone:,}, mentions alone: {alone:,}"
+    counts += f", documents finished: {len(finished):,} of {len(project.numbers):,}"
     return Report(
         f"Exported the {which} clusters: {_MEANINGS[which]} ({counts}).",
         [f"{to} cannot hold {what}: {count}" for what, count in writer.losses.counts.items()],
@@ -70,11 +86,11 @@ def export(project: Project, to: str, which: Clusters, path: Path | None) -> Rep
 
 
 def download(project: Project, to: str, which: Clusters) -> tuple[str, bytes, Report]:
-    """The same as one file's name and content. brat's folder is zipped."""
+    """The same as one file's name and content. A folder is zipped."""
     with TemporaryDirectory() as folder:
         path = Path(folder, "export")
         report = export(project, to, which, path)
-        if to == "brat":
+        if path.is_dir():
             content, suffix = Path(shutil.make_archive(str(path), "zip", path)).read_bytes(), ".zip"
         else:
             content, suffix = path.read_bytes(), SUFFIXES.get(to, ".json")
@@ -84,22 +100,22 @@ def download(project: Project, to: str, which: Clusters) -> tuple[str, bytes, Re
 def _metric(project: Project) -> str:
     with TemporaryDirectory() as folder:
         path = Path(folder, "metric.json")
-        project.session.save_metric(path)
+        project.learner().session.save_metric(path)
         return path.read_text(encoding="utf-8")
 
 
-def _documents(project: Project, clusters: list[list[int]], which: Clusters) -> list[Document]:
-    store = project.store
-    found: list[dict[int, list[Span]]] = [{} for _ in store.documents]
-    for entity, cluster in enumerate(clusters):
-        for mention in cluster:
-            number, start, end = store.places[mention]
-            found[number].setdefault(entity, []).append((start, end))
-    documents = []
-    for document, entities in zip(store.documents, found, strict=True):
-        note: dict[str, object] = {"clusters": which}
-        if store.settings.across:
-            note["entities"] = sorted(entities, key=entities.__getitem__)
-        clustered = document.with_clusters(entities.values())
-        documents.append(replace(clustered, meta={**document.meta, "annotation": note}))
-    return documents
+def _training(project: Project, folder: Path | None, check: Callable[[Path], None]) -> Report:
+    if folder is None or folder.is_file():
+        raise CorefError(
+            "training is two files, train.jsonl and dev.jsonl, so it needs a folder to write to (-o)"
+        )
+    train, dev, untaught = corpus.training(project)
+    for name, documents in (("train", train), ("dev", dev)):
+        Writer("jsonl", check).save(documents, folder / f"{name}.jsonl")
+    partial = sum("partial" in document.meta for document in train)
+    counts = f"finished documents: {len(train) - partial:,}, partly labelled: {partial:,}"
+    loss = f'answers "no" about a span that nobody has confirmed as a mention are not taught: {untaught}'
+    return Report(
+        f"Exported only what is confirmed, as train.jsonl ({counts}) and dev.jsonl (finished: {len(dev):,}).",
+        [loss] * bool(untaught),
+    )

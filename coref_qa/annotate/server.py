@@ -12,9 +12,10 @@ import uvicorn
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 
+from coref_qa.annotate.answers import Conflict
 from coref_qa.annotate.export import Clusters, download
-from coref_qa.annotate.log import Entry
-from coref_qa.annotate.project import Conflict, Project, Stale
+from coref_qa.annotate.log import Action
+from coref_qa.annotate.project import Project, Stale
 from coref_qa.annotate.view import Screen, View
 from coref_qa.errors import CorefError
 
@@ -32,12 +33,15 @@ _HEADERS = {
 
 @dataclass(frozen=True)
 class Submission:
-    """An entry, the project and revision that the tab was showing, and what it wants to see next."""
+    """An action, what the tab was showing when it was taken, and what the tab wants to see next."""
 
-    checksum: str
+    identity: str
     revision: int
-    entry: Entry
+    tab: str
+    action: Action
     view: View
+    milliseconds: int = 0
+    seen: str | None = None
 
 
 def listen(port: int) -> socket.socket:
@@ -91,7 +95,7 @@ def make_app(project: Project) -> FastAPI:
     def state(view: View) -> Response:
         with lock:
             project.catch_up()
-            return _json({"state": Screen(project).state(view)})
+            return _json({"state": Screen(project, view).state()})
 
     @app.post("/log")
     def log(submission: Submission) -> Response:
@@ -109,22 +113,24 @@ def make_app(project: Project) -> FastAPI:
     return app
 
 
-def _submit(project: Project, submission: Submission) -> Response:
-    if submission.checksum != project.store.checksum:
+def _submit(project: Project, sent: Submission) -> Response:
+    if sent.identity != project.store.identity:
         # A tab left open meets the next project that is served on its port.
         return _json({"error": "Not stored: this tab shows another project. Reload it."}, 409)
+    screen = Screen(project, sent.view)  # a view that makes no sense is refused before anything is stored
     try:
-        project.submit(submission.revision, submission.entry)
+        project.submit(
+            sent.revision, sent.action, milliseconds=sent.milliseconds, tab=sent.tab, seen=sent.seen
+        )
     except Conflict as conflict:
-        screen = Screen(project)
-        chain = [screen.statement(answer) for answer in conflict.chain]
-        return _json({"conflict": {"claim": screen.statement(conflict.claim), "chain": chain}}, 409)
+        return _json({"conflict": screen.conflict(conflict)}, 409)
     except Stale as error:
-        state = Screen(project).state(submission.view)
-        return _json({"error": f"Not stored: {error}. This is the current question.", "state": state}, 409)
+        return _json(
+            {"error": f"Not stored: {error}. This is how it stands now.", "state": screen.state()}, 409
+        )
     except CorefError as error:
-        return _json({"error": f"Not accepted: {error}."}, 400)
-    return _json({"state": Screen(project).state(submission.view)})
+        return _json({"error": f"Not stored: {error}."}, 400)
+    return _json({"state": screen.state()})
 
 
 def _refusal(method: str, path: str, headers: Mapping[str, str]) -> str | None:

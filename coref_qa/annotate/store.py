@@ -1,39 +1,23 @@
-"""The project file: one SQLite database of settings, documents, mentions and an append-only log."""
+"""The project file: one SQLite database of settings, documents, mentions, guesses and an append-only log."""
 
 from __future__ import annotations
 
 import json
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from hashlib import sha256
 from pathlib import Path
 
-from coref_qa.annotate.log import Entry
+from coref_qa.annotate import schema
+from coref_qa.annotate.guesses import Guess, Guesses
+from coref_qa.annotate.labels import Place
+from coref_qa.annotate.log import Action, Entry, tuples
 from coref_qa.document import Document, Span
 from coref_qa.errors import CorefError, locate
 
-VERSION = 1
-APPLICATION_ID = int.from_bytes(b"CQAP")
-_SCHEMA = (
-    "CREATE TABLE project (settings TEXT NOT NULL, checksum TEXT NOT NULL)",
-    "CREATE TABLE documents (number INTEGER PRIMARY KEY, document TEXT NOT NULL)",
-    "CREATE TABLE mentions (number INTEGER PRIMARY KEY, document INTEGER NOT NULL,"
-    " start_word INTEGER NOT NULL, end_word INTEGER NOT NULL)",
-    "CREATE TABLE log (number INTEGER PRIMARY KEY, mode TEXT NOT NULL, verdict TEXT NOT NULL,"
-    " mention INTEGER, others TEXT NOT NULL, withdrawn TEXT NOT NULL, milliseconds INTEGER NOT NULL,"
-    " stored_at TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP)",
-    *(
-        f"CREATE TRIGGER no_{action.lower()} BEFORE {action} ON log"
-        " BEGIN SELECT RAISE(ABORT, 'the log is append-only'); END"
-        for action in ("UPDATE", "DELETE")
-    ),
-)
 _FIELDS = ("id", "text", "offsets", "sentences", "speakers", "tokenized", "meta")
-
-Place = tuple[int, int, int]
-"""A mention's document, first word and exclusive last word."""
 
 
 @dataclass(frozen=True)
@@ -47,48 +31,59 @@ class Settings:
     seed: int = 0
 
 
+@dataclass(frozen=True)
+class Batch:
+    """What one command puts in a project. Documents give their mentions, but not their grouping.
+
+    Attributes:
+        groupings: For each document a digest of its clusters in the file, by which an edit is noticed.
+        guesses: By the document's number in the project, what ``model`` made of it.
+    """
+
+    documents: Sequence[Document] = ()
+    groupings: Mapping[str, str] = field(default_factory=dict)
+    model: str | None = None
+    guesses: Mapping[int, Mapping[Place, Guess]] = field(default_factory=dict)
+
+
 def spans_of(document: Document) -> list[Span]:
     return sorted(span for cluster in document.spans for span in cluster)
 
 
-def create(path: Path, documents: Sequence[Document], settings: Settings) -> None:
-    """Write a new project in one transaction. The documents' mentions are kept, but not their grouping."""
-    # ASCII-only JSON also carries half a surrogate pair, which SQLite's text cannot.
-    records = [json.dumps({name: getattr(document, name) for name in _FIELDS}) for document in documents]
-    places = [(number, *span) for number, document in enumerate(documents) for span in spans_of(document)]
+def create(path: Path, batch: Batch, settings: Settings) -> None:
+    """Write a new project in one transaction."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    with _explained(path), closing(_connect(path, "rwc")) as database:
-        database.execute("BEGIN EXCLUSIVE")
+    with _explained(path), closing(_connect(path, "rwc")) as database, _transaction(database):
         if database.execute("SELECT 1 FROM sqlite_master").fetchone():
             raise CorefError(locate("already holds data, and is never overwritten", path))
-        for statement in (f"PRAGMA application_id = {APPLICATION_ID}", f"PRAGMA user_version = {VERSION}"):
-            database.execute(statement)
-        for statement in _SCHEMA:
-            database.execute(statement)
-        row = json.dumps(asdict(settings)), _checksum(records, places)
-        database.execute("INSERT INTO project VALUES (?, ?)", row)
-        database.executemany("INSERT INTO documents VALUES (?, ?)", enumerate(records))
-        database.executemany(
-            "INSERT INTO mentions VALUES (?, ?, ?, ?)", ((n, *p) for n, p in enumerate(places))
-        )
-        database.execute("COMMIT")
+        schema.make(database)
+        database.execute("INSERT INTO project VALUES (?, '')", [json.dumps(asdict(settings))])
+        _insert(database, batch, 0)
 
 
 class Store:
-    """An open project file. In ``documents`` each mention is a cluster of its own."""
+    """An open project file, which is brought up to today's version. With ``read_only``, only in memory.
 
-    def __init__(self, path: Path) -> None:
+    Attributes:
+        documents: With each given mention as a cluster of its own.
+        guesses: For each document, the latest.
+        added: The ids of the documents that came after the project was made.
+    """
+
+    def __init__(self, path: Path, *, read_only: bool = False) -> None:
         if not path.is_file():
             cause = (
                 "is a folder" if path.is_dir() else "no such project; give the files to annotate to start one"
             )
             raise CorefError(locate(cause, path))
-        self.path = path
+        self.path, self.migrated = path, False
+        self._loaded: object = None
         with _explained(path):
             self._database = _connect(path, "rw")
             try:
-                self._check()
-                self._load()
+                if self._check() < schema.VERSION:
+                    self._migrate(read_only)
+                self.refresh()
             except BaseException:
                 self.close()
                 raise
@@ -96,58 +91,93 @@ class Store:
     def close(self) -> None:
         self._database.close()
 
+    def refresh(self) -> bool:
+        """Take in documents and guesses that another command has added. True if there were any."""
+        with _explained(self.path), _transaction(self._database, "DEFERRED"):
+            state = self._database.execute("SELECT checksum, (SELECT max(number) FROM guesses) FROM project")
+            if (now := state.fetchall()) == self._loaded:
+                return False
+            self._load()
+            self._loaded = now
+        return True
+
+    def extend(self, batch: Batch) -> None:
+        with _explained(self.path), _transaction(self._database):
+            (count,) = self._database.execute("SELECT count(*) FROM documents").fetchone()
+            if count != len(self.documents):
+                raise CorefError(locate("another command has just added documents; try again", self.path))
+            _insert(self._database, batch, count)
+        self.refresh()
+
     def entries(self, after: int = 0) -> list[Entry]:
         """The log from entry ``after + 1`` on, whoever wrote it."""
-        query = "SELECT number, mode, verdict, mention, others, withdrawn, milliseconds FROM log"
+        query = "SELECT number, action, changes, milliseconds, tab FROM log WHERE number > ? ORDER BY number"
         with _explained(self.path):
-            rows = self._database.execute(f"{query} WHERE number > ? ORDER BY number", [after]).fetchall()
-            if [row[0] for row in rows] != list(range(after + 1, after + 1 + len(rows))):
-                raise damaged(self.path, "entries are missing from its log")
-            return [
-                Entry(mode, verdict, i, tuple(json.loads(others)), tuple(map(tuple, json.loads(gone))), time)
-                for _, mode, verdict, i, others, gone, time in rows
-            ]
+            rows = self._database.execute(query, [after]).fetchall()
+            schema.check_numbers([row[0] for row in rows], after)
+            return [Entry(_action(row[1]), tuples(json.loads(row[2])), *row[3:]) for row in rows]
 
     def append(self, number: int, entry: Entry) -> bool:
         """Put the entry on disk. False, with nothing written, if another writer has taken that number."""
-        lists = json.dumps(entry.others), json.dumps(entry.withdrawn)
         with _explained(self.path):
             written = self._database.execute(
-                "INSERT INTO log (number, mode, verdict, mention, others, withdrawn, milliseconds)"
-                " VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (number) DO NOTHING",
-                (number, entry.mode, entry.verdict, entry.mention, *lists, entry.milliseconds),
+                "INSERT INTO log (number, action, changes, milliseconds, tab) VALUES (?, ?, ?, ?, ?)"
+                " ON CONFLICT (number) DO NOTHING",
+                (number, *schema.row_of(entry)),
             )
         return written.rowcount == 1
 
-    def _check(self) -> None:
+    def _check(self) -> int:
         application, version = (self._pragma(name) for name in ("application_id", "user_version"))
-        if application != APPLICATION_ID:
+        if application != schema.APPLICATION_ID:
             raise _foreign(self.path)
-        if version not in range(1, VERSION + 1):
-            cause = f"has schema version {version}, and this coref-qa reads up to {VERSION}; upgrade coref-qa"
-            raise CorefError(locate(cause, self.path))
+        if version not in range(1, schema.VERSION + 1):
+            cause = f"has schema version {version}, and this coref-qa reads up to {schema.VERSION}"
+            raise CorefError(locate(f"{cause}; upgrade coref-qa", self.path))
         if (finding := self._pragma("quick_check")) != "ok":
-            raise damaged(self.path, str(finding).splitlines()[-1])
+            raise schema.Damage(str(finding).splitlines()[-1])
+        return int(version)
 
-    def _pragma(self, name: str) -> object:
+    def _migrate(self, in_memory: bool) -> None:
+        if in_memory:
+            with closing(self._database) as file:
+                self._database = sqlite3.connect(":memory:", isolation_level=None)
+                file.backup(self._database)
+        # One transaction: after a crash at any point, SQLite's journal restores the old file.
+        with _transaction(self._database):
+            if self._pragma("user_version") == 1:  # unless another process was quicker
+                _, places = self._verified()
+                schema.migrate(self._database, places, across=self.settings.across)
+                self.migrated = not in_memory
+
+    def _pragma(self, name: str) -> int | str:
         return self._database.execute(f"PRAGMA {name}").fetchone()[0]
 
-    def _load(self) -> None:
-        query = self._database.execute
-        settings, checksum = query("SELECT settings, checksum FROM project").fetchone()
-        records = [record for (record,) in query("SELECT document FROM documents ORDER BY number")]
-        self.places: list[Place] = list(
-            query("SELECT document, start_word, end_word FROM mentions ORDER BY number")
-        )
-        if checksum != _checksum(records, self.places):
-            raise damaged(self.path, "its documents or mentions have changed since it was made")
-        # Two annotators' projects may hold the same documents, and a tab must not pass from one to the other.
-        self.checksum = sha256(f"{checksum} {self.path.resolve().as_uri()}".encode()).hexdigest()
+    def _verified(self) -> tuple[list[str], list[Place]]:
+        settings, kept = self._database.execute("SELECT settings, checksum FROM project").fetchone()
+        records, places, checksum = schema.contents(self._database)
+        if kept != checksum:
+            raise schema.Damage("its documents or mentions have changed since they were stored")
         self.settings = Settings(**json.loads(settings))
+        return records, places
+
+    def _load(self) -> None:
+        query, (records, places) = self._database.execute, self._verified()
+        # Two annotators' projects may hold the same documents, and a tab must not pass from one to the other.
+        self.identity = sha256(f"{records[0]} {self.path.resolve().as_uri()}".encode()).hexdigest()
         singletons: list[list[list[Span]]] = [[] for _ in records]
-        for number, start, end in self.places:
+        for number, start, end in places:
             singletons[number].append([(start, end)])
         self.documents = [_document(r).with_clusters(s) for r, s in zip(records, singletons, strict=True)]
+        origins = query("SELECT grouping, added FROM documents ORDER BY number").fetchall()
+        self.groupings = {d.id: row[0] for d, row in zip(self.documents, origins, strict=True)}
+        self.added = {d.id for d, row in zip(self.documents, origins, strict=True) if row[1]}
+        self.guesses = [Guesses() for _ in records]
+        for round, number, model, spans in query(
+            "SELECT max(number), document, model, spans FROM guesses GROUP BY document"
+        ):
+            found = {span: Guess(*guess) for span, guess in tuples(json.loads(spans))}
+            self.guesses[number] = Guesses(found, json.loads(model), round)
 
 
 def damaged(path: Path, cause: object) -> CorefError:
@@ -158,12 +188,35 @@ def _foreign(path: Path) -> CorefError:
     return CorefError(locate("is not a coref-qa annotation project; give --project another file", path))
 
 
+def _insert(database: sqlite3.Connection, batch: Batch, first: int) -> None:
+    for number, document in enumerate(batch.documents, first):
+        # ASCII-only JSON also carries half a surrogate pair, which SQLite's text cannot.
+        record = json.dumps({name: getattr(document, name) for name in _FIELDS})
+        row = number, record, batch.groupings.get(document.id), first > 0
+        database.execute("INSERT INTO documents VALUES (?, ?, ?, ?)", row)
+        database.executemany(
+            "INSERT INTO mentions VALUES ((SELECT coalesce(max(number) + 1, 0) FROM mentions), ?, ?, ?)",
+            ((number, *span) for span in spans_of(document)),
+        )
+    for number, guesses in batch.guesses.items():
+        values = number, json.dumps(batch.model), json.dumps([*guesses.items()], separators=(",", ":"))
+        database.execute("INSERT INTO guesses VALUES (NULL, ?, ?, ?)", values)
+    database.execute("UPDATE project SET checksum = ?", [schema.contents(database)[2]])
+
+
 def _connect(path: Path, mode: str) -> sqlite3.Connection:
     # A rollback journal, unlike a write-ahead log, leaves every answer in the one file that people copy.
     uri = f"{path.resolve().as_uri()}?mode={mode}"
     database = sqlite3.connect(uri, uri=True, timeout=10, isolation_level=None, check_same_thread=False)
     database.execute("PRAGMA synchronous = EXTRA")
     return database
+
+
+@contextmanager
+def _transaction(database: sqlite3.Connection, lock: str = "EXCLUSIVE") -> Iterator[None]:
+    database.execute(f"BEGIN {lock}")
+    with database:
+        yield
 
 
 @contextmanager
@@ -179,12 +232,12 @@ def _explained(path: Path) -> Iterator[None]:
         if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_ERROR):
             raise damaged(path, error) from None
         raise CorefError(locate(f"the project cannot be used: {error}", path)) from None
-    except (ValueError, TypeError) as error:
+    except (schema.Damage, ValueError, TypeError, IndexError) as error:
         raise damaged(path, error) from None
 
 
-def _checksum(records: list[str], places: list[Place]) -> str:
-    return sha256(json.dumps([records, places]).encode()).hexdigest()
+def _action(record: str) -> Action:
+    return Action(**{name: tuples(value) for name, value in dict(json.loads(record)).items()})
 
 
 def _document(record: str) -> Document:

@@ -10,8 +10,9 @@ def summarise(ledger: Ledger) -> dict[str, dict[str, Any]]:
     """A row for each mode that was used. An answer that was undone still cost its time."""
     rows = {}
     for mode in get_args(Mode):
-        seconds = [e.milliseconds / 1000 for e in ledger.entries if e.mode == mode and e.verdict != "undo"]
-        standing = [entry.verdict for entry, _ in ledger.standing if entry.mode == mode]
+        taken = [e for e in ledger.entries if e.action.mode == mode and e.action.verb not in ("undo", "redo")]
+        seconds = [entry.milliseconds / 1000 for entry in taken]
+        standing = [entry.action.verb for entry, _ in ledger.standing if entry.action.mode == mode]
         if seconds:
             rows[mode] = {
                 "answers": len(seconds),

@@ -2,114 +2,189 @@
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import groupby
-from typing import Any, Literal
+from typing import Literal
 
+from coref_qa.active.clustering.ledger import LARGE
 from coref_qa.annotate import passages
-from coref_qa.annotate.export import TARGETS, Clusters
-from coref_qa.annotate.log import Pair, ordered
-from coref_qa.annotate.project import Answer, Project
-from coref_qa.annotate.store import Store
+from coref_qa.annotate.answers import Conflict, without
+from coref_qa.annotate.export import TARGETS
+from coref_qa.annotate.labels import Answer, Change, Labels, Pair, Place, ordered
+from coref_qa.annotate.project import Project
+from coref_qa.annotate.questions import Questions
+from coref_qa.annotate.sheet import Json, Sheet, part_of, parts, wording, wordings
 from coref_qa.annotate.times import summarise
-from coref_qa.document import Document, Span
+from coref_qa.document import Span
 from coref_qa.errors import CorefError
 
-Json = dict[str, Any]
+CHOICES = 9
+"""One for each digit key."""
 _CONTEXT_WORDS, _SNIPPET_WORDS = 30, 8
-_CHOICES = 9  # one for each digit key
-_SECTION_MENTIONS = 300  # the list of clusters is redrawn after every answer, so a novel's comes in parts
-_WORDINGS = 4
 
 
 @dataclass(frozen=True)
 class View:
-    """What one tab is looking at. ``pair`` overrides the question, and ``section`` the clusters listed."""
+    """What one tab is looking at.
 
-    mode: Literal["pair", "cluster"] = "pair"
-    clusters: Clusters = "confirmed"
+    Attributes:
+        mode: By default ``cluster`` if there are a model's guesses to check, else ``pair``.
+        guesses: Whether to show them; by default if they are a model's, or the text is shown whole.
+        document: The one to ask about; by default all.
+        section: The document and the part of it to show; by default the question's.
+        pair: Overrides the question, as does ``passed``, which counts through those passed over.
+    """
+
+    mode: Literal["pair", "cluster", "document"] | None = None
+    guesses: bool | None = None
+    by_doubt: bool = True
+    document: int | None = None
+    section: tuple[int, int] | None = None
     pair: Pair | None = None
-    section: int | None = None
+    passed: int | None = None
     wider: int = 0
     longer: int = 0
 
 
 class Screen:
-    """A project at one revision."""
+    """One view of a project."""
 
-    def __init__(self, project: Project) -> None:
-        self.project, self.store, self.ledger = project, project.store, project.ledger
-        self.confirmed = self.ledger.clusters()
-        self.cluster_of = {mention: cluster for cluster in self.confirmed for mention in cluster}
-
-    def state(self, view: View) -> Json:
-        sections = _sections(self.store)
-        if min(view.wider, view.longer) < 0 or view.section not in (None, *range(len(sections))):
+    def __init__(self, project: Project, view: View) -> None:
+        self.project, self.store, self.ledger, self.view = project, project.store, project.ledger, view
+        self.modelled = any(guesses.round for guesses in self.store.guesses)
+        self.mode = view.mode or ("cluster" if self.modelled else "pair")
+        number, part = view.section or (0, 0)
+        known = view.document in (None, *project.numbers) and number in project.numbers
+        if not known or part not in range(len(parts(self.store.documents[number]))):
+            raise CorefError("there is no such part of this project")
+        if min(view.wider, view.longer, view.passed or 0) < 0:
             raise CorefError("there is no such view of this project")
-        question = self._question(view)
-        section = view.section
-        if section is None:
-            focus = (question.get("b") or question["a"])["id"] if question else 0
-            section = next(number for number, (_, mentions) in enumerate(sections) if focus in mentions)
-        standing = [entry for entry, _ in self.ledger.standing]
-        answered = (pair for pair, verdict in self.ledger.answers.items() if verdict != "unsure")
+
+    def state(self) -> Json:
+        project, view, whole = self.project, self.view, self.mode == "document"
+        questions = Questions(project, view.document)
+        passed = questions.passed()
+        question = None if whole else self._question(questions, passed)
+        number, part = view.section or self._section(question)
+        guessed = (whole or self.modelled) if view.guesses is None else view.guesses
+        sheet = Sheet(project, number, part, guessed=guessed)
         return {
             "project": self.store.path.name,
-            "checksum": self.store.checksum,
-            "revision": self.project.revision,
+            "identity": self.store.identity,
+            "revision": project.revision,
             "question": question,
-            "can_undo": bool(standing),
+            "can_undo": bool(self.ledger.standing),
+            "can_redo": bool(self.ledger.undone),
             "last": self._last(),
-            "progress": {
-                "answers": len(standing),
-                "covered": len({mention for pair in answered for mention in pair}),
-                "mentions": len(self.store.places),
-            },
+            "answers": len(self.ledger.standing),
+            "passed": len(passed),
+            "documents": self._progress(),
             "times": summarise(self.ledger),
-            "sections": [name for name, _ in sections],
-            "section": section,
-            "clusters": self._clusters(sections[section][1], view.clusters),
+            "section": [number, part],
+            "parts": len(parts(sheet.document)),
+            "mode": self.mode,
+            "modelled": self.modelled,
+            "guessed": guessed,
+            "sheet" if whole else "clusters": sheet.text() if whole else sheet.clusters(),
             "targets": TARGETS,
         }
 
-    def statement(self, answer: Answer) -> Json:
+    def conflict(self, conflict: Conflict) -> Json:
+        chain = [self._statement(answer) | self._parted(conflict.labels, answer) for answer in conflict.chain]
+        return {"claim": self._statement(conflict.claim), "chain": chain}
+
+    def _statement(self, answer: Answer) -> Json:
         a, b, same = answer
         return {"a": self._in_snippet(a, "a"), "b": self._in_snippet(b, "b"), "same": same}
 
-    def _question(self, view: View) -> Json | None:
-        reach = _CONTEXT_WORDS << min(view.wider, 8)
+    def _parted(self, labels: Labels, answer: Answer) -> Json:
+        """The smaller of the two groups that withdrawing a yes would leave."""
+        a, b, same = answer
+        after = without(labels, [(a, b)])
+        leaving = min(after.group(b), after.group(a), key=len) if same and not after.known(a, b) else []
+        return {"leaving": len(leaving), "wordings": wordings(self.project, leaving)}
+
+    def _section(self, question: Json | None) -> tuple[int, int]:
+        project, chosen = self.project, self.view.document
+        if question:
+            asked = [question[mark]["id"] for mark in "ba" if mark in question]
+            number, start, _ = next((place for place in asked if place[0] == chosen), asked[0])
+            return number, part_of(self.store.documents[number], start)
+        if chosen is None and self.ledger.standing:
+            chosen = self.ledger.standing[-1][0].action.home
+        return next(
+            (n for n in project.numbers if not project.finished(n)), 0
+        ) if chosen is None else chosen, 0
+
+    def _progress(self) -> list[Json]:
+        project, covered = self.project, set[Place]()
+        for labels in self.ledger.pools.values():
+            covered |= {*labels.groups, *(m for m, fate in labels.asked.items() if fate == "placed")}
+        counts = Counter(number for number, _, _ in covered)
+        return [
+            {
+                "id": document.id,
+                "finished": (finished := project.finished(number)),
+                "mentions": len(mentions := project.mentions(number)),
+                "covered": len(mentions)
+                if finished
+                else counts[number] and len(covered.intersection(mentions)),
+            }
+            for number, document in enumerate(self.store.documents)
+        ]
+
+    def _question(self, questions: Questions, passed: list[tuple[Place, ...]]) -> Json | None:
+        view = self.view
         if view.pair:
-            self.ledger.check_pair(*view.pair)
-            a, b = ordered(*view.pair)
-            session = self.project.session
-            known = "yes" if session.conflict(a, b, False) else "no" if session.conflict(a, b, True) else None
-            welds = known is None and session.welds(a, b)
-            return self._asked("review", {"a": a, "b": b}, reach) | {"known": known, "welds": welds}
-        if view.mode == "pair":
-            pair = self.project.next_pair()
-            if pair is None:
-                return None
-            welds = bool(self.project.session.welds(*pair))
-            return self._asked("pair", {"a": pair[0], "b": pair[1]}, reach) | {"welds": welds}
-        count = _CHOICES * (view.longer + 1)
-        if (choice := self.project.next_choice(self.confirmed, count + 1)) is None:
-            return None
-        mention, others = choice
-        session = self.project.session
-        return self._asked("cluster", {"a": mention}, reach) | {
-            "choices": [
-                self._in_snippet(other, "b") | {"welds": session.welds(mention, other)}
-                for other in others[:count]
-            ],
-            "more": len(others) > count,
+            self.project.check_mentions(*view.pair)
+            if view.pair[0] == view.pair[1]:
+                raise CorefError("choose two different mentions")
+            return self._pair("review", *view.pair)
+        if view.passed is not None and passed:
+            spans = passed[position := view.passed % len(passed)]
+            question = self._pair("pair", *spans) if len(spans) == 2 else self._choice(questions, spans[0])
+            return question | {"passed": position}
+        if self.mode == "pair":
+            pair = questions.next_pair()
+            return pair and self._pair("pair", *pair)
+        mention = questions.next_mention(by_doubt=view.by_doubt)
+        return mention and self._choice(questions, mention)
+
+    def _pair(self, mode: str, one: Place, other: Place) -> Json:
+        a, b = ordered(one, other)
+        known = self.project.labels(a[0]).known(a, b)
+        return self._asked(mode, {"a": a, "b": b}) | {
+            "known": None if known is None else "yes" if known else "no",
+            "welds": known is None and self._welds(a, b),
         }
 
-    def _asked(self, mode: str, marks: dict[str, int], reach: int) -> Json:
+    def _choice(self, questions: Questions, mention: Place) -> Json:
+        count, others = CHOICES * (self.view.longer + 1), questions.choices(mention)
+        project, choices = self.project, []
+        of = project.entities(mention[0], guessed=True).of if self.store.guesses[mention[0]].round else {}
+        for other in others[:count]:
+            group = project.labels(mention[0]).group(other)
+            guessed = [m for m in of.get(other, ()) if m < mention and m not in group]
+            choices.append(
+                self._in_snippet(other, "b")
+                | {"welds": self._welds(mention, other), "guessed": wordings(project, guessed)}
+                | {"current": other in of.get(mention, ())}
+            )
+        return self._asked("cluster", {"a": mention}) | {
+            "choices": choices,
+            "more": len(others) > count,
+            "candidate": mention in project.candidates(mention[0]),
+        }
+
+    def _welds(self, a: Place, b: Place) -> bool:
+        return min(len(self.project.labels(a[0]).group(mention)) for mention in (a, b)) >= LARGE
+
+    def _asked(self, mode: str, marks: dict[str, Place]) -> Json:
         by_document: dict[int, dict[str, Span]] = {}
-        for name, mention in marks.items():
-            number, start, end = self.store.places[mention]
+        for name, (number, start, end) in marks.items():
             by_document.setdefault(number, {})[name] = start, end
-        documents = self.store.documents
+        documents, reach = self.store.documents, _CONTEXT_WORDS << min(self.view.wider, 8)
         return {
             "mode": mode,
             **{name: self._mention(mention) for name, mention in marks.items()},
@@ -118,69 +193,45 @@ class Screen:
             ],
         }
 
-    def _place(self, mention: int) -> tuple[Document, Span]:
-        number, start, end = self.store.places[mention]
-        return self.store.documents[number], (start, end)
-
-    def _text(self, mention: int) -> str:
-        return passages.wording(*self._place(mention))
-
-    def _mention(self, mention: int) -> Json:
-        cluster = self.cluster_of[mention]
-        wordings = list(dict.fromkeys(map(self._text, cluster)))[:_WORDINGS]
-        return {"id": mention, "text": self._text(mention), "cluster": wordings, "size": len(cluster)}
-
-    def _in_snippet(self, mention: int, mark: str) -> Json:
-        document, (start, end) = self._place(mention)
-        words = max(start - _SNIPPET_WORDS, 0), min(end + _SNIPPET_WORDS // 2, len(document.offsets))
-        return self._mention(mention) | {"snippet": passages.passage(document, words, {mark: (start, end)})}
-
-    def _last(self) -> Json | None:
-        entry = self.ledger.just_undone or (self.ledger.entries[-1] if self.ledger.entries else None)
-        if entry is None or entry.mention is None:
-            return None
-        return {
-            "undone": self.ledger.just_undone is not None,
-            "verdict": entry.verdict,
-            "a": self._text(entry.mention),
-            "b": self._text(entry.others[0]),
-            "others": len(entry.others),
-            "withdrawn": len(entry.withdrawn),
-            "size": len(self.cluster_of[entry.mention]),
-        }
-
-    def _clusters(self, section: range, which: Clusters) -> list[Json]:
-        """Each cluster that has a mention in the section, with a few of its mentions from elsewhere."""
-        listed = []
-        for cluster in self.confirmed if which == "confirmed" else self.project.completed():
-            if inside := [mention for mention in cluster if mention in section]:
-                outside = [mention for mention in cluster if mention not in section][:_WORDINGS]
-                core = max((self.cluster_of[mention] for mention in cluster), key=len)
-                mentions = [self._chip(mention, core) for mention in sorted(inside + outside)]
-                listed.append({"id": cluster[0], "size": len(cluster), "mentions": mentions})
-        return listed
-
-    def _chip(self, mention: int, core: list[int]) -> Json:
-        document, (start, end) = self._place(mention)
-        around = passages.wording(document, (max(start - 4, 0), min(end + 4, len(document.offsets))))
-        guess = self.cluster_of[mention] is not core
+    def _mention(self, mention: Place) -> Json:
+        labels = self.project.labels(mention[0])
+        group = labels.group(mention)
         return {
             "id": mention,
-            "text": self._text(mention),
-            "title": f"{document.id}: {around}",
-            "guess": guess,
+            "text": wording(self.project, mention),
+            "cluster": wordings(self.project, group),
+            "name": labels.name(group),
+            "size": len(group),
+            "part": part_of(self.store.documents[mention[0]], mention[1]),
+        }
+
+    def _in_snippet(self, mention: Place, mark: str) -> Json:
+        document, span = self.store.documents[mention[0]], mention[1:]
+        words = passages.around(document, span, _SNIPPET_WORDS, _SNIPPET_WORDS)
+        whole = passages.around(document, span, *[len(document.offsets)] * 2)
+        cut = {"cut": [words[0] > whole[0], words[1] < whole[1]]}
+        return self._mention(mention) | {"snippet": passages.passage(document, words, {mark: span}) | cut}
+
+    def _last(self) -> Json | None:
+        ledger = self.ledger
+        if not ledger.entries:
+            return None
+        verb = ledger.entries[-1].action.verb
+        entry, back = (ledger.undone[-1], []) if verb == "undo" else ledger.standing[-1]
+        action, lost = entry.action, 0
+        if action.verb in ("move", "merge"):
+            lost = _refusals(back) - _refusals(entry.changes)
+        return {
+            "fate": {"undo": "Undone", "redo": "Redone"}.get(verb, "Stored"),
+            "verb": action.verb,
+            "mentions": [wording(self.project, mention) for mention in action.mentions],
+            "targets": [wording(self.project, target) for target in action.targets],
+            "name": action.name,
+            "document": self.store.documents[action.home].id,
+            "withdrawn": len(action.withdrawn) + max(lost, 0),
+            "size": len(self.project.labels(action.home).group(action.mentions[0])) if action.mentions else 0,
         }
 
 
-def _sections(store: Store) -> list[tuple[str, range]]:
-    sections, first = [], 0
-    for number, places in groupby(store.places, lambda place: place[0]):
-        end = first + len(list(places))
-        starts = range(first, end, _SECTION_MENTIONS)
-        for part, start in enumerate(starts, 1):
-            suffix = f" (part {part} of {len(starts)})" if len(starts) > 1 else ""
-            sections.append(
-                (store.documents[number].id + suffix, range(start, min(start + _SECTION_MENTIONS, end)))
-            )
-        first = end
-    return sections
+def _refusals(changes: Sequence[Change]) -> int:
+    return sum(table == "answers" and value is not None and value[0] == "no" for table, _, value in changes)

@@ -6,13 +6,15 @@ import sys
 import warnings
 from collections.abc import Sequence
 from contextlib import closing
+from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 from coref_qa.annotate import intake
 from coref_qa.annotate.export import TARGETS, export
 from coref_qa.annotate.project import Project
-from coref_qa.annotate.store import Settings, Store, create
+from coref_qa.annotate.store import Batch, Settings, Store, create
 from coref_qa.annotate.view import Screen, View
 from coref_qa.errors import CorefError, CorefWarning, locate
 from coref_qa.formats import READABLE, WRITABLE
@@ -32,7 +34,7 @@ def _parser() -> argparse.ArgumentParser:
     new = parser.add_argument_group("a new project")
     new.add_argument("--from", dest="format", choices=READABLE, metavar="FORMAT", help="default: detected")
     new.add_argument(
-        "--model", metavar="NAME_OR_DIR", help="finds the mentions (default: those in the files)"
+        "--model", metavar="NAME_OR_DIR", help="guesses the mentions and links (default: the files' mentions)"
     )
     new.add_argument("--across", action="store_true", default=None, help="also link across documents")
     new.add_argument(
@@ -40,15 +42,21 @@ def _parser() -> argparse.ArgumentParser:
         choices=["english", "neutral", "events"],
         help="what the learner compares; neutral suits any language (default: english)",
     )
+    more = parser.add_argument_group("change a project, without starting a server")
+    more.add_argument("--add", action="store_true", help="add the documents in PATH that it lacks")
+    more.add_argument("--guess", metavar="NAME_OR_DIR", help="a model to guess anew in unfinished documents")
     out = parser.add_argument_group("export, without starting a server")
     out.add_argument("--to", choices=TARGETS, metavar="FORMAT", help=", ".join(TARGETS))
     out.add_argument(
         "--clusters",
-        choices=["confirmed", "completed"],
-        help="only what the answers link, or the learner's guesses too (default: confirmed)",
+        choices=["confirmed", "completed", "finished"],
+        help="only what the answers link, the guesses too, or only finished documents (default: confirmed)",
     )
     out.add_argument(
-        "-o", "--output", metavar="OUT", help="a file; for brat a folder (default: standard output)"
+        "-o",
+        "--output",
+        metavar="OUT",
+        help="a file; for brat and training a folder (default: standard output)",
     )
     return parser
 
@@ -63,7 +71,12 @@ def main(argv: Sequence[str]) -> int:
         raise CorefError("--to exports from the project alone; leave out PATH and --port")
     if arguments.format and not arguments.paths:
         raise CorefError("--from is the format of PATH; to export, use --to FORMAT")
-    (_export if arguments.to else _serve)(arguments)
+    changing = arguments.add or arguments.guess is not None
+    if changing and (arguments.to or arguments.port is not None):
+        raise CorefError("--add and --guess change the project and exit; leave out --to and --port")
+    if changing and arguments.add != bool(arguments.paths):
+        raise CorefError("--add needs PATH" if arguments.add else "--guess takes no PATH, unless with --add")
+    (_change if changing else _export if arguments.to else _serve)(arguments)
     return 0
 
 
@@ -79,42 +92,89 @@ def _serve(arguments: argparse.Namespace) -> None:
         closing(_open(arguments)) as store,
     ):
         project = Project(store)
-        Screen(project).state(View())  # so that the learner is ready by the time the address appears
-        counts = f"documents: {len(store.documents):,}, mentions: {len(store.places):,}"
-        print(f"{store.path} ({counts}, answers: {len(project.ledger.standing):,})", file=sys.stderr)
+        Screen(project, View()).state()  # so that the first question is ready when the address appears
+        _describe(project)
         print("Open this address. Each answer is saved at once; stop with Ctrl-C.", file=sys.stderr)
         print(f"http://127.0.0.1:{listener.getsockname()[1]}/", flush=True)
         serve(project, listener)
+
+
+def _change(arguments: argparse.Namespace) -> None:
+    with closing(_checked(_writable(arguments.project), arguments)) as store:
+        project = Project(store)
+        # Nothing is stored until the model has been through everything.
+        again = arguments.guess is not None and not (
+            arguments.add and all(map(project.finished, project.numbers))
+        )
+        batch = intake.new_guesses(project, arguments.guess) if again else Batch()
+        if arguments.add:
+            new = intake.additions(store, arguments.paths, arguments.format, arguments.guess)
+            batch = replace(new, model=new.model or batch.model, guesses={**batch.guesses, **new.guesses})
+        store.extend(batch)
+        if arguments.add:
+            print(f"Documents added: {len(batch.documents):,}.", file=sys.stderr)
+        if batch.guesses:
+            print(f"Documents with new guesses from {batch.model}: {len(batch.guesses):,}.", file=sys.stderr)
+        _describe(Project(store))
+
+
+def _describe(project: Project) -> None:
+    counts = {
+        "documents": len(project.numbers),
+        "finished": sum(map(project.finished, project.numbers)),
+        "mentions": sum(len(project.mentions(number)) for number in project.numbers),
+        "answers": len(project.ledger.standing),
+    }
+    print(f"{project.store.path} ({', '.join(f'{k}: {n:,}' for k, n in counts.items())})", file=sys.stderr)
 
 
 def _export(arguments: argparse.Namespace) -> None:
     path = None if arguments.output in (None, "-") else Path(arguments.output)
     if path is None and isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
-    with closing(_open(arguments)) as store:
+    with closing(_checked(Store(arguments.project, read_only=True), arguments)) as store:
         report = export(Project(store), arguments.to, arguments.clusters or "confirmed", path)
     for loss in report.losses:
         warnings.warn(loss, CorefWarning, stacklevel=1)
     print(report.summary, file=sys.stderr)
 
 
+def _given(arguments: argparse.Namespace) -> dict[str, Any]:
+    return {name: value for name in _SETTINGS if (value := getattr(arguments, name)) is not None}
+
+
 def _open(arguments: argparse.Namespace) -> Store:
     path: Path = arguments.project
-    given = {name: value for name in _SETTINGS if (value := getattr(arguments, name)) is not None}
     if arguments.paths and (not path.exists() or (path.is_file() and not path.stat().st_size)):
-        create(path, intake.gather(arguments.paths, arguments.format, arguments.model), Settings(**given))
-        print("Started a project. It keeps the mentions, but not how they were grouped.", file=sys.stderr)
+        batch = intake.gather(arguments.paths, arguments.format, arguments.model)
+        create(path, batch, Settings(**_given(arguments)))
+        start = (
+            "the model's mentions and links" if arguments.model else "the files' mentions, not their grouping"
+        )
+        print(f"Started a project from {start}.", file=sys.stderr)
         return Store(path)
-    store = Store(path)
-    try:
-        for name, value in given.items():
-            if (kept := getattr(store.settings, name)) != value:
-                made = f"with --{name} {kept}" if kept else f"without --{name}"
-                cure = f"leave out --{name}, or give --project a new file"
-                raise CorefError(locate(f"the project was made {made}, which cannot change; {cure}", path))
+    # A command that is refused leaves even an old project as it was.
+    with closing(_checked(Store(path, read_only=True), arguments)) as store:
         if arguments.paths:
             intake.check_same(store, arguments.paths, arguments.format)
-    except BaseException:
-        store.close()
-        raise
+            if store.settings.model or None in store.groupings.values():
+                print("Resuming. Any clusters in the files are not read.", file=sys.stderr)
+    return _writable(path)
+
+
+def _writable(path: Path) -> Store:
+    store = Store(path)
+    if store.migrated:
+        print(f"{path} now has the current format, which earlier releases cannot open.", file=sys.stderr)
+    return store
+
+
+def _checked(store: Store, arguments: argparse.Namespace) -> Store:
+    for name, value in _given(arguments).items():
+        if (kept := getattr(store.settings, name)) != value:
+            store.close()
+            made = f"with --{name} {kept}" if kept else f"without --{name}"
+            cure = f"leave out --{name}, or give --project a new file"
+            cure += f"; for that model's guesses use --guess {value}" * (name == "model")
+            raise CorefError(locate(f"the project was made {made}, which cannot change; {cure}", store.path))
     return store

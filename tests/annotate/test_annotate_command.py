@@ -1,10 +1,32 @@
 import json
 import socket
 import sys
+from dataclasses import replace
 from itertools import combinations
 
 import pytest
-from annotating import A_BOAT, BOAT, KILN, ORLA, ORLA_AGAIN, SHE, THE_KILN, marked, reopen, say, start
+import toy
+from annotating import (
+    A_BOAT,
+    BOAT,
+    BROTHER,
+    FIXED,
+    HE,
+    HER,
+    KILN,
+    ORLA,
+    ORLA_AGAIN,
+    PLACES,
+    SHE,
+    THE_KILN,
+    edit,
+    linked,
+    marked,
+    reopen,
+    say,
+    start,
+    start_guessed,
+)
 
 import coref_qa
 from coref_qa.active.session import Session
@@ -26,7 +48,7 @@ def opened(tmp_path, monkeypatch):
 
 
 def annotate(line):
-    port = [] if "--to" in line or "--port" in line else ["--port", "0"]
+    port = [] if {"--to", "--port", "--add", "--guess"} & {*line.split()} else ["--port", "0"]
     return main(["annotate", "--project", "p.db", *line.split(), *port])
 
 
@@ -36,13 +58,17 @@ def test_a_project_resumes_with_the_same_command_or_without_its_files(opened, tm
     (tmp_path / "kiln.jsonl").unlink()
     assert annotate("") == 0
     store = opened[-1].store
-    assert (len(store.places), store.settings.across, store.settings.features) == (12, True, "neutral")
+    assert (
+        sum(len(d.clusters) for d in store.documents),
+        store.settings.across,
+        store.settings.features,
+    ) == (12, True, "neutral")
 
 
 @pytest.mark.parametrize(
     "line, message",
     [
-        ("boat.jsonl", "does not have 'boat'"),
+        ("boat.jsonl", "also holds 'kiln'"),
         ("kiln.jsonl", "also holds 'boat'"),
         ("kiln.jsonl boat.jsonl more.jsonl", "lacks 'more'"),
         ("kiln.jsonl edited.jsonl", "another text or other speakers for 'boat'"),
@@ -56,6 +82,19 @@ def test_a_project_resumes_with_the_same_command_or_without_its_files(opened, tm
         ("--to jsonl kiln.jsonl", "leave out PATH"),
         ("--to times --clusters completed", "--clusters is for"),
         ("-o out.jsonl", "add --to"),
+        ("--add", "--add needs PATH"),
+        (
+            "edited.jsonl more.jsonl --add",
+            "another text or other speakers for 'boat', and its documents cannot",
+        ),
+        ("note.txt --add", "marks no mentions"),
+        ("more.jsonl --add --port 1", "leave out --to and --port"),
+        ("more.jsonl --guess fast", "takes no PATH"),
+        ("--guess ./absent", "unknown model"),
+        ("--to jsonl --clusters finished", "no document is finished"),
+        ("--to training -o folder", "mark at least one as done"),
+        ("--to training", "needs a folder"),
+        ("boat.jsonl kiln.jsonl", "in another order"),
         ("--from conll", "--from is the format of PATH"),
     ],
 )
@@ -102,7 +141,7 @@ def test_serving_needs_the_extra_and_exporting_does_not(tmp_path, monkeypatch, c
 def test_a_model_finds_the_mentions_of_plain_text_and_is_not_needed_again(opened, toy_folder, monkeypatch):
     assert annotate(f"note.txt --model {toy_folder}") == 0
     (document,) = opened[0].store.documents
-    assert "the kiln" in [mention.text for (mention,) in document.clusters] and "links" not in document.meta
+    assert THE_KILN in opened[0].mentions(0) and "links" not in document.meta
     monkeypatch.setitem(sys.modules, "coref_qa.resolver", None)
     assert annotate(f"note.txt --model {toy_folder}") == 0
 
@@ -144,14 +183,14 @@ def test_links_across_documents_are_kept_or_their_loss_is_counted(tmp_path, caps
 
 def test_the_exported_metric_is_the_learners(tmp_path):
     project = start(tmp_path / "p.db")
-    project.session.save_metric(tmp_path / "unanswered.json")
+    project.learner().session.save_metric(tmp_path / "unanswered.json")
     # Enough answers for the metric to be refitted.
     for pair in combinations(range(6), 2):
-        say(project, "yes" if pair[0] % 2 == pair[1] % 2 else "no", *pair)
+        say(project, "yes" if pair[0] % 2 == pair[1] % 2 else "no", *(PLACES[n] for n in pair))
     assert annotate("--to metric -o metric.json") == 0
     before, after = (json.loads((tmp_path / name).read_text()) for name in ("unanswered.json", "metric.json"))
     assert before["weights"] != after["weights"]
-    reopen(tmp_path / "p.db").session.save_metric(tmp_path / "direct.json")
+    reopen(tmp_path / "p.db").learner().session.save_metric(tmp_path / "direct.json")
     assert (tmp_path / "metric.json").read_text() == (tmp_path / "direct.json").read_text()
 
 
@@ -172,3 +211,76 @@ def test_the_grouping_in_a_source_file_does_not_leak_into_its_export(format, tmp
     say(reopen(tmp_path / "p.db"), "yes", ORLA, THE_KILN)
     assert annotate(f"--to {format} -o out") == 0
     assert [len(cluster) for cluster in coref_qa.read("out")[0].clusters] == [2] + [1] * 6
+
+
+@pytest.mark.parametrize(
+    "edited, message",
+    [
+        (KILN.with_clusters([KILN.spans[0] + KILN.spans[1], KILN.spans[2]]), "other clusters"),
+        (replace(KILN, sentences=[(0, 18)]), "other words or sentences"),
+        (replace(KILN, meta={"extra": {"genre": "letter"}}), "other metadata"),
+    ],
+)
+def test_any_edit_to_the_input_is_refused_when_the_command_is_repeated(edited, message, opened, capsys):
+    assert annotate("kiln.jsonl") == 0
+    coref_qa.write([edited], "kiln.jsonl")
+    assert annotate("kiln.jsonl") == 2 and f"has {message} in 'kiln'" in capsys.readouterr().err
+    assert len(opened) == 1
+
+
+def test_documents_can_be_added_and_an_open_project_takes_them_in(tmp_path, capsys):
+    assert annotate("kiln.jsonl --across") == 0
+    project = reopen(tmp_path / "p.db")
+    say(project, "yes", ORLA, SHE)
+    for added in (1, 0):
+        assert annotate("kiln.jsonl boat.jsonl --add") == 0
+        assert f"Documents added: {added}." in capsys.readouterr().err
+    say(project, "yes", SHE, ORLA_AGAIN)
+    assert linked(reopen(tmp_path / "p.db")) == [[ORLA, SHE, ORLA_AGAIN]]
+    assert annotate("kiln.jsonl --across") == annotate("kiln.jsonl boat.jsonl") == 0
+
+
+def test_a_project_starts_from_exactly_the_models_clusters(toy_folder, tmp_path):
+    documents = [toy.KILN, BOAT, marked("empty")]
+    coref_qa.write(documents[:1], "first.jsonl")
+    coref_qa.write(documents[1:], "more.jsonl")
+    assert annotate(f"first.jsonl --model {toy_folder}") == annotate("more.jsonl --add") == 0
+    assert annotate("--to jsonl --clusters completed -o out.jsonl") == 0
+    predicted = [prediction.clusters for prediction in coref_qa.load(toy_folder).pipe(documents)]
+    assert [document.clusters for document in coref_qa.read("out.jsonl")] == predicted
+    assert predicted[0] == toy.KILN.clusters and not linked(reopen(tmp_path / "p.db"))
+
+
+def test_a_model_can_guess_the_links_of_given_mentions(toy_folder, tmp_path):
+    project = start(tmp_path / "p.db", [toy.KILN.with_clusters(toy.KILN.spans[:2])])
+    assert annotate(f"--guess {toy_folder}") == 0
+    project.catch_up()
+    assert [[m[1:] for m in cluster] for cluster in project.clusters(guessed=True)] == toy.KILN.spans[:2]
+    assert project.store.guesses[0].round and not project.candidates(0)
+
+
+def test_names_and_finished_documents_are_exported(tmp_path, capsys):
+    project = start_guessed(tmp_path / "p.db")
+    edit(project, "name", SHE, name="<Orla>")
+    edit(project, "finish", document=0)
+    assert annotate("--to jsonl --clusters finished -o out.jsonl") == 0
+    (document,) = coref_qa.read("out.jsonl")
+    names = ["<Orla>", None, None, None]
+    assert document.meta["annotation"] == {"clusters": "finished", "names": names, "finished": True}
+    assert len(document.clusters[0]) == 5
+    assert annotate("--to conll") == 0 and "entities that lose theirs: 1" in capsys.readouterr().err
+
+
+def test_only_what_was_confirmed_is_exported_for_training(tmp_path, capsys):
+    project = start_guessed(tmp_path / "p.db")
+    edit(project, "finish", document=1)
+    assert annotate("--to training -o data") == 2 and "label some of another" in capsys.readouterr().err
+    say(project, "yes", ORLA, SHE)
+    say(project, "no", BROTHER, SHE, mode="cluster")
+    say(project, "no", HER, HE)  # neither is confirmed to be a mention
+    say(project, "delete", FIXED)
+    assert annotate("--to training -o data") == 0 and "are not taught: 1" in capsys.readouterr().err
+    (train,), (dev,) = coref_qa.read("data/train.jsonl"), coref_qa.read("data/dev.jsonl")
+    assert train.spans == [[ORLA[1:], SHE[1:]], [BROTHER[1:]]]
+    assert train.meta["partial"] == {"apart": [[0, 1]], "not_mentions": [[2, 3]]}
+    assert (dev.id, len(dev.clusters)) == ("boat", 4) and "partial" not in dev.meta

@@ -1,6 +1,7 @@
 from urllib.parse import urlsplit
 
 from annotating import marked, reopen, served
+from driving import STOPPED_CLOCK, clusters, press
 from playwright.sync_api import expect
 
 import coref_qa
@@ -15,18 +16,6 @@ STORY = marked(
 )
 
 
-def press(page, *keys):
-    for key in keys:
-        page.keyboard.press(key)
-        page.wait_for_selector("main[aria-busy=false]")
-
-
-def clusters(page):
-    return [
-        group.locator("button").all_inner_texts() for group in page.locator("#clusters ul:not(.alone)").all()
-    ]
-
-
 def test_annotate_kill_resume_and_export(browser, tmp_path):
     source, project = tmp_path / "story.jsonl", tmp_path / "story.db"
     coref_qa.write([STORY], source)
@@ -34,6 +23,7 @@ def test_annotate_kill_resume_and_export(browser, tmp_path):
     page.on("request", lambda request: requests.append(request.url))
     page.on("pageerror", lambda error: errors.append(error))
     page.on("console", lambda message: "Policy" in message.text and errors.append(message.text))
+    page.add_init_script(STOPPED_CLOCK)
     asked, progress = page.locator("#asked h2"), page.locator("#progress")
 
     with served(source, "--project", project, "--features", "neutral", "--port", 0) as address:
@@ -69,7 +59,7 @@ def test_annotate_kill_resume_and_export(browser, tmp_path):
         press(page, "c", "ArrowRight", "ArrowRight", "ArrowRight", "Enter", "ArrowDown", "Enter")
         assert asked.inner_text() == f"Do {MARKUP} and उसने refer to the same thing?"
         press(page, "y", "y")
-        assert page.locator("#conflict[open] li").count() == 4
+        assert page.locator("#conflict[open] li").count() == 2
         press(page, "Escape", "y")
         assert page.locator("img").count() == 0
         press(page, page.locator("#chain .row", has_text="उसने").locator("kbd").inner_text())
@@ -85,5 +75,7 @@ def test_annotate_kill_resume_and_export(browser, tmp_path):
 
     (exported,) = coref_qa.read(download.value.path())
     assert (exported.id, exported.speakers, exported.clusters) == (ID, STORY.speakers, STORY.clusters)
-    assert all(entry.milliseconds > 0 for entry in reopen(project).ledger.entries if entry.verdict != "undo")
+    assert all(
+        entry.milliseconds > 0 for entry in reopen(project).ledger.entries if entry.action.verb != "undo"
+    )
     assert not errors and all(url.removeprefix("blob:").startswith(address) for url in requests)

@@ -14,8 +14,10 @@ from annotating import (
     ORLA,
     ORLA_AGAIN,
     SHE,
+    THE_KILN,
     linked,
     marked,
+    places,
     reopen,
     say,
     start,
@@ -23,7 +25,7 @@ from annotating import (
 from fastapi.testclient import TestClient
 
 from coref_qa import Document
-from coref_qa.annotate import passages
+from coref_qa.annotate import passages, sheet
 from coref_qa.annotate.server import listen, make_app
 
 HOME = "http://127.0.0.1:8765"
@@ -48,10 +50,10 @@ def look(client, **view):
     return client.post("/state", json=view).json()["state"]
 
 
-def post(client, state, verdict, mention=None, *others, headers=None, **more):
-    entry = {"mode": "pair", "verdict": verdict, "mention": mention, "others": others} | more
-    body = {"checksum": state["checksum"], "revision": state["revision"], "entry": entry, "view": {}}
-    return client.post("/log", json=body, headers=headers)
+def post(client, state, verb, mention=None, *targets, headers=None, tab="one", milliseconds=0, **more):
+    action = {"mode": "pair", "verb": verb, "mentions": [mention] if mention else [], "targets": targets}
+    body = {name: state[name] for name in ("identity", "revision")} | {"action": action | more, "view": {}}
+    return client.post("/log", json=body | {"tab": tab, "milliseconds": milliseconds}, headers=headers)
 
 
 def test_an_answer_sent_many_times_at_once_is_stored_once(client, project):
@@ -75,11 +77,19 @@ def test_a_tab_that_is_behind_is_told_and_brought_up_to_date(client, project, tm
     assert (project.revision, other.revision) == (1, 0)
 
 
+def test_only_the_same_tab_can_resend_and_only_until_the_project_moves_on(client, project):
+    before = look(client)
+    post(client, before, "yes", ORLA, SHE)
+    assert post(client, before, "yes", ORLA, SHE, tab="two").status_code == 409
+    post(client, look(client), "undo", tab="two")
+    assert post(client, before, "yes", ORLA, SHE).status_code == 409 and not linked(project)
+
+
 def test_joining_two_large_clusters_is_flagged_in_a_review_and_in_the_list(client, project):
     for pair in [(ORLA, HER), (ORLA, SHE), (BROTHER, HE), (BROTHER, HIM)]:
         say(project, "yes", *pair)
     assert [look(client, pair=[SHE, other])["question"]["welds"] for other in (HIM, IT)] == [True, False]
-    say(project, "unsure", 1, ORLA, mode="cluster")
+    say(project, "unsure", THE_KILN, ORLA, mode="cluster")
     choices = look(client, mode="cluster")["question"]["choices"]
     assert {choice["size"]: choice["welds"] for choice in choices} == {3: True, 1: False}
 
@@ -100,11 +110,24 @@ def test_a_contradiction_comes_back_as_its_chain(client, project):
     "answer, more, message",
     [
         (("yes", ORLA, ORLA), {}, "two different mentions"),
-        (("yes", ORLA, -1), {}, "no mention -1"),
+        (("yes", ORLA, (0, 2, 3)), {}, "no mention at words 2 to 3"),
+        (("yes", ORLA, (-1, 0, 1)), {}, "no document -1"),
+        (("add", (0, 4, 99)), {}, "not a span"),
+        (("add", ORLA), {}, "a mention already"),
+        (("resize", ORLA, (1, 1, 2)), {}, "stays in its document"),
+        (("move", ORLA), {}, "not the mentions that move takes"),
+        (("merge", ORLA, ORLA), {}, "one entity already"),
+        (("split", ORLA), {}, "of its own already"),
+        (("name", ORLA), {"name": "x" * 201}, "at most 200"),
+        (("name", ORLA), {"name": " "}, "changes nothing"),
+        (("finish",), {"document": 2}, "needs a document"),
+        (("reopen",), {"document": 0}, "not finished"),
+        (("delete",), {}, "needs a mention"),
+        (("redo",), {}, "nothing to redo"),
         (("yes", ORLA, ORLA_AGAIN), {}, "different documents"),
         (("yes", ORLA, HER, SHE), {"mode": "cluster"}, "one other"),
         (("yes", ORLA), {}, "one other"),
-        (("maybe", ORLA, HER), {}, "verdict"),
+        (("maybe", ORLA, HER), {}, "verb"),
         (("undo",), {}, "nothing to undo"),
         (("no", ORLA, HER), {"withdrawn": [[ORLA, HER]]}, "to withdraw"),
         (("no", ORLA, HER), {"milliseconds": 10**30}, "not a time"),
@@ -150,7 +173,9 @@ def test_passages_mark_nested_mentions_after_any_characters(tmp_path):
     document = marked(
         "\ud83d", "🦉 \ud83d Zoe\u0308 !", "[1 [2 उसकी ] नाव ] डूबी ।", speakers=["אורלה", "<b>"]
     )
-    (passage,) = look(connect(start(tmp_path / "p.db", [document])), pair=[0, 1])["question"]["passages"]
+    (passage,) = look(connect(start(tmp_path / "p.db", [document])), pair=places(document))["question"][
+        "passages"
+    ]
     assert passage["document"] == "\ud83d"
     assert [
         (p["speaker"], [tuple(piece.values()) for piece in p["pieces"]]) for p in passage["paragraphs"]
@@ -158,6 +183,12 @@ def test_passages_mark_nested_mentions_after_any_characters(tmp_path):
         ("אורלה", [("🦉 \ud83d Zoe\u0308 !", [])]),
         ("<b>", [("उसकी", ["a", "b"]), (" नाव", ["b"]), (" डूबी ।", [])]),
     ]
+
+
+def test_a_paragraph_runs_the_way_that_most_of_its_sentence_does():
+    document = marked("", "Orla left .", "Tibor אמר שהסירה טבעה .", "אורלה said nothing at all .")
+    ways = [(words, passages.direction(document, words)) for words in passages.paragraphs(document, (1, 10))]
+    assert ways == [((1, 3), "ltr"), ((3, 8), "rtl"), ((8, 10), "ltr")]
 
 
 def test_context_is_bounded_without_sentence_ends_and_joins_when_widened():
@@ -170,27 +201,31 @@ def test_context_is_bounded_without_sentence_ends_and_joins_when_widened():
     assert [part["cut"] for part in passages.passages(document, marks, 240)] == [[False, True]]
 
 
-def test_long_lists_come_in_parts(tmp_path):
-    project = start(tmp_path / "p.db", [marked("long", *(f"[{n} Name{n} ] left ." for n in range(310)))])
-    for mention in range(1, 12):
-        say(project, "unsure", mention, 0, mode="cluster")
-    say(project, "yes", 20, 305)
+def test_long_lists_come_in_parts(tmp_path, monkeypatch):
+    monkeypatch.setattr(sheet, "PART_WORDS", 900)
+    document = marked("long", *(f"[{n} Name{n} ] left ." for n in range(310)))
+    project, mentions = start(tmp_path / "p.db", [document]), places(document)
+    for mention in mentions[1:12]:
+        say(project, "unsure", mention, mode="cluster")
+    say(project, "yes", mentions[20], mentions[305])
     client = connect(project)
     questions = [look(client, mode="cluster", longer=longer)["question"] for longer in (0, 1)]
-    assert [(q["a"]["id"], len(q["choices"]), q["more"]) for q in questions] == [
-        (12, 9, True),
-        (12, 12, False),
+    assert [(q["a"]["text"], len(q["choices"]), q["more"]) for q in questions] == [
+        ("Name12", 9, True),
+        ("Name12", 12, False),
     ]
-    state = look(client, section=1)
-    assert state["sections"] == ["long (part 1 of 2)", "long (part 2 of 2)"]
-    assert [[m["id"] for m in cluster["mentions"]] for cluster in state["clusters"]][:2] == [[20, 305], [300]]
-    assert client.post("/state", json={"section": 2}).status_code == 400
+    state = look(client, section=[0, 1])
+    listed = [[mention["text"] for mention in cluster["mentions"]] for cluster in state["clusters"]]
+    assert state["parts"] == 2 and listed[:2] == [["Name20", "Name305"], ["Name300"]]
+    text = look(client, section=[0, 1], mode="document")["sheet"]
+    assert (text["paragraphs"][0]["start"], len(text["mentions"]), len(text["entities"])) == (900, 10, 309)
+    assert client.post("/state", json={"section": [0, 2]}).status_code == 400
 
 
 def test_downloads_say_what_they_hold_and_what_they_lose(client):
     reply = client.get("/export?to=brat&clusters=completed")
     about = json.loads(reply.headers["x-export"])
     assert about["name"] == "kiln.completed.zip"
-    assert "learner's guesses" in about["notes"][0] and "brat cannot hold" in about["notes"][1]
+    assert "the guesses" in about["notes"][0] and "brat cannot hold" in about["notes"][1]
     assert zipfile.ZipFile(io.BytesIO(reply.content)).read("kiln.txt").decode() == KILN.text
     assert client.get("/export?to=text").status_code == 400

@@ -1,5 +1,7 @@
 """Mentions that are clustered together, with their answers: one document, or all when across."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from coref_qa.active.clustering.ledger import LARGE, Ledger, Pair, Verdict
@@ -17,12 +19,14 @@ class Pool:
         edge: [l] each link's row of the graph, most similar first.
         a, b: [l] its groups.
         medoid: [n] see ``medoids``.
+        allowed: Flags the pairs that may be asked about; None for all.
     """
 
     def __init__(self, graph: Graph, metric: Metric, settings: Settings, *, careful: bool) -> None:
         self.graph, self.settings = graph, settings
         self.ledger = Ledger(len(graph), careful=careful)
         self.medoid = np.arange(len(graph))
+        self.allowed: Callable[[Ints, Ints], np.ndarray] | None = None
         self._described: dict[Pair, Reals] = {}
         self._joined = np.zeros(len(metric.weights))
         self.set_metric(metric)

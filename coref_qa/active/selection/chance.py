@@ -25,7 +25,7 @@ def random_pair(
         ledger, document = pools[number].ledger, pools[number].graph.similarities.table.document
         if j >= sizes[number] or (nearby and document[i] != document[j]):
             continue
-        if ledger.closure.implied(i, j) is None and not ledger.asked(i, j):
+        if ledger.closure.implied(i, j) is None and _askable(pools[number], i, np.array([j])):
             return number, (i, j)
     # Few pairs are left, so look at them all.
     for number in random.permutation(len(pools)).tolist():
@@ -33,10 +33,15 @@ def random_pair(
         for i in random.permutation(sizes[number]).tolist():
             later = np.flatnonzero(ledger.closure.open_to(i)[i:]) + i
             later = later[(later <= i + NEARBY) & (document[later] == document[i])] if nearby else later
-            for j in random.permutation(later).tolist():
-                if not ledger.asked(i, j):
-                    return number, (i, j)
+            if pair := _askable(pools[number], i, random.permutation(later)):
+                return number, pair
     return random_pair(pools, random, nearby=False) if nearby else None
+
+
+def _askable(pool: Pool, i: int, later: np.ndarray) -> Pair | None:
+    """The first of these pairs that is allowed and was not asked."""
+    later = later[pool.allowed(np.array([i]), later)] if pool.allowed else later
+    return next(((i, j) for j in later.tolist() if not pool.ledger.asked(i, j)), None)
 
 
 def second_opinion(pool: Pool) -> Pair | None:

@@ -37,6 +37,8 @@ class Questions:
         is_open = ~_among(pool.a, pool.b, problem.one, problem.other, n)
         if pool.ledger.skipped:
             is_open &= ~np.isin(graph.keys[pool.edge], [i * n + j for i, j in pool.ledger.skipped])
+        if pool.allowed:
+            is_open &= pool.allowed(graph.left[pool.edge], graph.right[pool.edge])
         at = np.flatnonzero(is_open)
         edge, a, b = pool.edge[at], pool.a[at], pool.b[at]
         left, right = graph.left[edge], graph.right[edge]

@@ -1,8 +1,8 @@
 // The export dialogue.
 
-import {$} from "./draw.js";
+import {$} from "./dom.js";
 
-const EXTRAS = {metric: "the learned metric (JSON)", times: "time per answer (JSON)"};
+const EXTRAS = {training: "files to fine-tune on (zip)", metric: "the learned metric (JSON)", times: "time per answer (JSON)"};
 
 export function openExport(targets) {
   if (!$("to").length) $("to").append(...targets.map((to) => new Option(EXTRAS[to] ?? `documents as ${to}`, to)));

@@ -1,183 +1,121 @@
-// What keys and clicks do. The server holds every answer; this holds only what is being looked at.
+// Starts the page, and sends each key and click to the part that it is for.
 
+import {ANSWERS, pick, withdraw} from "./answering.js";
+import {drawClusters, dropChoice, focusChip, neighbour, stay} from "./clusters.js";
+import {$, key} from "./dom.js";
 import {openExport} from "./download.js";
-import {$, button, drawClusters, drawConflict, drawHint, drawNotice, drawProgress, drawQuestion} from "./draw.js";
+import {EDITS, drawText} from "./editing.js";
+import {drawQuestion} from "./question.js";
+import {choose, move} from "./selection.js";
+import {drawNotice, drawProgress, drawTimes} from "./status.js";
+import {FRESH, act, clock, look, tab} from "./tab.js";
 
-const FRESH = {pair: null, section: null, wider: 0, longer: 0};
-let view = {mode: location.hash === "#cluster" ? "cluster" : "pair", clusters: "confirmed", ...FRESH};
-let state = null;
-let busy = false;
-let chosen = null;   // the first of two mentions picked from the cluster list
-let dispute = null;  // an answer that waits for a withdrawal, and the chain that it contradicts
+const MODES = ["pair", "cluster", "document"];
+const whole = () => tab.view.mode === "document";
+const subject = ({question, sheet, section}) => [question?.mode, key(question?.a), key(question?.b), sheet && section].join();
+let typing = false;  // the last input was a key, and not a pointer
 
-// Time spent on this question, leaving out time in other tabs and in the times and export dialogues.
-const away = () => document.hidden || $("times").open || $("export").open;
-const clock = {
-  banked: 0, since: null,
-  read() { return Math.round(this.banked + (this.since === null ? 0 : performance.now() - this.since)); },
-  resume(banked) { this.banked = banked; this.since = away() ? null : performance.now(); },
-};
-const tick = () => clock.resume(clock.read());
-document.addEventListener("visibilitychange", tick);
-for (const id of ["times", "export"]) $(id).addEventListener("close", tick);
-
-const identity = ({revision, question}) => [revision, question?.mode, question?.a.id, question?.b?.id].join();
-
-function show(next) {
-  if (state && next.checksum !== state.checksum) return location.reload();
-  const moved = !state || identity(next) !== identity(state);
-  state = next;
-  drawQuestion(state, view.mode);
-  drawProgress(state);
-  drawClusters(state, chosen);
-  drawNotice(state.last);
-  for (const key of ["mode", "clusters"]) {
-    for (const node of document.querySelectorAll(`[data-${key}]`)) node.ariaPressed = node.dataset[key] === view[key];
+tab.onState = (before, action) => {
+  const {state, view} = tab, moved = !before || subject(state) !== subject(before);
+  for (const node of document.querySelectorAll("[data-for]")) node.hidden = (node.dataset.for === "text") !== whole();
+  drawProgress(state, view);
+  drawNotice(state);
+  if (whole()) {
+    drawText(moved, action);
+  } else {
+    drawQuestion(state, view);
+    drawClusters();
   }
   history.replaceState(null, "", `#${view.mode}`);
+  if (!moved && state.revision === before.revision) return;
+  clock.resume(0);
+  // Focus left on an answer button would let Enter answer a question that nobody has read.
+  if (action || !(typing && document.activeElement.matches("select"))) $("main").focus({preventScroll: true});
   if (moved) {
-    clock.resume(0);
-    // Focus left on an answer button would let Enter answer a question that nobody has read.
-    $("main").focus({preventScroll: true});
     $("main").scrollTop = 0;
     scrollTo(0, 0);
   }
+};
+
+function enter(mode) {
+  const section = mode === "document" && (tab.state.question || whole()) ? stay() : {};
+  return look({...FRESH, ...section, mode});
 }
 
-// One request at a time: a key pressed meanwhile was meant for the question that is going away.
-async function send(changes, entry) {
-  if (busy) return;
-  busy = $("main").ariaBusy = true;
-  const wanted = {...view, ...changes};
-  try {
-    const response = await fetch(entry ? "/log" : "/state", {
-      method: "POST",
-      headers: {"Content-Type": "application/json"},
-      body: JSON.stringify(entry ? {checksum: state.checksum, revision: state.revision, entry, view: wanted} : wanted),
-    });
-    const reply = await response.json();
-    $("problem").textContent = reply.error ?? "";
-    if (reply.state) {
-      view = wanted;
-      show(reply.state);
-    } else if (reply.conflict) {
-      dispute = {entry, chain: reply.conflict.chain};
-      drawConflict(reply.conflict, entry.withdrawn.length);
-      $("conflict").showModal();
-    } else if (state) {
-      drawClusters(state, chosen);
-    }
-  } catch {
-    const fate = entry ? "Your last answer may not be stored. " : "";
-    $("problem").textContent = `The server does not answer. ${fate}Start it again, then repeat what you did.`;
-  } finally {
-    busy = $("main").ariaBusy = false;
-  }
-}
-
-function answer(verdict, others) {
-  const {mode, a, b, choices} = state.question;
-  others ??= b ? [b] : choices;
-  send(FRESH, {mode, verdict, mention: a.id, others: others.map(({id}) => id), withdrawn: [], milliseconds: clock.read()});
-}
-
-function withdraw(position) {
-  const link = dispute.chain[position];
-  if (!link || busy) return;
-  $("conflict").close();
-  const withdrawn = [...dispute.entry.withdrawn, [link.a.id, link.b.id]];
-  send(FRESH, {...dispute.entry, withdrawn, milliseconds: clock.read()});
-}
-
-function choose(node) {
-  if (busy) return;
-  const [first, id] = [chosen, Number(node.dataset.mention)];
-  chosen = first ? null : {id, text: node.textContent};
-  node.ariaPressed = Boolean(chosen);
-  drawHint(chosen);
-  if (first && first.id !== id) send({...FRESH, section: state.section, pair: [first.id, id]});
-}
-
-function focusChip(node) {
-  if (!node) return;
-  for (const other of $("clusters").querySelectorAll("[tabindex='0']")) other.tabIndex = -1;
-  node.tabIndex = 0;
-  node.focus();
-}
-
-function neighbour(node, key) {
-  const chips = [...$("clusters").querySelectorAll("button")];
-  const lists = [...$("clusters").querySelectorAll("ul")];
-  const [at, row] = [chips.indexOf(node), lists.indexOf(node.closest("ul"))];
-  const first = (list) => list?.querySelector("button") ?? node;
-  return {
-    arrowleft: chips[at - 1], arrowright: chips[at + 1], home: chips[0], end: chips.at(-1),
-    arrowup: first(lists[row - 1]), arrowdown: first(lists[row + 1]),
-  }[key];
+function step(verb) {
+  act({mode: tab.view.mode, verb}, {...FRESH, ...(whole() && stay())});
 }
 
 const ACTIONS = {
-  y: () => answer("yes"),
-  n: () => answer("no"),
-  u: () => answer("unsure"),
-  z: () => send(FRESH, {mode: view.mode, verdict: "undo"}),
-  w: () => send({wider: view.wider + 1}),
-  l: () => send({longer: view.longer + 1}),
-  m: () => send({...FRESH, mode: view.mode === "pair" ? "cluster" : "pair"}),
-  c: () => focusChip($("clusters").querySelector("[tabindex='0']")),
-  t() { $("times").showModal(); tick(); },
-  e() { openExport(state.targets); tick(); },
-  escape: () => send(FRESH),
+  ...ANSWERS,
+  ...EDITS,
+  undo: () => step("undo"),
+  redo: () => step("redo"),
+  async inText() {
+    const {a, b = a} = tab.state.question;
+    if (await look({...FRESH, mode: "document", section: [b.id[0], b.part]})) choose(key(b));
+  },
+  times() { drawTimes(tab.state); $("times").showModal(); clock.resume(); },
+  export() { openExport(tab.state.targets); clock.resume(); },
 };
-
-function act(key) {
-  const choice = state.question?.choices?.[key - 1];
-  if (choice) answer("yes", [choice]);
-  else if (key in ACTIONS && !button(key)?.hidden && !button(key)?.disabled) ACTIONS[key]();
-  else return false;
-  return true;
-}
 
 // A layout that types another script, or symbols on its digit row, still has the keys in their places.
 function keyOf(event) {
   const place = event.code.match(/^(?:Key|Digit)(.)$/)?.[1];
-  return (place && !/^[a-z0-9]$/i.test(event.key) ? place : event.key).toLowerCase();
+  const name = (place && !/^[a-z0-9]$/i.test(event.key) ? place : event.key).toLowerCase();
+  return name === " " ? "space" : name;
+}
+
+// A key does what its button does, so it works exactly when the button is there.
+function pressButton(shortcut) {
+  const node = [...document.querySelectorAll("[data-do]")].find((node) =>
+    node.ariaKeyShortcuts.toLowerCase().split(" ").includes(shortcut) && node.checkVisibility() && !node.disabled);
+  if (node && !tab.busy) ACTIONS[node.dataset.do](true);
+  return Boolean(node);
+}
+
+// True if the key was one of the page's.
+function press(event) {
+  const pressed = keyOf(event), {target} = event, letter = /^[a-z]$/.test(pressed);
+  if (document.querySelector("dialog[open]")) {
+    return $("conflict").open && /^[1-9]$/.test(pressed) && !event.repeat && (withdraw(pressed - 1), true);
+  }
+  if (target.matches("input") || (target.matches("select") && pressed.length > 1)) return false;
+  if (target.matches("button") && pressed === "space") return false;
+  const next = target.matches("[data-mention]") && neighbour(target, pressed);
+  if (next) focusChip(next);
+  else if (whole() && move(pressed, event.shiftKey)) $("main").focus({preventScroll: true});
+  else if (event.repeat) return false;
+  else if (pressed === "m") enter(MODES[(MODES.indexOf(tab.view.mode) + 1) % MODES.length]);
+  else if (pressed === "c") whole() ? $("filter").focus() : focusChip();
+  else if (/^[1-9]$/.test(pressed)) pick(pressed - 1);
+  else return (pressed === "escape" && !whole() && dropChoice()) || pressButton(letter && event.shiftKey ? `shift+${pressed}` : pressed);
+  return true;
 }
 
 document.addEventListener("keydown", (event) => {
-  if (!state || event.ctrlKey || event.metaKey || event.altKey) return;
-  const key = keyOf(event);
-  const next = event.target.matches("[data-mention]") && neighbour(event.target, key);
-  if (next) {
-    focusChip(next);
-  } else if (event.repeat || event.target.matches("select")) {
-    return;
-  } else if (document.querySelector("dialog[open]")) {
-    if (!$("conflict").open || !/^[1-9]$/.test(key)) return;
-    withdraw(key - 1);
-  } else if (key === "escape" && chosen) {
-    drawClusters(state, (chosen = null));
-    $("main").focus();
-  } else if (!act(key)) {
-    return;
-  }
-  event.preventDefault();
+  typing = true;
+  if (tab.state && !(event.ctrlKey || event.metaKey || event.altKey || event.defaultPrevented) && press(event)) event.preventDefault();
 });
+document.addEventListener("pointerdown", () => (typing = false));
 
 document.addEventListener("click", (event) => {
   const node = event.target.closest("button");
-  if (!node || !state) return;
-  const {key, choice, link, mention, mode, clusters} = node.dataset;
+  if (!node || !tab.state || tab.busy) return;
+  const {do: name, choice, link, mode, guesses} = node.dataset;
   // The second half of a double click would land on the next question.
-  if (event.detail > 1 && (choice || link || ["y", "n", "u"].includes(key))) return;
-  if (key) act(key);
-  else if (choice) act(Number(choice) + 1);
+  if (event.detail > 1 && (choice || link || node.matches(".answers > *, [data-do^=drop], [data-do$=do]"))) return;
+  if (name) ACTIONS[name](event.detail === 0);
+  else if (choice) pick(choice);
   else if (link) withdraw(link);
-  else if (mention) choose(node);
-  else if (mode) send({...FRESH, mode});
-  else if (clusters) send({clusters});
+  else if (mode) enter(mode);
+  else if (guesses) look({guesses: guesses === "true"});
 });
 
-$("section").addEventListener("change", () => send({section: Number($("section").value)}));
+$("document").addEventListener("change", ({target: {value}}) => {
+  const number = value === "" ? null : Number(value);
+  look({...FRESH, document: number, section: whole() ? [number, 0] : null});
+});
+$("part").addEventListener("change", ({target: {value}}) => look({section: [tab.state.section[0], Number(value)]}));
 
-send({});
+look({mode: MODES.find((mode) => location.hash === `#${mode}`) ?? null});

@@ -1,0 +1,71 @@
+// Drawing a whole text with its mentions, and the list of its entities.
+
+import {$, bdi, classes, fill, h, key, listed} from "./dom.js";
+
+// An entity keeps its number, and so its colour, while the annotator works on its document.
+let numbers = {document: null, of: new Map(), next: 1};
+
+function numberEntities({mentions, entities}, document) {
+  if (numbers.document !== document) numbers = {document, of: new Map(), next: 1};
+  const members = Map.groupBy(mentions, ({entity}) => entity), taken = new Set();
+  const keysOf = (n) => [entities[n], ...members.get(n) ?? []].map(key);
+  for (const n of [...entities.keys()].sort((a, b) => entities[b].size - entities[a].size)) {
+    const votes = Map.groupBy(keysOf(n), (own) => numbers.of.get(own));
+    const free = [...votes.keys()].filter((number) => number && !taken.has(number));
+    taken.add(entities[n].number = free.sort((a, b) => votes.get(b).length - votes.get(a).length)[0]);
+  }
+  entities.forEach((entity, n) => {
+    entity.number ??= numbers.next++;
+    for (const own of keysOf(n)) numbers.of.set(own, entity.number);
+  });
+}
+
+function tinted(node, entity) {
+  if (entity && entity.size + entity.elsewhere > 1) node.style.setProperty("--c", `hsl(${(78 + entity.number * 137.5) % 360} 75% 50%)`);
+  return node;
+}
+
+// Mentions nest. One that crosses another, or a paragraph's end, is drawn in pieces.
+function paragraph({speaker, dir, start, words, gaps}, {mentions, entities}, starting) {
+  const root = h("p", {dir}, speaker && h("bdi", {class: "speaker"}, speaker)), open = [];
+  const inside = () => open.at(-1)?.node ?? root;
+  function enter(mention) {
+    const {entity, guess, passed} = mention;
+    const node = h("span", {class: classes({m: true, guess: guess && entity !== null, passed, candidate: entity === null}), "data-id": key(mention)});
+    inside().append(tinted(node, entities[entity]));
+    open.push({mention, node});
+  }
+  mentions.filter(({id}) => id[1] < start && id[2] > start).forEach(enter);
+  words.forEach((word, n) => {
+    const at = start + n, interrupted = [];
+    starting.get(at)?.forEach(enter);
+    inside().append(h("span", {"data-word": at}, word));
+    while (open.some(({mention}) => mention.id[2] === at + 1)) {
+      const {mention, node} = open.pop();
+      if (mention.id[2] === at + 1) node.dataset.label = `${entities[mention.entity]?.number ?? "+"}${mention.passed ? "?" : ""}`;
+      else interrupted.unshift(mention);
+    }
+    interrupted.forEach(enter);
+    inside().append(gaps[n] ?? "");
+  });
+  return root;
+}
+
+export function drawSheet({sheet, section}) {
+  numberEntities(sheet, section[0]);
+  const starting = Map.groupBy(sheet.mentions, ({id}) => id[1]);
+  fill($("text"), sheet.paragraphs.map((part) => paragraph(part, sheet, starting)));
+}
+
+export const badge = (entity) => tinted(h("b", {class: "badge"}, `${entity.number}`), entity);
+export const title = ({name, wordings}) => (name ? h("b", {}, bdi(name)) : listed(wordings.slice(0, 3)));
+
+// A number finds its entity, and words find those that are called by them.
+export function drawEntities({entities}, wanted) {
+  const query = wanted.trim().toLowerCase(), exact = ({number}) => `${number}` === query;
+  const matches = (entity) => exact(entity) || [entity.name, ...entity.wordings].some((text) => text.toLowerCase().includes(query));
+  const rank = (entity) => (exact(entity) ? 0 : entity.size > 1 ? 1 : 2);
+  fill($("entities"), entities.filter(matches).sort((a, b) => rank(a) - rank(b) || a.number - b.number).map((entity) =>
+    h("li", {}, h("button", {"data-entity": entities.indexOf(entity)}, badge(entity), h("span", {}, title(entity)),
+      h("span", {class: "note"}, `×${entity.size}`, entity.elsewhere > 0 && ` +${entity.elsewhere} elsewhere`)))));
+}

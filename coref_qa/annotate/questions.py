@@ -1,0 +1,131 @@
+"""Which pair or mention to ask about next, and which entities to offer for it."""
+
+from collections.abc import Iterable, Iterator
+from heapq import merge
+from itertools import chain
+
+from coref_qa.annotate.edits import core
+from coref_qa.annotate.labels import Pair, Place, ordered
+from coref_qa.annotate.project import Project
+
+_WORTH_ASKING = 0.02  # once the model's doubts are smaller, the learner asks
+_SAME_WORD = 0.05  # in the list of choices, as good as this much of the model's probability
+
+
+class Questions:
+    """The open questions about one ``document``, or about all."""
+
+    def __init__(self, project: Project, document: int | None = None) -> None:
+        self.project, self.document = project, document
+        self.numbers = project.numbers if document is None else [document]
+        self._open = [number for number in self.numbers if not project.finished(number)]
+
+    def next_pair(self) -> Pair | None:
+        """The model's likeliest error, or the learner's choice. Across documents they take turns."""
+        ledger = self.project.ledger
+        if undone := self._just_undone("pair"):
+            return ordered(*undone)
+        if ledger.across and len(ledger.standing) % 2:
+            return self._learners_pair() or self._models_pair()
+        return self._models_pair() or self._learners_pair()
+
+    def next_mention(self, *, by_doubt: bool) -> Place | None:
+        """The next span to place: the one that the model is least sure of, or the first in reading order."""
+        project = self.project
+        if undone := self._just_undone("cluster"):
+            return undone[0]
+        # Across documents, the entities of a finished one can still be found in earlier ones.
+        numbers = self.numbers if project.ledger.across else self._open
+        doubted = (span for _, span in self._by_doubt("by_doubt")) if by_doubt else ()
+        for span in chain(doubted, chain.from_iterable(map(self._spans, numbers))):
+            labels = project.labels(span[0])
+            if span in labels.asked or labels.group(span)[0] != span or not labels.spans.get(span, True):
+                continue
+            if not project.certain(span) or next(self._earlier(span), None):
+                return span
+        return None
+
+    def choices(self, mention: Place) -> list[Place]:
+        """An earlier mention of each entity that this one may still belong to, the likeliest first."""
+        project, labels = self.project, self.project.labels(mention[0])
+        guesses, earlier = project.store.guesses[mention[0]], list(self._earlier(mention))
+        if not earlier:
+            return []
+        if not guesses.round:
+            nearest = {labels.group(other)[0]: other for other in reversed(earlier)}
+            ranked = [labels.group(other)[0] for other in project.learner().candidates(mention)]
+            return [nearest[head] for head in ranked if head in nearest]
+        guess, of = guesses.spans.get(mention), project.entities(mention[0], guessed=True).of
+        chance, word = dict(guess.answers if guess else ()), self._last_word(mention)
+        entities: dict[Place, list[Place]] = {}
+        for other in earlier:
+            entities.setdefault(of[other][0], []).append(other)
+
+        def likelihood(entity: list[Place]) -> float:
+            namesake = any(self._last_word(other) == word for other in entity)
+            return sum(chance.get(other, 0) for other in entity) + _SAME_WORD * namesake
+
+        return [
+            core(labels, entity[::-1]) for entity in sorted(entities.values(), key=likelihood, reverse=True)
+        ]
+
+    def passed(self) -> list[tuple[Place, ...]]:
+        """The mentions and pairs that were passed over and are still open."""
+        project, found = self.project, list[tuple[Place, ...]]()
+        for labels in project.ledger.pools.values():
+            found += [(m,) for m, fate in labels.asked.items() if fate == "passed" and m[0] in self._open]
+            found += [pair for pair in labels.said("unsure") if labels.known(*pair) is None]
+        wanted = [spans for spans in found if any(span[0] in self.numbers for span in spans)]
+        present = {number: {*self._spans(number)} for number in {s[0] for spans in wanted for s in spans}}
+        return sorted(spans for spans in wanted if all(span in present[span[0]] for span in spans))
+
+    def _just_undone(self, mode: str) -> tuple[Place, ...] | None:
+        """After an undo, the question that had been answered."""
+        ledger = self.project.ledger
+        if not ledger.undone or (action := ledger.undone[-1].action).mode != mode:
+            return None
+        places = (*action.mentions, *action.targets)
+        asked = action.verb in ("yes", "no", "unsure") and any(place[0] in self.numbers for place in places)
+        return places if asked and all(place in self._spans(place[0]) for place in places) else None
+
+    def _spans(self, number: int) -> list[Place]:
+        return sorted([*self.project.mentions(number), *self.project.candidates(number)])
+
+    def _by_doubt(self, what: str) -> Iterable[tuple[float, tuple]]:
+        return merge(*(getattr(self.project.store.guesses[n], what) for n in self._open), reverse=True)
+
+    def _earlier(self, mention: Place) -> Iterator[Place]:
+        """The earlier mentions that may corefer with this one, the nearest first."""
+        project, labels = self.project, self.project.labels(mention[0])
+        is_open: dict[Place, bool] = {}
+        for number in range(mention[0], -1, -1) if project.ledger.across else [mention[0]]:
+            for other in reversed(project.mentions(number)):
+                if other < mention:
+                    if (head := labels.group(other)[0]) not in is_open:
+                        is_open[head] = labels.known(mention, head) is None
+                    if is_open[head]:
+                        yield other
+
+    def _last_word(self, mention: Place) -> str:
+        return self.project.store.documents[mention[0]].words[mention[2] - 1].casefold()
+
+    def _models_pair(self) -> Pair | None:
+        for doubt, (earlier, later) in self._by_doubt("pairs_by_doubt"):
+            if doubt < _WORTH_ASKING:
+                break
+            labels = self.project.labels(later[0])
+            if (earlier, later) in labels.answers or labels.group(later)[0] != later or later in labels.asked:
+                continue
+            present = self.project.entities(later[0], guessed=False).of
+            if earlier in present and later in present and labels.known(earlier, later) is None:
+                return earlier, later
+        return None
+
+    def _learners_pair(self) -> Pair | None:
+        project = self.project
+        if not self._open and not project.ledger.across:
+            return None
+        learner = project.learner()
+        gone = {*learner.places}.difference(*map(project.mentions, project.numbers))
+        finished = [project.labels(place[0]).finished_in(place) for place in learner.places]
+        return learner.question(gone, finished, self.document)
