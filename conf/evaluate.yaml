@@ -5,6 +5,7 @@ defaults:
   - query: null # or markers, window, question, wh
 
 model: default # a shipped name, a checkpoint folder or a hub id
+convention: null # one that the model learned; null is its first
 split: dev
 mentions: predicted # or gold
 match: exact # or partial, head

@@ -2,10 +2,13 @@ defaults:
   - _self_
   - output
   - corpus: litbank
+  - mix: []
+  - augment: null
   - encoder: minilm-l6
   - proposer: span
   - reader: shared
   - linker: qa
+  - decoding: null
   - reread: null
   - query: null
   - task: null

@@ -51,11 +51,16 @@ class Partition(Generic[T]):
         for a, b in must_link:
             self.join(a, b)
         for a, b in cannot_link:
-            root_a, root_b = self._enter(a), self._enter(b)
-            if root_a == root_b:
+            if not self.separate(a, b):
                 raise Contradiction((a, b))
+
+    def separate(self, a: T, b: T) -> bool:
+        """Keep the two clusters apart from now on. False if they are one already."""
+        root_a, root_b = self._enter(a), self._enter(b)
+        if root_a != root_b:
             self._apart.setdefault(root_a, set()).add(root_b)
             self._apart.setdefault(root_b, set()).add(root_a)
+        return root_a != root_b
 
     def find(self, mention: T) -> T:
         """The mention that stands for this one's cluster until the next join."""

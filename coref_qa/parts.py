@@ -14,8 +14,9 @@ from coref_qa.model.contracts import (
 )
 from coref_qa.model.encoder import Encoded, Encoder
 from coref_qa.model.encoder.spans import Spans, SpanVectors
+from coref_qa.model.gold import Gold
 from coref_qa.model.linkers.baseline import Baseline, Scored
-from coref_qa.model.links import Gold, Links
+from coref_qa.model.links import Links
 from coref_qa.model.mentions import Mentions, listed
 from coref_qa.ranking import Prompt
 

@@ -49,6 +49,7 @@ def load(
     reader: str | PathLike[str] | None = None,
     query: str | None = None,
     reread: float | None = None,
+    convention: str | None = None,
 ) -> "Resolver":
     """Load a shipped model by name, a checkpoint folder, or a model on the Hugging Face Hub.
 
@@ -59,13 +60,16 @@ def load(
         reader: Any extractive question-answering checkpoint, by hub id or folder, to reread with.
         query: ``markers``, ``window``, ``question``, ``wh``, or a template such as ``"Who is {mention}?"``.
         reread: The share of queries that are reread, the least sure first: from 0 to 1.
+        convention: Whose annotation rules to follow, for a model that learned several: ``conventions``.
     """
     given = {"reader": None if reader is None else fspath(reader), "share": reread}
     overrides = {
         "reread": {key: value for key, value in given.items() if value is not None},
         "query": {} if query is None else query_settings(query),
     }
-    return load_with(model, overrides, device=device, precision=precision, max_words=max_words)
+    return load_with(
+        model, overrides, device=device, precision=precision, max_words=max_words, convention=convention
+    )
 
 
 def load_with(
@@ -75,12 +79,13 @@ def load_with(
     device: str | torch.device | None = None,
     precision: str = "auto",
     max_words: int = MAX_WORDS,
+    convention: str | None = None,
 ) -> "Resolver":
     """``load``, with settings for any of the model's parts."""
     place = choose_device(device)
     check_precision(precision, place)
     folder = find_model(model)
-    config = overridden(checkpoint.read_config(folder), overrides)
+    config = overridden(checkpoint.read_config(folder), overrides, convention)
     network = checkpoint.load(folder, config)
     return Resolver(network, config.calibration, place, precision, max_words, config.reread_calibration)
 
@@ -101,6 +106,11 @@ class Resolver:
         self._model = convert(model, precision, device)
         self._calibrations, self._max_words = (calibration, reread_calibration), max_words
         self.device, self.precision = device, precision
+
+    @property
+    def conventions(self) -> list[str]:
+        """Those that the model learned, the one in use first. Empty for a model of one corpus."""
+        return list(self._model.conventions)
 
     def __repr__(self) -> str:
         return f"<Resolver on {self.device} in {self.precision}>"
@@ -243,6 +253,8 @@ class Resolver:
             keep=request.mentions,
             must_link=request.must_link,
             cannot_link=request.cannot_link,
+            document=request.document,
+            decoding=self._model.decoding,
         )
         masses = np.array([mass for _, _, mass in decision.links])
         confidences = [calibrated(masses, *line).tolist() for line in self._calibrations]

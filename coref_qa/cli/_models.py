@@ -8,6 +8,7 @@ def add_model_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     shipped = "default, fast, literary, corefqa, a checkpoint folder or a hub id"
     add("--model", default="default", metavar="NAME_OR_DIR", help=shipped)
+    add("--convention", metavar="NAME", help="whose annotation rules to follow, if the model learned several")
     add("--reader", metavar="NAME_OR_DIR", help="reread with this extractive question-answering checkpoint")
     add("--query", metavar="Q", help="markers, window, question, wh, or a template with {mention}")
     add("--reread", type=float, metavar="SHARE", help="of the queries, the least sure first: from 0 to 1")
@@ -16,4 +17,7 @@ def add_model_arguments(parser: argparse.ArgumentParser) -> None:
 
 def model_settings(options: argparse.Namespace) -> dict[str, Any]:
     """As ``load`` takes them."""
-    return {name: getattr(options, name) for name in ("model", "reader", "query", "reread", "device")}
+    return {
+        name: getattr(options, name)
+        for name in ("model", "convention", "reader", "query", "reread", "device")
+    }

@@ -29,9 +29,9 @@ if TYPE_CHECKING:
     from coref_qa.resolver import Resolver
     from coref_qa.training.diagnostics import Examined
 
-_PARTS = ("encoder", "proposer", "reader", "linker", "reread", "query")
+_PARTS = ("encoder", "proposer", "reader", "linker", "reread", "query", "decoding")
 _OF_A_CORPUS = ("corpus", "mentions", "match")
-_OWN = ("model", "split", "device", "precision", "probe", "probe_files", *_OF_A_CORPUS)
+_OWN = ("model", "convention", "split", "device", "precision", "probe", "probe_files", *_OF_A_CORPUS)
 
 
 def main(argv: Sequence[str]) -> int:
@@ -112,7 +112,13 @@ def _resolver(config: Config) -> Resolver:
     overrides: dict[str, Any] = {group: config[group] for group in _PARTS if group in config}
     own_device = process_device()
     device = config["device"] or own_device
-    return load_with(str(config["model"]), overrides, device=device, precision=config["precision"])
+    return load_with(
+        str(config["model"]),
+        overrides,
+        device=device,
+        precision=config["precision"],
+        convention=config["convention"],
+    )
 
 
 def predict_corpus(

@@ -13,7 +13,6 @@ from hydra.types import RunMode
 from coref_qa.cli._hydra import (
     Config,
     call,
-    corpus_splits,
     is_main_process,
     run,
     typed,
@@ -23,7 +22,6 @@ from coref_qa.cli._hydra import (
 )
 from coref_qa.cli._process import tune_for_training
 from coref_qa.cli.evaluate import predict_corpus
-from coref_qa.corpora.question_sets import question_sets
 from coref_qa.errors import CorefError
 from coref_qa.settings import check_settings
 from coref_qa.training.settings import TrainerSettings
@@ -32,7 +30,6 @@ from coref_qa.training.tracking import nowhere
 
 if TYPE_CHECKING:
     from coref_qa.model.network import CorefModel
-    from coref_qa.training.tasks import Coreference, Task
 
 
 def main(argv: Sequence[str]) -> int:
@@ -54,6 +51,7 @@ def train(config: Config, folder: Path) -> float:
     tracker = call(config["tracker"], **where) if is_main_process() else nowhere(**where)
 
     # Imported late, so that a mistake above is reported at once.
+    from coref_qa.cli._sources import conventions_of, corpus_names, score_mix, stage_task, training_sources
     from coref_qa.metrics import score_with_module
     from coref_qa.metrics.calibration import fit, outcomes
     from coref_qa.model.storage import checkpoint
@@ -62,29 +60,37 @@ def train(config: Config, folder: Path) -> float:
     from coref_qa.model.storage.provenance import recorded
     from coref_qa.resolver import load
     from coref_qa.training.chain import Chain, make_accelerator
-    from coref_qa.training.start import describe, dry_build, starting_model
+    from coref_qa.training.mixture import Mixture
+    from coref_qa.training.start import describe, dry_build, starting_model, with_conventions
     from coref_qa.training.tasks import summarize
 
     accelerator = make_accelerator(settings, *(stage.settings for stage in stages))
     with accelerator.main_process_first():  # the others find downloads and parsed corpora in the cache
         blueprint = describe(config, settings, init=init)
         _check_stages(stages, dry_build(blueprint))
-        task = _coreference(config["corpus"])
-        earlier = [_task(stage, task) for stage in stages]
-        blueprint = replace(blueprint, singletons=task.singletons == "keep")
+        sources = training_sources(config)
+        task = sources[0].task
+        earlier = [stage_task(stage, task) for stage in stages]
+        blueprint = with_conventions(blueprint, conventions_of(sources), init=init)
         model, stored = starting_model(blueprint, init=init, seed=seed)
         corpora = [
             (str(s.data["name"]), t.train)
             for s, t in zip(stages, earlier, strict=True)
             if s.task == "coreference" and s.data
         ]
-        sources = recorded(stored.trained_on, [*corpora, (str(config["corpus"]["name"]), task.train)])
-        stored = replace(stored, trained_on=sources)
+        corpora += [
+            (name, source.task.train) for name, source in zip(corpus_names(config), sources, strict=True)
+        ]
+        stored = replace(stored, trained_on=recorded(stored.trained_on, corpora))
         if rereading is not None:
             from coref_qa.training.rereading import rereading_task
 
             task = rereading_task(model, task, **rereading)
-            stored = replace(stored, calibration=checkpoint.read_config(find_model(str(init))).calibration)
+            theirs = checkpoint.read_config(find_model(str(init)))
+            stored = replace(
+                stored, calibration=theirs.calibration, other_calibrations=theirs.other_calibrations
+            )
+        whole = Mixture(sources) if len(sources) > 1 else task
 
     # What is recorded is what was built, also where that came from `init`.
     config |= {group: getattr(blueprint, group) for group in PARTS}
@@ -92,7 +98,7 @@ def train(config: Config, folder: Path) -> float:
     config["stages"] = {stage.name: config["stages"][stage.name] for stage in stages}
     identity = {key: value for key, value in config.items() if key != "tracker"} | {
         "the order of stages": [stage.name for stage in stages],
-        "the contents of the data": [each.fingerprint() for each in (*earlier, task)],
+        "the contents of the data": [each.fingerprint() for each in (*earlier, whole)],
         "the weights of init": init and checkpoint.fingerprint(find_model(init)),
     }
     best = folder / "best"
@@ -101,27 +107,36 @@ def train(config: Config, folder: Path) -> float:
         write_results(folder, config)
         write_command(folder)
         results = {stage.name: chain.pretrain(stage, t) for stage, t in zip(stages, earlier, strict=True)}
-        progress = chain.train(task)
+        progress = chain.train(whole)
         # Scored as users will run it: loaded from disk, in the fastest precision.
         examined = predict_corpus(load(best, device=accelerator.device), task.dev)
         response = [result.response for result in examined]
         scores = score_with_module(task.dev, response, singletons=task.singletons)
         final = summarize(task.dev, examined, scores)
-        log(final.named("best"), chain.steps)
+        mixed, lines = score_mix(best, sources, accelerator.device)
+        log(
+            final.named("best") | {f"best/{name}_conll": own["conll"] for name, own in mixed.items()},
+            chain.steps,
+        )
 
     accelerator.wait_for_everyone()
     write_predictions(folder, task.dev, response, singletons=task.singletons)
     # Not again when a finished run is repeated: its confidences are calibrated already.
     if (
         is_main_process()
-        and replace(checkpoint.read_config(best), model=stored.model, trained_on=sources) == stored
+        and replace(checkpoint.read_config(best), model=stored.model, trained_on=stored.trained_on) == stored
     ):
         first, second = (fit(*outcomes(task.dev, response, reread=reread)) for reread in (False, True))
         first = first if rereading is None else stored.calibration
-        checkpoint.write_config(replace(stored, calibration=first, reread_calibration=second), best)
+        lines = stored.other_calibrations | lines
+        fitted = replace(stored, calibration=first, reread_calibration=second, other_calibrations=lines)
+        checkpoint.write_config(fitted, best)
     metrics = {"dev": scores, "proposer_recall": final.figures["proposer_recall"], "stages": results}
+    metrics |= {"mix": mixed} if mixed else {}
     metrics |= {key: getattr(progress, key) for key in ("step", "best_step", "words", "seconds")}
     write_results(folder, config, {**metrics, "processes": accelerator.num_processes})
+    for name, own in mixed.items():
+        accelerator.print(f"{name} dev CoNLL F1 {own['conll']:.1f}")
     accelerator.print(f"dev CoNLL F1 {scores['conll']:.1f} at step {progress.best_step}: {best}")
     return scores["conll"]
 
@@ -130,6 +145,8 @@ def _rereading(config: Config, stages: Sequence[Stage]) -> Config | None:
     """The settings of ``task=reread``, if that is the run's task."""
     if "task" not in config:
         return None
+    if other := [group for group in ("mix", "augment") if config.get(group)]:
+        raise CorefError(f"{other[0]} is for a first pass, so it would have no effect on task=reread")
     if config["init"] is None or stages:
         raise CorefError("task=reread needs a finished first pass: give init=, and no stages")
     if unused := [
@@ -149,26 +166,3 @@ def _check_stages(stages: Sequence[Stage], model: CorefModel) -> None:
             raise CorefError(f"the stage {stage.name} trains a reader, which only linker=qa has")
         if stage.task == "mentions" and not list(model.get_submodule("proposer").parameters()):
             raise CorefError(f"the stage {stage.name} trains the proposer, and this one has nothing to learn")
-
-
-def _coreference(corpus: Config) -> Coreference:
-    from coref_qa.training.tasks import Coreference
-
-    training, dev = corpus_splits(corpus, "train", "dev")
-    for name, split in {"train": training, "dev": dev}.items():
-        if not any(document.clusters for document in split):
-            raise CorefError(
-                f"the {name} split of the corpus {corpus['name']} has no clusters to learn or score"
-            )
-    return Coreference(training, dev, corpus["singletons"])
-
-
-def _task(stage: Stage, final: Coreference) -> Task:
-    from coref_qa.training.questions import QuestionAnswering
-    from coref_qa.training.tasks import MentionDetection
-
-    if stage.data is None:
-        return MentionDetection(final.train, final.dev, final.singletons)
-    if stage.task == "questions":
-        return QuestionAnswering(*question_sets(**stage.data))
-    return _coreference(stage.data)

@@ -3,17 +3,30 @@
 from coref_qa.corpora.own import corefud, from_files, ontonotes
 from coref_qa.corpora.probe_files import read_gap, read_winobias, read_winogender, read_wsc
 from coref_qa.corpora.probes import gap, winobias, wsc
-from coref_qa.corpora.public import craft, ecbplus, gum, litbank, ontogum, openboek
+from coref_qa.corpora.public import (
+    bug,
+    craft,
+    ecbplus,
+    gicoref,
+    gum,
+    litbank,
+    ontogum,
+    openboek,
+    tne,
+    winogrande,
+)
 from coref_qa.corpora.questions import quoref, read_questions, squad
 from coref_qa.corpora.table import documents
 
 __all__ = [
+    "bug",
     "corefud",
     "craft",
     "documents",
     "ecbplus",
     "from_files",
     "gap",
+    "gicoref",
     "gum",
     "litbank",
     "ontogum",
@@ -26,6 +39,8 @@ __all__ = [
     "read_winogender",
     "read_wsc",
     "squad",
+    "tne",
     "winobias",
+    "winogrande",
     "wsc",
 ]

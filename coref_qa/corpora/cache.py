@@ -24,6 +24,9 @@ _PACKAGE = Path(__file__).parents[1]
 
 ALIASES = {
     "ontogum": "gum",
+    "winogrande": "pronouns",
+    "gicoref": "pronouns",
+    "bug": "pronouns",
     "gap": "probes",
     "winobias": "probes",
     "wsc": "probes",
@@ -90,7 +93,7 @@ def _fingerprint(root: Path) -> str:
     for path in sorted(root.rglob("*")):
         status = path.stat()
         digest.update(f"{path.relative_to(root)} {status.st_size} {status.st_mtime_ns}\n".encode())
-    for pattern in ("document.py", "text/syntax/parse.py", "formats/*.py", "corpora/*.py"):
+    for pattern in ("document.py", "partial.py", "text/*/*.py", "formats/*.py", "corpora/*.py"):
         for path in sorted(_PACKAGE.glob(pattern)):
             digest.update(path.read_bytes())
     return digest.hexdigest()[:16]

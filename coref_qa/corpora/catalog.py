@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from coref_qa.corpora import blanks, gender, wikinews
 from coref_qa.corpora.probe_files import read_wsc
 from coref_qa.corpora.questions import read_questions
 
@@ -37,18 +38,31 @@ class Bundle:
 
 
 def _github(
-    repository: str, commit: str, files: tuple[str, ...], digest: str, extras: tuple[str, ...] = ()
+    repository: str,
+    commit: str,
+    files: tuple[str, ...],
+    check: str | Callable[[Path], object],
+    extras: tuple[str, ...] = (),
 ) -> Upstream:
     url = f"https://codeload.github.com/{repository}/tar.gz/{commit}"
-    return Upstream(repository.split("/")[1], (url,), files, digest, (*extras, "LICENSE*"))
+    return Upstream(repository.split("/")[1], (url,), files, check, (*extras, "LICENSE*"))
 
+
+_LITBANK = "dbamman/litbank", "3e50db0ffc033d7ccbb94f4d88f6b99210328ed8"
+# Project Gutenberg's numbers. All are in the training split of LitBank's fold 0.
+_NOVELS = (
+    "33 62 78 84 110 155 171 209 217 367 434 502 543 766 932 974 1206 1260 "
+    "1342 2005 2489 2775 2891 4276 5230 41286"
+)
+_WINOGRANDE = (
+    "https://huggingface.co/datasets/allenai/winogrande/resolve/01e74176c63542e6b0bcb004dcdea22d94fb67b5"
+)
 
 BUNDLES = {
     "litbank": Bundle(
         (
             _github(
-                "dbamman/litbank",
-                "3e50db0ffc033d7ccbb94f4d88f6b99210328ed8",
+                *_LITBANK,
                 ("coref/conll/*.conll",),
                 "4191504e1215c1e527642e95faae643a8ae7a94084ae65f0997737235e8871a9",
             ),
@@ -111,6 +125,51 @@ BUNDLES = {
             ),
         ),
         "Cohen et al. 2017; annotation CC BY 3.0, each text as in its .copyright",
+    ),
+    "tne": Bundle(
+        (
+            _github(
+                "yanaiela/TNE",
+                "cf4a605366c29c39270b972c90421e3aeecf425e",
+                ("data/train-v1.1.jsonl.gz", "data/dev-v1.1.jsonl.gz"),
+                wikinews.records,
+            ),
+        ),
+        "Elazar, Basmov, Goldberg and Tsarfaty 2022; MIT, texts CC BY 2.5",
+    ),
+    "pronouns": Bundle(
+        (
+            Upstream(
+                "winogrande",
+                tuple(f"{_WINOGRANDE}/winogrande_l/{names.split('|')[1]}" for names in blanks.FILES.values()),
+                tuple(blanks.FILES.values()),
+                blanks.records,
+            ),
+            _github(
+                "TristaCao/into_inclusivecoref",
+                "1121bef66c84f28caca0e171caa47873c92a7005",
+                ("GICoref/coref.combo.conll",),
+                "67615789c0d265fb2323cfac363793a40855b95fd5e56e67416917f6cb43c930",
+            ),
+            Upstream(
+                "BUG",
+                ("https://github.com/SLAB-NLP/BUG/raw/HEAD/data.tar.gz",),
+                ("gold_BUG.csv",),
+                gender.bug_records,
+            ),
+        ),
+        "WinoGrande: Sakaguchi et al. 2020, CC BY; GICoref: Cao and Daumé 2020, BSD; "
+        "BUG: Levy, Lazar and Stanovsky 2021, MIT",
+    ),
+    "novels": Bundle(
+        (
+            _github(
+                *_LITBANK,
+                tuple(f"original/{number}_*.txt" for number in _NOVELS.split()),
+                "e7e844510f6ded445d6ed9ffb4ba2a4fc1f0bb5996cbc1647ca99d81a55fc3f4",
+            ),
+        ),
+        "Project Gutenberg, by way of LitBank; out of copyright",
     ),
     "probes": Bundle(
         (

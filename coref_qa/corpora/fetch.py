@@ -142,8 +142,9 @@ def _fault(folder: Path, upstreams: Sequence[Upstream]) -> str | None:
             continue
         try:
             with warnings.catch_warnings(action="ignore", category=CorefWarning):
-                for path in root.iterdir():
-                    upstream.check(path)
+                for pattern in {*upstream.files, *upstream.extras} - {"LICENSE*"}:
+                    for path in _matches(root, pattern):
+                        upstream.check(path)
         except CorefError as error:
             return f"has an unreadable file ({str(error).removeprefix(str(root))[1:]})"
     return None

@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import re
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from coref_qa import formats
-from coref_qa.corpora import ecb, knowtator
+from coref_qa.corpora import blanks, ecb, gender, knowtator, wikinews
 from coref_qa.corpora.cache import fetched, parsed
-from coref_qa.corpora.table import to_dataset
+from coref_qa.corpora.table import documents, to_dataset, to_table
 from coref_qa.document import Document
 from coref_qa.errors import CorefError, CorefWarning
+from coref_qa.text.syntax.heads import heads_of
+from coref_qa.text.syntax.parse import parse_of, with_parse
 
 if TYPE_CHECKING:
     import pyarrow
@@ -37,12 +39,34 @@ def litbank(fold: int = 0) -> DatasetDict:
     return _split("litbank", table, ids)
 
 
-def ontogum(hold_out: Sequence[str] = ()) -> DatasetDict:
+def ontogum(
+    hold_out: Sequence[str] = (), leave_out: Sequence[str] = (), every_mention: bool = False
+) -> DatasetDict:
     """GUM in the conventions of OntoNotes (Zhu, Pradhan and Zeldes 2021).
 
-    Genres in ``hold_out`` leave ``train``: ``dev`` is their train and dev documents, ``test`` their own.
+    Args:
+        hold_out: Genres that leave ``train``: ``dev`` is their train and dev documents, ``test`` their own.
+        leave_out: Genres that leave ``train``, and nothing else changes.
+        every_mention: ``train`` also has, as singletons, the mentions that only GUM marks.
     """
-    return _gum("ontogum", "gum/coref/ontogum/conllu", hold_out)
+    corpus = _gum("ontogum", "gum/coref/ontogum/conllu", hold_out, leave_out)
+    if every_mention:
+        full = {document.id: document for document in documents(gum()["train"])}
+        merged = (with_mentions_of(document, full[document.id]) for document in documents(corpus["train"]))
+        corpus["train"] = to_dataset(to_table(merged))
+    return corpus
+
+
+def with_mentions_of(document: Document, other: Document) -> Document:
+    """Also with ``other``'s mentions as singletons, unless one of its own has the same head."""
+    if document.words != other.words:
+        raise CorefError(
+            f"the two layers of {document.id} differ in their words; repair it with: coref-qa data gum"
+        )
+    head = heads_of(with_parse(replace(other, meta={}), parse_of(other)))
+    taken = {head(span) for cluster in document.spans for span in cluster}
+    more = [[span] for cluster in other.spans for span in cluster if head(span) not in taken]
+    return document.with_clusters([*document.spans, *more])
 
 
 def gum() -> DatasetDict:
@@ -76,17 +100,46 @@ def craft() -> DatasetDict:
     return _split("craft", parsed("craft", knowtator.articles), ids)
 
 
-def _gum(name: str, layer: str, hold_out: Sequence[str] = ()) -> DatasetDict:
+def tne() -> DatasetDict:
+    """News (Elazar, Basmov, Goldberg and Tsarfaty 2022). Its test split is published without labels."""
+    return _by_id("tne", wikinews.articles)
+
+
+def winogrande() -> DatasetDict:
+    """Pronouns that only common sense resolves (Sakaguchi et al. 2020)."""
+    return _by_id("winogrande", blanks.items)
+
+
+def gicoref() -> DatasetDict:
+    """Texts by and about trans people, with singular "they" (Cao and Daumé 2020). The split is ours."""
+    return _by_id("gicoref", gender.gicoref)
+
+
+def bug() -> DatasetDict:
+    """Pronouns for professions in real text (Levy, Lazar and Stanovsky 2021). The split is ours."""
+    return _by_id("bug", gender.bug)
+
+
+def _by_id(name: str, parse: Callable[[Path], Iterable[Document]]) -> DatasetDict:
+    """For documents with ids such as ``tne_dev_17``."""
+    table = parsed(name, parse)
+    ids = table["id"].to_pylist()
+    return _split(name, table, {s: [id for id in ids if id.startswith(f"{name}_{s}_")] for s in SPLITS})
+
+
+def _gum(name: str, layer: str, hold_out: Sequence[str] = (), leave_out: Sequence[str] = ()) -> DatasetDict:
     ids: dict[str, list[str]] = {}
     for section in (fetched(name) / "gum/splits.md").read_text("utf-8").split("\n## ")[1:]:
         ids[section.split()[0]] = re.findall(r"\* (GUM_(?!reddit_)\w+)", section)
+    genres = sorted({id.split("_")[1] for id in ids["train"]})
+    for key, chosen in {"hold_out": hold_out or (), "leave_out": leave_out or ()}.items():
+        if not isinstance(chosen, Sequence) or not all(genre in genres for genre in chosen):
+            raise CorefError(f"{key}={chosen!r} must be a list of genres from {', '.join(genres)}")
     if hold_out:
-        genres = sorted({id.split("_")[1] for id in ids["train"]})
-        if isinstance(hold_out, str) or not all(genre in genres for genre in hold_out):
-            raise CorefError(f"hold_out={hold_out!r} must be a list of genres from {', '.join(genres)}")
         held = {split: [id for id in ids[split] if id.split("_")[1] in hold_out] for split in SPLITS}
         kept = [id for id in ids["train"] if id not in held["train"]]
         ids = {"train": kept, "dev": held["train"] + held["dev"], "test": held["test"]}
+    ids["train"] = [id for id in ids["train"] if id.split("_")[1] not in (leave_out or ())]
 
     def parse(root: Path) -> Iterator[Document]:
         if skipped := len(list((root / layer).glob("GUM_reddit_*"))):

@@ -38,7 +38,7 @@ def to_table(rows: Iterable[Document]) -> pyarrow.Table:
 
 def _row(document: Document) -> dict[str, Any]:
     # A response needs its key's layout: official scorers pair by headers and sentence ids.
-    meta = {key: document.meta.get(key) for key in ("ecb", "conll", "unnamed")} | {
+    meta = {key: document.meta.get(key) for key in ("ecb", "conll", "unnamed", "partial")} | {
         "parse": parse_of(document)
     }
     if kept := document.meta.get("conllu"):

@@ -12,6 +12,8 @@ from coref_qa import formats
 from coref_qa.document import Document, Span
 from coref_qa.errors import CorefError, CorefWarning
 from coref_qa.formats.source import Role
+from coref_qa.metrics.partial_keys import judged
+from coref_qa.partial import partial_of
 
 
 class HasDocument(Protocol):
@@ -72,6 +74,10 @@ def pairs(key: Side, response: Side) -> Iterator[Pair]:
             spans = _by_characters(ours), _by_characters(theirs)
             by_characters = True
         gold, predicted = (distinct(side, name) for side in spans)
+        if partial := partial_of(ours):
+            if by_characters:
+                raise CorefError(f"{name} has partial labels, so its response must have the same words")
+            predicted = judged(ours, partial, predicted)
         yield Pair(position, ours.id or theirs.id, gold, predicted, ours, by_characters, theirs)
     if respelt:
         notice = f"{respelt[0]}; scored by position (documents spelt differently: {len(respelt)})"

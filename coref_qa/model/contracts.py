@@ -16,7 +16,8 @@ from coref_qa.document import Document, Span
 from coref_qa.errors import CorefError
 from coref_qa.model.encoder import Encoded, Encoder
 from coref_qa.model.encoder.spans import HeadFinder, Spans
-from coref_qa.model.links import Gold, Links
+from coref_qa.model.gold import Gold
+from coref_qa.model.links import Links
 from coref_qa.model.mentions import Mentions
 from coref_qa.ranking import Prompt
 

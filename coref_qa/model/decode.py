@@ -2,16 +2,26 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import torch
+from torch import Tensor
 from torch.nn import functional as F
 
 from coref_qa.clusters import Partition
-from coref_qa.document import Span
+from coref_qa.document import Document, Span
+from coref_qa.model.constraints import Entities, by_speaker, subjects_and_objects
 from coref_qa.model.links import Links
 from coref_qa.model.mentions import LIKELY
+from coref_qa.settings import check_settings
+from coref_qa.text.english.characters import characters
+from coref_qa.text.english.mentions import THIRD_PERSON
 
 Pairs = Sequence[tuple[Span, Span]]
+
+_NEGLIGIBLE = 1e-4
+_BY_RULE = 0.9
+"""The probability of a link that a rule made, and the reader did not."""
 
 
 @dataclass(frozen=True)
@@ -23,6 +33,21 @@ class Decision:
     links: list[tuple[Span, Span, float]]
 
 
+@dataclass(frozen=True, kw_only=True)
+class Decoding:
+    """A checkpoint's settings, each explained in ``conf/decoding/entities.yaml``."""
+
+    by_entity: bool = False
+    speakers: bool = False
+    binding: bool = False
+    characters: bool = False
+
+    @classmethod
+    def of(cls, group: dict[str, Any]) -> "Decoding":
+        check_settings(group, cls.__annotations__, prefix="decoding.")
+        return cls(**group)
+
+
 def decode(
     links: Links,
     *,
@@ -30,6 +55,8 @@ def decode(
     keep: Sequence[Span] = (),
     must_link: Pairs = (),
     cannot_link: Pairs = (),
+    document: Document | None = None,
+    decoding: Decoding = Decoding(),
 ) -> Decision:
     """Give each query its best answer that beats ε and breaks no correction, then take the closure.
 
@@ -39,30 +66,48 @@ def decode(
     links = links.cpu()
     spans = links.span_list
     total = links.total
-    above_epsilon = (total > 0).sum(1).tolist()
-    likely = (links.proposed & (links.mention_scores > LIKELY)).nonzero()[:, 0].tolist() if singletons else []
+    rows = {span: row for row, span in enumerate(spans)}
+    likely = {
+        spans[row] for row in (links.proposed & (links.mention_scores > LIKELY)).nonzero()[:, 0].tolist()
+    }
     partition = Partition(
-        [*keep, *(spans[row] for row in likely)], must_link=must_link, cannot_link=cannot_link
+        [*keep, *(likely if singletons else ())], must_link=must_link, cannot_link=cannot_link
     )
-    chosen = []
+    choices, sureness = (_by_entity if decoding.by_entity else _by_link)(links)
+    answered = {max(pair) for pair in must_link if pair[0] != pair[1]}
+    likely -= answered  # no rule overrides a correction
+    known, firsts, ruled = Entities(partition), set(), []
+    if document and decoding.binding:
+        for pair in subjects_and_objects(document, likely):
+            partition.separate(*pair)
+    if document and decoding.speakers:
+        ruled += known.add("speaker", by_speaker(document, likely))
+    if document and decoding.characters:
+        people = characters(document, likely, _pronouns(document, spans, choices))
+        # A person's first mention may still join another name, which is how a nickname is found.
+        firsts = {person[0] for person in people}
+        ruled += known.add("name", people)
+
+    chosen = {}
     # The surest links go first, so that a correction cuts a chain where it is weakest. A recovered
     # span looks for its own antecedent only once some query has taken it as an answer.
-    order = total[:, 0].argsort(descending=True, stable=True)
+    order = sureness.argsort(descending=True, stable=True)
     waiting = order[links.proposed[order]].flip(0).tolist()
     seen = set(waiting)
-    answered = {max(pair) for pair in must_link if pair[0] != pair[1]}
-    answers = links.answers.numpy()
     while waiting:
         row = waiting.pop()
         if spans[row] in answered:
             continue
-        for answer in answers[row, : above_epsilon[row]].tolist():
-            if partition.join(spans[row], spans[answer]):
-                chosen.append((row, answer))
+        for answer in choices[row]:
+            if known.join(spans[row], spans[answer], despite="name" if spans[row] in firsts else None):
+                chosen[row] = answer
                 if answer not in seen:
                     seen.add(answer)
                     waiting.append(answer)
                 break
+    # A rule's link is shown only where the reader's own leave the two spans unconnected.
+    own = Partition(must_link=[*must_link, *((spans[row], spans[answer]) for row, answer in chosen.items())])
+    by_rule = [(rows[a], rows[b]) for a, b in ruled if own.find(a) != own.find(b) and own.join(a, b)]
 
     clusters = partition.clusters()
     fixed = {*keep, *(span for pair in (*must_link, *cannot_link) for span in pair)}
@@ -75,10 +120,45 @@ def decode(
     entity = torch.tensor([number.get(span, -1) for span in spans], dtype=torch.long)
     probability = F.pad(total, (1, 0)).softmax(1)[:, 1:]
     mass = (probability * (entity[links.answers] == entity[:, None])).sum(1).tolist()
-    kept = [
-        (row, answer) for row, answer in sorted(chosen) if spans[row] in number and spans[answer] in number
+    found = [(spans[row], spans[answer], mass[row]) for row, answer in chosen.items()]
+    found += [(spans[row], spans[answer], max(mass[row], _BY_RULE)) for row, answer in by_rule]
+    return Decision(clusters, sorted(link for link in found if link[0] in number and link[1] in number))
+
+
+def _by_link(links: Links) -> tuple[list[list[int]], Tensor]:
+    """For each query, the answers that beat ε, best first; and how sure it is [q]."""
+    total, answers = links.total, links.answers.numpy()
+    return [answers[row, :count].tolist() for row, count in enumerate((total > 0).sum(1).tolist())], total[
+        :, 0
     ]
-    return Decision(clusters, [(spans[row], spans[answer], mass[row]) for row, answer in kept])
+
+
+def _by_entity(links: Links) -> tuple[list[list[int]], Tensor]:
+    """As ``_by_link``, but going left to right, the answers in one entity so far pool their probability."""
+    probability = F.pad(links.total, (1, 0)).softmax(1).numpy()
+    counts, answers = (probability[:, 1:] > _NEGLIGIBLE).sum(1).tolist(), links.answers.numpy()
+    entity, choices, sureness = list(range(len(counts))), [], []
+    for row, count in enumerate(counts):
+        epsilon, *shares = probability[row, : count + 1].tolist()
+        mass: dict[int, float] = {}
+        best: dict[int, int] = {}
+        for answer, share in zip(answers[row, :count].tolist(), shares, strict=True):
+            best.setdefault(entity[answer], answer)
+            mass[entity[answer]] = mass.get(entity[answer], 0) + share
+        ranked = sorted((each for each in mass if mass[each] > epsilon), key=mass.__getitem__, reverse=True)
+        entity[row] = ranked[0] if ranked else row
+        choices.append([best[each] for each in ranked])
+        sureness.append(mass[ranked[0]] if ranked else 0)
+    return choices, torch.tensor(sureness)
+
+
+def _pronouns(document: Document, spans: list[Span], choices: list[list[int]]) -> dict[Span, list[str]]:
+    """For each span, the third-person pronouns whose best answer it is."""
+    found: dict[Span, list[str]] = {}
+    for (start, end), answers in zip(spans, choices, strict=True):
+        if answers and end == start + 1 and (word := document.words[start].lower()) in THIRD_PERSON:
+            found.setdefault(spans[answers[0]], []).append(word)
+    return found
 
 
 def entities(links: Links) -> torch.Tensor:

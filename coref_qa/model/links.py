@@ -10,6 +10,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from coref_qa.document import Span
+from coref_qa.model.gold import Gold
 from coref_qa.model.mentions import span_keys
 from coref_qa.ranking import Prompt, Reread
 
@@ -80,23 +81,12 @@ class Links:
             backward=longer(self.backward),
         )
 
-    def loss(self, gold: "Gold") -> Tensor:
+    def loss(self, gold: Gold) -> Tensor:
         entity = gold.entities(self.spans)
         asking = entity[self.queries, None]
-        return marginal_loss(self.total, (entity[self.answers] == asking) & (asking >= 0))
-
-
-@dataclass(frozen=True)
-class Gold:
-    """A document's labelled mentions."""
-
-    spans: Tensor  # [k, 2]
-    entity: Tensor  # [k] each one's cluster
-
-    def entities(self, spans: Tensor) -> Tensor:
-        """[m, 2] -> [m]: each span's cluster, or -1."""
-        same = span_keys(spans)[:, None] == span_keys(self.spans)
-        return (same * (self.entity + 1)).sum(1) - 1
+        known = gold.known_links(self.spans, self.queries[:, None], self.answers)
+        correct = (entity[self.answers] == asking) & (asking >= 0)
+        return marginal_loss(self.total.masked_fill(~known, -inf), correct)
 
 
 def marginal_loss(scores: Tensor, correct: Tensor) -> Tensor:

@@ -50,6 +50,10 @@ class Mentions:
         spans, scores = torch.cat([self.spans[others], spans]), torch.cat([self.scores[others], scores])
         return replace(self, spans=spans, scores=scores)
 
+    def within(self, known: Tensor) -> "Mentions":
+        """For ``loss``: only the spans that are ``known`` [n, max_width] remain candidates."""
+        return replace(self, logits=self.logits.masked_fill(~known, -inf))
+
     def loss(self, gold: Tensor) -> Tensor:
         """Binary cross-entropy, summed over the candidates in doubt; ``gold`` [k, 2] are candidates."""
         target = torch.zeros_like(self.logits)

@@ -24,6 +24,7 @@ from coref_qa.training.tasks import Task
 from coref_qa.training.tracking import Log
 
 _STAGES, _METRICS = "stages", "metrics.json"
+_LATER_DEFAULTS: list[tuple[str, object]] = [("leave_out", []), ("every_mention", False)]
 
 
 def make_accelerator(settings: TrainerSettings, *stages: TrainerSettings) -> Accelerator:
@@ -139,4 +140,13 @@ class Chain:
 def _comparable(run: dict[str, Any]) -> dict[str, Any]:
     """An earlier release gave the same parts other paths and fewer keys."""
     parts = {group: run.get(group) or {} for group in PARTS}
-    return run | {group: in_full(group, p) if "_target_" in p else p for group, p in parts.items()}
+    run = run | {group: in_full(group, p) if "_target_" in p else p for group, p in parts.items()}
+    return _without_later_keys(run)
+
+
+def _without_later_keys(config: dict[str, Any]) -> dict[str, Any]:
+    return {
+        key: _without_later_keys(value) if isinstance(value, dict) else value
+        for key, value in config.items()
+        if (key, value) not in _LATER_DEFAULTS
+    }

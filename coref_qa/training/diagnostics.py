@@ -28,11 +28,17 @@ class Examined(NamedTuple):
 
 
 @torch.no_grad()
-def examine(model: CorefModel, document: Document, *, singletons: bool) -> Examined:
+def examine(
+    model: CorefModel, document: Document, *, singletons: bool, convention: str | None = None
+) -> Examined:
     gold = [span for cluster in document.spans for span in cluster] if model.needs_mentions else []
     known = Known(gold, complete=model.needs_mentions)
-    links = model.link([document], [known])[0].cpu() if document.offsets else Links.none()
-    clusters = decode(links, singletons=singletons, keep=gold).clusters
+    links = (
+        model.link([document], [known], convention=convention)[0].cpu() if document.offsets else Links.none()
+    )
+    clusters = decode(
+        links, singletons=singletons, keep=gold, document=document, decoding=model.decoding
+    ).clusters
     return Examined(document.with_clusters(clusters), model.ranking(links))
 
 

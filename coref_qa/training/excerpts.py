@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from coref_qa.document import Document
 from coref_qa.model.encoder.windows import cut
+from coref_qa.partial import carry_labels, partial_of, with_partial
 from coref_qa.text.english.swap import swap_gender
 from coref_qa.text.syntax.parse import parse_of, stretch, with_parse
 from coref_qa.training.settings import TrainerSettings
@@ -27,7 +28,7 @@ class Plan(NamedTuple):
     def realise(self, documents: Sequence[Document]) -> Document:
         whole = documents[self.document]
         if self.swap_gender:
-            whole = with_parse(swap_gender(whole), parse_of(whole))
+            whole = with_partial(with_parse(swap_gender(whole), parse_of(whole)), partial_of(whole))
         part = excerpt(whole, self.start, self.end)
         return replace(part, speakers=[]) if self.drop_speakers else part
 
@@ -39,8 +40,8 @@ def excerpt(document: Document, start: int, end: int) -> Document:
     part = replace(part, speakers=document.speakers[start:end])
     if parse := parse_of(document):
         part = with_parse(part, stretch(parse, start, end))
-    return part.with_clusters(
-        [(a - start, b - start) for a, b in cluster if start <= a and b <= end] for cluster in document.spans
+    return carry_labels(
+        document, part, lambda s: (s[0] - start, s[1] - start) if start <= s[0] and s[1] <= end else None
     )
 
 

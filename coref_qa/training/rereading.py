@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cache
 from itertools import count
 from random import Random
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -18,6 +18,7 @@ from coref_qa.model.readers.rereading import Doubt, Rereader, earlier_spans, rev
 from coref_qa.model.runtime.precision import convert, fastest_precision, inference
 from coref_qa.model.storage import checkpoint
 from coref_qa.model.storage.locate import find_model
+from coref_qa.partial import partial_of
 from coref_qa.text.english.swap import swap_gender
 from coref_qa.training.evaluation import process_device, sharded
 from coref_qa.training.excerpts import like_lengths
@@ -90,7 +91,7 @@ class Rereading(Coreference):
         document = self.swapped(asked.document) if asked.swap_gender else self.train[asked.document]
         return replace(document, speakers=[]) if asked.drop_speakers else document
 
-    def losses(self, model: CorefModel, plan: list[Asked]) -> Losses:
+    def losses(self, model: CorefModel, plan: list[Asked], *_: Any) -> Losses:
         documents = [self._document(asked) for asked in plan]
         reads = self.rereader.reader(
             [self.rereader.prompt(d, a.doubt) for d, a in zip(documents, plan, strict=True)]
@@ -119,6 +120,8 @@ def rereading_task(
         raise CorefError(
             "task=reread trains a rereader's adapters: add reread=reader and reread.adapter_rank="
         )
+    if partly := [document.id for document in corpus.train if partial_of(document)]:
+        raise CorefError(f"task=reread needs full labels, and the document {partly[0]!r} has partial ones")
     find_model(queries_from)
     if adapters_from_first_pass:
         theirs = {name: w for name, w in model.encoder.backbone.named_parameters() if ".lora_" in name}

@@ -26,6 +26,7 @@ from coref_qa.settings import check_settings
 from coref_qa.training.settings import TrainerSettings
 
 _FITTED_TO_THE_ENCODER = ("window", "overlap", "query_length")
+_NEUTRAL_AT_FIRST = re.compile(r"\.lora_|^encoder\.backbone\.|^rereader\.|\bcue\.vector$")
 _QUERY_LAYER = re.compile(r"(?<=^linker\.reader\.layers\.)\d+")
 
 
@@ -48,8 +49,23 @@ def describe(config: dict[str, Any], settings: TrainerSettings, *, init: str | N
             f"init={init} was trained on the encoder {name}, not {parts['encoder']['name']}; "
             "choose the same encoder=, or use experiment=finetune"
         )
+    inherits = theirs and "_target_" not in (config.get("linker") or {})
+    parts["decoding"] = (theirs.decoding if theirs and inherits else {}) | config.get("decoding", {})
     blueprint = Blueprint(**parts, singletons=False, adapter_rank=rank, frozen_layers=frozen)
     return with_query(blueprint, config.get("query") or {})
+
+
+def with_conventions(blueprint: Blueprint, singletons: dict[str, bool], *, init: str | None) -> Blueprint:
+    """For a run whose conventions, the first being its corpus's, do or do not keep ``singletons``.
+
+    A convention of ``init`` that the run does not train is dropped, as the shared weights move on without it.
+    """
+    (name, keep), *others = singletons.items()
+    theirs = {} if init is None else checkpoint.read_config(find_model(init)).model.conventions
+    conventions = {each: {"singletons": singletons[each]} for each in singletons} if others or theirs else {}
+    if blueprint.reread and not others and name in theirs:  # its first pass stays as it is
+        conventions = {name: theirs[name]} | theirs
+    return replace(blueprint, singletons=keep, conventions=conventions)
 
 
 def dry_build(blueprint: Blueprint) -> CorefModel:
@@ -77,6 +93,8 @@ def starting_model(
 
     folder = find_model(init)
     theirs = checkpoint.read_config(folder)
+    if (first := next(iter(blueprint.conventions), None)) in theirs.model.conventions:
+        theirs = theirs.predicting(str(first))
     source = checkpoint.load(folder, replace(theirs, model=replace(theirs.model, reread={})))
     # Adapters of the same shape go on learning. Any others are merged into the weights that they adapt.
     carried_on = _adapters(blueprint) == _adapters(theirs.model)
@@ -94,9 +112,11 @@ def starting_model(
     fresh = []
     for name, weight in checkpoint.stored_weights(model, config).items():
         old = weights.get(name, weights.get(name.replace(".base_layer.", ".")))
+        if old is None and name.startswith("others."):  # a new convention starts as the first
+            old = weights.get(name.split(".", 2)[2])
         if old is not None and old.shape == weight.shape:
             weight.copy_(old)
-        elif ".lora_" not in name and not name.startswith(("encoder.backbone.", checkpoint.REREADER)):
+        elif not _NEUTRAL_AT_FIRST.search(name):
             fresh.append(name)
     if fresh:
         message = f"init={init} has no match for {len(fresh)} weights, such as {fresh[0]}; they start afresh"

@@ -4,6 +4,7 @@ import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from random import Random
 from typing import Any, NamedTuple
 
 import torch
@@ -13,6 +14,8 @@ from coref_qa.document import Document
 from coref_qa.metrics import score
 from coref_qa.model.mentions import LIKELY
 from coref_qa.model.network import CorefModel
+from coref_qa.partial import partial_of
+from coref_qa.training.augment import augmented
 from coref_qa.training.diagnostics import Examined, examine, recall, sample_queries
 from coref_qa.training.evaluation import sharded
 from coref_qa.training.excerpts import Plan, batches
@@ -51,6 +54,8 @@ class Task(ABC):
         for example in (*self.train, None, *self.dev):
             labelled = isinstance(example, Document) and (example.text, example.offsets, example.spans)
             digest.update(ascii(labelled or example).encode())
+            if isinstance(example, Document) and (partial := partial_of(example)):
+                digest.update(partial.model_dump_json().encode())
         return digest.hexdigest()
 
     @abstractmethod
@@ -72,17 +77,28 @@ class Coreference(Task):
     train: Sequence[Document]
     dev: Sequence[Document]
     singletons: str
+    convention: str | None = field(default=None, kw_only=True)  # None for the model's first
+    augment: dict[str, float] = field(default_factory=dict, kw_only=True)
 
     def batches(self, settings: TrainerSettings, *, size: int, seed: int) -> Iterator[list[Any]]:
         return batches(self.train, settings, size=size, seed=seed)
 
-    def losses(self, model: CorefModel, plan: Any) -> Losses:
-        document = plan.realise(self.train)
-        return Losses(document.id, len(document.offsets), model(document))
+    def losses(self, model: CorefModel, plan: Any, *more: Plan) -> Losses:
+        documents = [each.realise(self.train) for each in (plan, *more)]
+        if self.augment:
+            random = Random(torch.initial_seed())  # which the trainer sets by the example's place
+            documents = [
+                piece for document in documents for piece in augmented(document, self.augment, random)
+            ]
+        names = ", ".join(dict.fromkeys(document.id for document in documents))
+        words = sum(len(document.offsets) for document in documents)
+        return Losses(names, words, model(*documents, convention=self.convention))
 
     def evaluate(self, model: CorefModel) -> Evaluation:
         keep = self.singletons == "keep"
-        examined = sharded(self.dev, lambda document: examine(model, document, singletons=keep))
+        examined = sharded(
+            self.dev, lambda document: examine(model, document, singletons=keep, convention=self.convention)
+        )
         scores = score(self.dev, [result.response for result in examined], singletons=self.singletons)
         return summarize(self.dev, examined, scores)
 
@@ -98,7 +114,7 @@ def summarize(key: Sequence[Document], examined: Sequence[Examined], scores: dic
 class MentionDetection(Coreference):
     """The proposer alone, as a binary classifier of spans."""
 
-    def losses(self, model: CorefModel, plan: Plan) -> Losses:
+    def losses(self, model: CorefModel, plan: Plan, *_: Plan) -> Losses:
         document = plan.realise(self.train)
         return Losses(document.id, len(document.offsets), model(document, link=False))
 
@@ -108,7 +124,7 @@ class MentionDetection(Coreference):
             """The proposed spans, and those of them that are more likely mentions than not."""
             if not document.offsets:
                 return set(), set()
-            mentions = model.proposer(*model.encoder([document]))
+            mentions = model.proposer(model.cued(*model.encoder([document])))
             likely = mentions.spans[mentions.scores > LIKELY]
             return set(map(tuple, mentions.spans.tolist())), set(map(tuple, likely.tolist()))
 

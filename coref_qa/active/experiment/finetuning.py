@@ -23,7 +23,7 @@ from coref_qa.model.storage.provenance import recorded
 from coref_qa.training.chain import Chain, make_accelerator
 from coref_qa.training.excerpts import Plan, batches
 from coref_qa.training.settings import TrainerSettings
-from coref_qa.training.start import describe, starting_model
+from coref_qa.training.start import describe, starting_model, with_conventions
 from coref_qa.training.tasks import Coreference, Losses
 
 # Only doubtful pairs are asked about. Alone they would teach the model to doubt every easy link.
@@ -45,9 +45,9 @@ class PartialLabels(Coreference):
         # Swapping genders reads the clusters, which are not known.
         return batches(self.train, replace(settings, gender_swap=0.0), size=size, seed=seed)
 
-    def losses(self, model: CorefModel, plan: Plan) -> Losses:
+    def losses(self, model: CorefModel, plan: Plan, *more: Plan) -> Losses:
         document = plan.realise(self.train)
-        (passage,) = model.encoder([document])
+        passage = model.cued(*model.encoder([document]))
         found = model.proposer(passage)
         spans = found.spans.new_tensor(spans_of(document)).view(-1, 2)
         losses = {"mention": found.loss(spans[found.holds(spans)])}
@@ -82,7 +82,8 @@ def finetune(
     seed: int,
 ) -> Path:
     """Train a copy of ``model`` in ``folder``, and return its checkpoint."""
-    blueprint = replace(describe({}, settings, init=model), singletons=singletons == "keep")
+    blueprint = describe({}, settings, init=model)
+    blueprint = with_conventions(blueprint, {str(run["corpus"]["name"]): singletons == "keep"}, init=model)
     network, stored = starting_model(blueprint, init=model, seed=seed)
     stored = replace(
         stored, trained_on=recorded(stored.trained_on, [(str(run["corpus"]["name"]), documents)])

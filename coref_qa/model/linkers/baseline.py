@@ -13,7 +13,8 @@ from torch.nn import functional as F
 from coref_qa.errors import CorefError
 from coref_qa.model.contracts import Linker
 from coref_qa.model.encoder import Encoded
-from coref_qa.model.links import Gold, Links, marginal_loss
+from coref_qa.model.gold import Gold
+from coref_qa.model.links import Links, marginal_loss
 from coref_qa.model.mentions import Mentions, span_keys
 
 _QUERIES = 32
@@ -79,8 +80,10 @@ class Baseline(nn.Module, Linker):
         kept = [[none.long(), none, none]]
         blocks = self.score(passage, replace(mentions, spans=spans, scores=scores), entity)
         for scored in blocks if len(spans) else ():
-            if entity is not None:
-                loss = loss + self.loss(scored, entity)
+            if gold is not None and entity is not None:
+                known = gold.known_links(spans, scored.rows[:, None], scored.answers)
+                labelled = scored._replace(mention=scored.mention.masked_fill(~known, -inf))
+                loss = loss + self.loss(labelled, entity)
             kept.append(padded(scored.best(_KEPT, self.preference(scored)), _KEPT))
         answers, mention, link = map(torch.cat, zip(*kept, strict=True))
         proposed, queries = torch.ones_like(order, dtype=torch.bool), order.sort().values

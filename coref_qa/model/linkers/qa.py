@@ -13,10 +13,11 @@ from coref_qa.errors import CorefError
 from coref_qa.model.contracts import Linker, Queries, Reader, Reading
 from coref_qa.model.encoder import Encoded, Encoder
 from coref_qa.model.encoder.spans import HeadFinder
+from coref_qa.model.gold import Gold
 from coref_qa.model.linkers.memory import EntityMemory
 from coref_qa.model.linkers.pair_features import Cues, PairFeatures
 from coref_qa.model.linkers.recovery import boundary_loss, recover
-from coref_qa.model.links import Gold, Links
+from coref_qa.model.links import Links
 from coref_qa.model.mentions import BLOCK, LIKELY, Mentions, blocks, span_keys
 from coref_qa.model.runtime.kernels import by_rows, dot
 from coref_qa.settings import Signed
@@ -123,7 +124,7 @@ class QALinker(nn.Module, Linker):
                 ()
             )
         loss = links.loss(gold)
-        if self.boundary_weight:
+        if self.boundary_weight and gold.partial is None:  # it takes every other word to be wrong
             search = boundary_loss(reading, queries[asking], gold, len(passage), reach, later)
             loss = loss + self.boundary_weight * search
         return links, loss * links.sampling_weight

@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from coref_qa.model.contracts import END, START, Queries, Reading
-from coref_qa.model.links import Gold
+from coref_qa.model.gold import Gold
 from coref_qa.model.mentions import Mentions, blocks
 
 _STARTS = 4

@@ -24,6 +24,10 @@ class _Classified(Mentions):
         edges = F.binary_cross_entropy_with_logits(self.edges, target, reduction="sum")
         return edges + Mentions(self.whole, self.spans, self.scores).loss(gold)
 
+    def within(self, known: Tensor) -> Mentions:
+        """Partial labels cannot say that a word starts or ends no mention, so they teach the mean alone."""
+        return Mentions(self.logits, self.spans, self.scores).within(known)
+
 
 class ClassifierProposer(nn.Module, Proposer):
     """Networks over a span's first word, its last, and both. The arguments are ``SpanProposer``'s."""

@@ -8,6 +8,8 @@ from peft.tuners.lora import LoraLayer
 from torch import nn
 
 from coref_qa.errors import CorefError
+from coref_qa.model.conventions import Convention, Cue
+from coref_qa.model.decode import Decoding
 from coref_qa.model.encoder.convolutional import ConvolutionalEncoder, no_transformer
 from coref_qa.model.network import CorefModel
 from coref_qa.model.readers.query_layer import QueryLayer
@@ -24,6 +26,7 @@ class Blueprint:
     With an ``adapter_rank``, pretrained weights are frozen and low-rank updates to them are trained.
     The encoder's lowest ``frozen_layers`` are not trained at all, so gradients stop above them.
     For a linker that takes no reader, ``reader`` is emptied. Without ``reread`` there is only a first pass.
+    ``conventions`` has the settings of each, if there are several. The first is the one that is predicted.
     """
 
     encoder: dict[str, Any]
@@ -34,10 +37,22 @@ class Blueprint:
     adapter_rank: int | None = None
     frozen_layers: int = 0
     reread: dict[str, Any] = field(default_factory=dict)
+    conventions: dict[str, dict[str, Any]] = field(default_factory=dict)
+    decoding: dict[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if not takes("linker", self.linker, "reader"):
             object.__setattr__(self, "reader", {})
+
+    def predicting(self, convention: str) -> "Blueprint":
+        """The same model with that convention first."""
+        if convention not in self.conventions:
+            known = f"choose from {', '.join(self.conventions)}" if self.conventions else "it has only one"
+            raise CorefError(f"this model has no convention {convention!r}; {known}")
+        own = self.conventions[convention]
+        linker = self.linker | {key: own[key] for key in own.keys() & {"eagerness"}}
+        conventions = {convention: own} | self.conventions
+        return replace(self, conventions=conventions, singletons=own["singletons"], linker=linker)
 
     def in_full(self) -> "Blueprint":
         """Equal for two descriptions of one model, whichever releases wrote them."""
@@ -56,6 +71,14 @@ def build(blueprint: Blueprint) -> CorefModel:
     if encoder.pretrained and encoder.frozen_embeddings:
         encoder.embeddings.requires_grad_(False)
     model = CorefModel(encoder=encoder, proposer=proposer, linker=linker, singletons=blueprint.singletons)
+    model.decoding = Decoding.of(blueprint.decoding)
+    if model.decoding.by_entity and linker.pairwise:
+        raise CorefError("decoding.by_entity sums softmax scores, and this linker judges each pair alone")
+    if blueprint.conventions:
+        model.conventions, model.cue = list(blueprint.conventions), Cue(encoder.hidden)
+        for name in model.conventions[1:]:
+            own = make("proposer", blueprint.proposer, encoder=encoder)
+            model.others[name] = Convention(own, Cue(encoder.hidden))
     frozen = _freeze(encoder.backbone, blueprint.frozen_layers, "trainer")
     for module in pretrained_parts(model) if blueprint.adapter_rank else ():
         _adapt(module, blueprint.adapter_rank, frozen)

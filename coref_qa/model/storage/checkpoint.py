@@ -16,6 +16,7 @@ from torch import Tensor
 
 from coref_qa.errors import CorefError
 from coref_qa.files import atomic
+from coref_qa.model.conventions import rearranged
 from coref_qa.model.encoder.backbone import UnstatedCasing
 from coref_qa.model.network import CorefModel
 from coref_qa.model.storage.build import Blueprint, build, merge_adapters
@@ -37,7 +38,8 @@ class Config:
             from the hub encoder that the blueprint names.
         calibration: Slope and intercept that turn a link's log-odds into its confidence's.
         reread_calibration: The same for the links of queries that were reread.
-        first_pass: The shipped model whose weights this one shares. It then stores only its rereader's.
+        other_calibrations: The same, by name, for the conventions after the first.
+        first_pass: The shipped model whose weights this one shares. It stores at most a rereader's.
         trained_on: See ``provenance.Sources``.
     """
 
@@ -47,6 +49,15 @@ class Config:
     reread_calibration: tuple[float, float] = UNCALIBRATED
     first_pass: str | None = None
     trained_on: dict[str, list[str]] = field(default_factory=lambda: {UNKNOWN: []})
+    other_calibrations: dict[str, tuple[float, float]] = field(default_factory=dict)
+
+    def predicting(self, convention: str) -> "Config":
+        """The same model with that convention first."""
+        model = self.model.predicting(convention)
+        lines = {next(iter(self.model.conventions)): self.calibration} | self.other_calibrations
+        return replace(
+            self, model=model, calibration=lines.pop(convention, UNCALIBRATED), other_calibrations=lines
+        )
 
 
 def stored_weights(model: CorefModel, config: Config) -> dict[str, Tensor]:
@@ -100,7 +111,10 @@ def read_config(folder: Path) -> Config:
             first, second = ((float(slope), float(intercept)) for slope, intercept in lines)
             blueprint, standalone = Blueprint(**fields["model"]), bool(fields["standalone"])
             sources = dict(fields.get("trained_on", {UNKNOWN: []}))
-            return Config(blueprint, standalone, first, second, fields.get("first_pass"), sources)
+            others = {
+                name: (float(a), float(b)) for name, (a, b) in fields.get("other_calibrations", {}).items()
+            }
+            return Config(blueprint, standalone, first, second, fields.get("first_pass"), sources, others)
     except CorefError as error:
         raise CorefError(f"{file}: {error}") from error
     except (ValueError, TypeError, KeyError, AttributeError) as error:
@@ -114,12 +128,18 @@ def read_weights(folder: Path, config: Config) -> dict[str, Tensor]:
     """What ``folder`` stores or shares, less a trained rereader's weights if ``config`` has none."""
     if config.first_pass not in (None, *shipped()):
         raise _damaged(folder, f"its first_pass, {config.first_pass!r}, is not a shipped model")
+    homes = [SHIPPED / config.first_pass] if config.first_pass else []
+    if not homes or read_config(folder).model.reread:
+        homes.append(folder)
     weights: dict[str, Tensor] = {}
-    for home in (SHIPPED / config.first_pass, folder) if config.first_pass else (folder,):
+    for home in homes:
         try:
             weights |= load_file(home / WEIGHTS)
         except (OSError, SafetensorError) as error:
             raise _damaged(home / WEIGHTS, str(error)) from error
+    if config.model.conventions:
+        stored = next(iter(read_config(homes[0]).model.conventions), "")
+        weights = rearranged(weights, stored, list(config.model.conventions))
     wanted = config.model.reread.get("adapter_rank")
     return {name: weight for name, weight in weights.items() if wanted or not name.startswith(REREADER)}
 
@@ -165,7 +185,8 @@ def load(folder: Path, config: Config | None = None) -> CorefModel:
 
 
 def fingerprint(folder: Path) -> str:
-    with (folder / WEIGHTS).open("rb") as file:
+    shared = None if (folder / WEIGHTS).exists() else read_config(folder).first_pass
+    with ((SHIPPED / shared if shared else folder) / WEIGHTS).open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 

@@ -49,8 +49,9 @@ def with_query(blueprint: Blueprint, query: Settings) -> Blueprint:
     return replace(blueprint, **changed)
 
 
-def overridden(config: Config, overrides: dict[str, Settings]) -> Config:
+def overridden(config: Config, overrides: dict[str, Settings], convention: str | None = None) -> Config:
     """``overrides`` has settings for any of the model's parts, and for ``query``."""
+    config = config if convention is None else config.predicting(convention)
     blueprint, reread = config.model, overrides.get("reread", {})
     for group, settings in overrides.items():
         if group != "query" and "_target_" in settings:
@@ -73,5 +74,7 @@ def overridden(config: Config, overrides: dict[str, Settings]) -> Config:
             "this model does not reread, so that setting would have no effect. "
             "Name a reader, such as deepset/roberta-base-squad2, or use the model corefqa."
         )
-    parts: dict[str, Any] = {group: getattr(blueprint, group) | overrides.get(group, {}) for group in PARTS}
+    parts: dict[str, Any] = {
+        group: getattr(blueprint, group) | overrides.get(group, {}) for group in (*PARTS, "decoding")
+    }
     return replace(config, model=with_query(replace(blueprint, **parts), overrides.get("query", {})))

@@ -19,6 +19,7 @@ _PUBLIC_IDS = {
     "ontogum": _GUM,
     "litbank": r"\d+_\w+_brat",
     "ecbplus": r"\d+_\d+ecb(plus)?",
+    **{name: rf"{name}_(train|dev)_.+" for name in ("tne", "winogrande", "gicoref", "bug")},
     "openboek": r"[A-Z][A-Za-z]+_[A-Z][A-Za-z]+",
 }
 

@@ -14,7 +14,8 @@ from coref_qa.text.english.lexicon import words
 
 MentionType = Literal["pronoun", "name", "nominal"]
 
-FIRST_PERSON = words("i me my mine myself we us our ours ourselves")
+FIRST_PERSON_SINGULAR = words("i me my mine myself")
+FIRST_PERSON = FIRST_PERSON_SINGULAR | words("we us our ours ourselves")
 SECOND_PERSON = words("you your yours yourself yourselves thou thee thy thine thyself ye y'all")
 MASCULINE = words("he him his himself")
 FEMININE = words("she her hers herself")

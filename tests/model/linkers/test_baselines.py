@@ -15,8 +15,8 @@ from torch.nn import functional as F
 import coref_qa
 from coref_qa import CorefError, conf
 from coref_qa.model.decode import decode
+from coref_qa.model.gold import Gold
 from coref_qa.model.linkers.scorers import categories
-from coref_qa.model.links import Gold
 from coref_qa.model.mentions import listed
 from coref_qa.model.runtime.precision import _has_int8
 from coref_qa.model.storage import checkpoint

@@ -1,0 +1,8 @@
+defaults:
+  - /corpus@tne.corpus: tne
+  - _self_
+
+tne:
+  weight: 1.0
+  final_weight: 0.1
+  convention: tne

@@ -1,0 +1,74 @@
+"""What decoding knows beside the scores: who speaks, what a clause rules out, and people's names."""
+
+from collections.abc import Collection, Hashable, Iterator, Sequence
+from itertools import pairwise
+
+from coref_qa.clusters import Partition
+from coref_qa.document import Document, Span
+from coref_qa.text.english import lexicon, mentions
+
+_QUOTES = frozenset('"“”')
+_COPULAS = lexicon.words("became become becomes remain remained remains seem seemed seems")
+
+
+class Entities:
+    """Groups of spans that are each one entity. Clusters that hold different groups of a kind stay apart."""
+
+    def __init__(self, partition: Partition[Span]) -> None:
+        self.partition = partition
+        self.marks: dict[Span, dict[str, set[Hashable]]] = {}  # by a cluster's root, then by kind
+
+    def add(self, kind: str, groups: Sequence[Sequence[Span]]) -> list[tuple[Span, Span]]:
+        """Returns the links that this made, each from a span to the one before it."""
+        made = []
+        for number, group in enumerate(groups):
+            for span in group:
+                self.marks.setdefault(self.partition.find(span), {}).setdefault(kind, set()).add(number)
+            made += [(span, before) for before, span in pairwise(group) if self.join(span, before)]
+        return made
+
+    def join(self, a: Span, b: Span, *, despite: str | None = None) -> bool:
+        roots = {self.partition.find(a), self.partition.find(b)}
+        first, second = (self.marks.get(self.partition.find(span), {}) for span in (a, b))
+        if any(first[kind].isdisjoint(second[kind]) for kind in first.keys() & second.keys() - {despite}):
+            return False
+        if not self.partition.join(a, b):
+            return False
+        if first or second:
+            merged = {kind: first.get(kind, set()) | second.get(kind, set()) for kind in first | second}
+            for root in roots:
+                self.marks.pop(root, None)
+            self.marks[self.partition.find(a)] = merged
+        return True
+
+
+def by_speaker(document: Document, spans: Collection[Span]) -> list[list[Span]]:
+    """Each named speaker's "I", "me" and "my" among ``spans``, outside quotation marks."""
+    groups: dict[str, list[Span]] = {}
+    quoted, previous = False, None
+    for at, (word, speaker) in enumerate(zip(document.words, document.speakers, strict=False)):
+        quoted, previous = (quoted and speaker == previous) != (word in _QUOTES), speaker
+        if (
+            speaker
+            and not quoted
+            and word.lower() in mentions.FIRST_PERSON_SINGULAR
+            and (at, at + 1) in spans
+        ):
+            groups.setdefault(speaker, []).append((at, at + 1))
+    return list(groups.values())
+
+
+def subjects_and_objects(document: Document, spans: Collection[Span]) -> Iterator[tuple[Span, Span]]:
+    """In "She avoids Robin." the two differ, or it would be "herself". Only so plain a clause is trusted."""
+    longest = dict(sorted(spans))
+    words = document.words
+    for first, last in document.sentences:
+        for at in range(first, last - 3):
+            subject, verb = words[at].lower(), words[at + 1]
+            if subject not in ("he", "she") or (at, at + 1) not in spans or at + 2 not in longest:
+                continue
+            end = longest[at + 2]
+            acts = verb.isalpha() and verb.islower() and verb not in mentions.FUNCTION_WORDS | _COPULAS
+            closes = end < last and words[end] in (".", "!", "?", ";")
+            if acts and closes and words[end - 1].lower() not in mentions.REFLEXIVES:
+                yield (at, at + 1), (at + 2, end)

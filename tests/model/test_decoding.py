@@ -1,0 +1,110 @@
+"""Decoding by entity, by speaker, by clause and by name, on links with given scores."""
+
+from math import inf
+
+import pytest
+import torch
+import toy
+
+from coref_qa import CorefError
+from coref_qa.model.decode import Decoding, decode
+from coref_qa.model.links import Links
+from coref_qa.text.english.characters import characters
+
+
+def resolved(document, scores, decoding, **corrections):
+    """``scores`` has each query's answers, all by their place among the document's mentions."""
+    spans = sorted(span for cluster in document.spans for span in cluster)
+    answers, totals = torch.zeros(len(spans), 4, dtype=torch.long), torch.full((len(spans), 4), -inf)
+    for query, own in scores.items():
+        for place, answer in enumerate(sorted(own, key=own.get, reverse=True)):
+            answers[query, place], totals[query, place] = answer, own[answer]
+    rows, none = torch.arange(len(spans)), torch.zeros_like(totals)
+    links = Links(torch.tensor(spans), rows >= 0, none[:, 0], rows, answers, totals, none, none)
+    settings = Decoding(**dict.fromkeys(decoding, True))
+    decision = decode(links, singletons=True, document=document, decoding=settings, **corrections)
+    # Whatever made a cluster, its links explain it.
+    if not corrections:
+        assert len(decision.links) == sum(len(cluster) - 1 for cluster in decision.clusters)
+    return [[spans.index(span) for span in cluster] for cluster in decision.clusters]
+
+
+FOUR = toy.labelled("[1 a ] [2 b ] [3 c ] [4 d ]")
+
+
+def test_two_fair_answers_in_one_entity_beat_a_better_one():
+    scores = {1: {0: 5.0}, 3: {0: 2.0, 1: 2.0, 2: 2.3}}
+    assert resolved(FOUR, scores, []) == [[0, 1], [2, 3]]
+    assert resolved(FOUR, scores, ["by_entity"]) == [[0, 1, 3], [2]]
+
+
+def test_and_together_they_beat_epsilon():
+    scores = {1: {0: 5.0}, 2: {0: -0.8, 1: -0.8}, 3: {0: -0.6, 1: -0.6}}
+    assert resolved(FOUR, scores, ["by_entity"]) == [[0, 1, 3], [2]]
+
+
+def test_each_speakers_i_is_their_own_unless_it_is_quoted():
+    turns = ["[1 I ] won .", "[2 I ] lost .", 'You said " [3 I ] won " .', "[4 I ] did ."]
+    document = toy.labelled(*turns, speakers=["Orla", "Tibor", "Tibor", "Orla"])
+    scores = {1: {0: 9.0}, 2: {0: 3.0}, 3: {1: 9.0}}
+    assert resolved(document, scores, []) == [[0, 1, 2, 3]]
+    assert resolved(document, scores, ["speakers"]) == [[0, 2, 3], [1]]
+
+
+@pytest.mark.parametrize(
+    ("clause", "clusters"),
+    [("avoids [4 Robin ] .", [[0, 3], [1, 2]]), ("became [4 Robin ] .", [[0, 2, 3], [1]])],
+)
+def test_a_subject_is_not_its_own_object(clause, clusters):
+    document = toy.labelled("[1 Robin Kask ] admires [2 Ilse ] .", f"[3 She ] {clause}")
+    assert resolved(document, {2: {0: 3.0, 1: 2.0}, 3: {0: 9.0}}, ["binding"]) == clusters
+
+
+def test_a_name_returns_without_a_link_and_a_wrong_link_does_not_join_two_people():
+    document = toy.labelled("[1 Alice Venn ] met [2 Tom Venn ] .", "[3 Tom ] left .", "[4 Alice ] stayed .")
+    assert resolved(document, {3: {2: 4.0}}, []) == [[0], [1], [2, 3]]
+    assert resolved(document, {3: {2: 4.0}}, ["characters"]) == [[0, 3], [1, 2]]
+
+
+def test_a_nicknames_first_mention_may_join_a_name():
+    document = toy.labelled("[1 Elizabeth ] sat .", "[2 Betty ] rose , and [3 Betty ] left .")
+    assert resolved(document, {1: {0: 4.0}}, ["characters"]) == [[0, 1, 2]]
+
+
+def test_corrections_outrank_names():
+    document = toy.labelled("[1 Alice ] and [2 Mary ] .", "[3 Alice ] left .")
+    assert resolved(document, {}, ["characters"], must_link=[((2, 3), (4, 5))]) == [[0], [1, 2]]
+    assert resolved(document, {}, ["characters"], cannot_link=[((0, 1), (4, 5))]) == [[0], [1], [2]]
+
+
+@pytest.mark.parametrize(
+    ("names", "people"),
+    [
+        (["Alice Venn", "poor Alice 's", "Miss Alice Venn", "Miss Alice"], [[0, 1, 2, 3]]),
+        (["Mr. Venn", "Mrs. Venn", "Miss Venn", "Mr. Venn"], [[0, 3], [1], [2]]),
+        (["Alice Venn", "Tom Venn", "Venn"], [[0], [1]]),
+        (["Alice Venn", "Alice Kask", "Alice"], [[0], [1]]),
+        (["Orla Venn", "Tom Venn", "Venn"], [[1]]),
+        (["Alice Venn", "Miss Alice", "Alice"], [[0, 1, 2]]),
+        (["Tom Venn", "Venn", "Mr. Tom Venn"], [[0, 1, 2]]),
+        (["Mr. Tom Venn", "Mr. Venn"], [[0], [1]]),
+        (["Mrs. Tom Venn", "Tom"], [[0], [1]]),
+        (["Brindle", "Brindle", "the Captain", "Alice and Tom"], []),
+    ],
+)
+def test_which_names_are_one_persons(names, people):
+    document = toy.labelled(*(f"[{number} {name} ] left ." for number, name in enumerate(names)))
+    spans = [span for (span,) in document.spans]
+    assert sorted([spans.index(s) for s in person] for person in characters(document, spans, {})) == people
+
+
+def test_pronouns_show_that_an_unlisted_name_is_a_persons():
+    document = toy.labelled("[1 Tibor ] left .", "[2 Tibor ] came .")
+    spans = [(0, 1), (3, 4)]
+    assert characters(document, spans, {(0, 1): ["he"]}) == [spans]
+    assert characters(document, spans, {(0, 1): ["it"]}) == []
+
+
+def test_an_unknown_setting_is_refused():
+    with pytest.raises(CorefError, match=r"decoding\.names is not a setting"):
+        Decoding.of({"names": True})
