@@ -6,6 +6,11 @@ defaults:
   - override /encoder: roberta-base
   - override /stages: [transfer]
 
+# Neither pays for its time: see docs/ablations.md.
+reader:
+  query_layers: 0
+linker:
+  backward: false
 stages:
   transfer:
     corpus:

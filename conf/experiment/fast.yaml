@@ -9,6 +9,8 @@ defaults:
 
 reader:
   query_layers: 0 # they would cost a third of its time, for less than 1 F1
+linker:
+  backward: false
 stages:
   transfer:
     corpus:

@@ -7,6 +7,10 @@ defaults:
   - override /stages: [transfer]
 
 init: default
+reader:
+  query_layers: 0
+linker:
+  backward: false
 stages:
   transfer:
     corpus: ${corpus} # so that both see the same fold

@@ -12,18 +12,21 @@ _COPULAS = lexicon.words("became become becomes remain remained remains seem see
 
 
 class Entities:
-    """Groups of spans that are each one entity. Clusters that hold different groups of a kind stay apart."""
+    """A partition that never joins two clusters whose marks of one kind, such as speakers, all differ."""
 
     def __init__(self, partition: Partition[Span]) -> None:
         self.partition = partition
         self.marks: dict[Span, dict[str, set[Hashable]]] = {}  # by a cluster's root, then by kind
 
+    def mark(self, span: Span, kind: str, value: Hashable) -> None:
+        self.marks.setdefault(self.partition.find(span), {}).setdefault(kind, set()).add(value)
+
     def add(self, kind: str, groups: Sequence[Sequence[Span]]) -> list[tuple[Span, Span]]:
-        """Returns the links that this made, each from a span to the one before it."""
+        """Join each group. Returns the links that this made, each from a span to the one before it."""
         made = []
         for number, group in enumerate(groups):
             for span in group:
-                self.marks.setdefault(self.partition.find(span), {}).setdefault(kind, set()).add(number)
+                self.mark(span, kind, number)
             made += [(span, before) for before, span in pairwise(group) if self.join(span, before)]
         return made
 

@@ -20,6 +20,7 @@ from coref_qa.text.english.mentions import THIRD_PERSON
 Pairs = Sequence[tuple[Span, Span]]
 
 _NEGLIGIBLE = 1e-4
+_NICKNAME = 0.9
 _BY_RULE = 0.9
 """The probability of a link that a rule made, and the reader did not."""
 
@@ -65,7 +66,7 @@ def decode(
     """
     links = links.cpu()
     spans = links.span_list
-    total = links.total
+    probability = F.pad(links.total, (1, 0)).softmax(1)[:, 1:]
     rows = {span: row for row, span in enumerate(spans)}
     likely = {
         spans[row] for row in (links.proposed & (links.mention_scores > LIKELY)).nonzero()[:, 0].tolist()
@@ -76,7 +77,7 @@ def decode(
     choices, sureness = (_by_entity if decoding.by_entity else _by_link)(links)
     answered = {max(pair) for pair in must_link if pair[0] != pair[1]}
     likely -= answered  # no rule overrides a correction
-    known, firsts, ruled = Entities(partition), set(), []
+    known, nicknames, ruled = Entities(partition), set(), []
     if document and decoding.binding:
         for pair in subjects_and_objects(document, likely):
             partition.separate(*pair)
@@ -84,9 +85,13 @@ def decode(
         ruled += known.add("speaker", by_speaker(document, likely))
     if document and decoding.characters:
         people = characters(document, likely, _pronouns(document, spans, choices))
-        # A person's first mention may still join another name, which is how a nickname is found.
-        firsts = {person[0] for person in people}
-        ruled += known.add("name", people)
+        ruled += known.add("name", [person.names for person in people])
+        for (first, *_), gender in people:
+            if gender:
+                known.mark(first, "gender", gender)
+            # A name's first mention may still join another name, which is how a nickname is found.
+            if probability[rows[first], 0] > _NICKNAME:
+                nicknames.add((rows[first], choices[rows[first]][0]))
 
     chosen = {}
     # The surest links go first, so that a correction cuts a chain where it is weakest. A recovered
@@ -99,7 +104,7 @@ def decode(
         if spans[row] in answered:
             continue
         for answer in choices[row]:
-            if known.join(spans[row], spans[answer], despite="name" if spans[row] in firsts else None):
+            if known.join(spans[row], spans[answer], despite="name" if (row, answer) in nicknames else None):
                 chosen[row] = answer
                 if answer not in seen:
                     seen.add(answer)
@@ -118,7 +123,6 @@ def decode(
 
     number = {span: number for number, cluster in enumerate(clusters) for span in cluster}
     entity = torch.tensor([number.get(span, -1) for span in spans], dtype=torch.long)
-    probability = F.pad(total, (1, 0)).softmax(1)[:, 1:]
     mass = (probability * (entity[links.answers] == entity[:, None])).sum(1).tolist()
     found = [(spans[row], spans[answer], mass[row]) for row, answer in chosen.items()]
     found += [(spans[row], spans[answer], max(mass[row], _BY_RULE)) for row, answer in by_rule]
@@ -126,7 +130,7 @@ def decode(
 
 
 def _by_link(links: Links) -> tuple[list[list[int]], Tensor]:
-    """For each query, the answers that beat ε, best first; and how sure it is [q]."""
+    """For each query, the answers that beat ε, best first; and its best score [q]."""
     total, answers = links.total, links.answers.numpy()
     return [answers[row, :count].tolist() for row, count in enumerate((total > 0).sum(1).tolist())], total[
         :, 0

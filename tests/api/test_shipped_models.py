@@ -38,7 +38,8 @@ def test_the_commands_on_a_card_describe_its_model(name):
     card = (SHIPPED / name / "README.md").read_text("utf-8")
     assert f"experiment={name} " in card
     shipping = shlex.split(re.search(r"^python scripts/ship\.py (.*)", card, re.M)[1])
-    recipe = toy.config(f"experiment={name}", *(word for word in shipping if "=" in word))
+    training = shlex.split(re.search(r"^coref-qa train (.*)", card, re.M)[1])
+    recipe = toy.config(*(word for word in training + shipping if "=" in word and "hydra." not in word))
     model = checkpoint.read_config(SHIPPED / name).model
     for part in ("encoder", "proposer", "reader", "linker"):
         stored = getattr(model, part)

@@ -136,6 +136,7 @@ LAYOUTS = {
     "corefud": corefud,
     "files": own_files,
 }
+PARTLY_LABELLED = ("tne", "winogrande", "gicoref", "bug")  # in test_partly_labelled.py
 
 
 def load(name, **overrides):
@@ -149,7 +150,9 @@ def ids(corpus):
     return [" ".join(corpus[split]["id"]) for split in ("train", "dev", "test")]
 
 
-@pytest.mark.parametrize("name", sorted({path.stem for path in CONFIGS.glob("*.yaml")} - {"smoke"}))
+@pytest.mark.parametrize(
+    "name", sorted({path.stem for path in CONFIGS.glob("*.yaml")} - {"smoke", *PARTLY_LABELLED})
+)
 def test_every_config_gives_three_splits_of_one_schema(name, tmp_path, capfd):
     overrides, expected = LAYOUTS[name](tmp_path / "own")
     corpus = load(name, **overrides)
@@ -236,8 +239,10 @@ def test_a_held_out_genre_is_scored_and_never_trained_on():
     sections = ("\n  * ".join([split, *listed]) for split, listed in names.items())
     put(folder("gum") / "gum/splits.md", "\n\n## ".join(["# Splits", *sections]))
     assert ids(load("ontogum", hold_out=["news"])) == ["GUM_bio_b", "GUM_news_a GUM_news_c", "GUM_news_e"]
-    with pytest.raises(CorefError, match="genres from bio, news"):
-        corpora.ontogum(["opera"])
+    assert ids(load("ontogum", leave_out=["news"])) == ["GUM_bio_b", "GUM_news_c GUM_bio_d", "GUM_news_e"]
+    for key in ("hold_out", "leave_out"):
+        with pytest.raises(CorefError, match="genres from bio, news"):
+            corpora.ontogum(**{key: ["opera"]})
 
 
 def test_ontonotes_as_joined_files(tmp_path):
@@ -305,6 +310,9 @@ def test_mistakes_in_the_users_folders(tmp_path):
         ("ecbplus", {"ecbplus": [574, 196, 206]}),
         ("craft", {"craft": [60, 7, 30]}),
         ("openboek", {"openboek": [5, 2, 2]}),
+        ("tne", {"tne": [3988, 500, 0]}),
+        ("pronouns", {"winogrande": [9249, 1152, 0], "gicoref": [69, 18, 0], "bug": [1530, 158, 0]}),
+        ("novels", {}),
         ("probes", {"gap": [2000, 454], "winobias": [1584], "wsc": [273, 285]}),
         ("qa", {"quoref": [2418], "squad": [6078]}),
     ],

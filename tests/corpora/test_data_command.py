@@ -202,7 +202,7 @@ def test_an_unpinned_file_must_be_readable(toy, monkeypatch):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["litbonk"], "choose from craft, ecbplus"),
+        (["litbonk"], "choose from bug, craft, ecbplus"),
         (["ontonotes"], "corpus=ontonotes corpus.path=FOLDER"),
         (["ontogum", "--source", "absent.tar.xz"], "absent.tar.xz: no such file"),
     ],

@@ -9,6 +9,7 @@ import toy
 from coref_qa import CorefError
 from coref_qa.model.decode import Decoding, decode
 from coref_qa.model.links import Links
+from coref_qa.text.english.agreement import MASCULINE
 from coref_qa.text.english.characters import characters
 
 
@@ -66,9 +67,12 @@ def test_a_name_returns_without_a_link_and_a_wrong_link_does_not_join_two_people
     assert resolved(document, {3: {2: 4.0}}, ["characters"]) == [[0, 3], [1, 2]]
 
 
-def test_a_nicknames_first_mention_may_join_a_name():
-    document = toy.labelled("[1 Elizabeth ] sat .", "[2 Betty ] rose , and [3 Betty ] left .")
-    assert resolved(document, {1: {0: 4.0}}, ["characters"]) == [[0, 1, 2]]
+@pytest.mark.parametrize(
+    ("name", "score", "joined"), [("Betty", 4.0, True), ("Betty", 1.0, False), ("Tom", 4.0, False)]
+)
+def test_a_nicknames_first_mention_may_join_a_name_if_the_reader_is_sure(name, score, joined):
+    document = toy.labelled("[1 Elizabeth ] sat .", f"[2 {name} ] rose , and [3 {name} ] left .")
+    assert resolved(document, {1: {0: score}}, ["characters"]) == ([[0, 1, 2]] if joined else [[0], [1, 2]])
 
 
 def test_corrections_outrank_names():
@@ -95,13 +99,15 @@ def test_corrections_outrank_names():
 def test_which_names_are_one_persons(names, people):
     document = toy.labelled(*(f"[{number} {name} ] left ." for number, name in enumerate(names)))
     spans = [span for (span,) in document.spans]
-    assert sorted([spans.index(s) for s in person] for person in characters(document, spans, {})) == people
+    assert (
+        sorted([spans.index(s) for s in person.names] for person in characters(document, spans, {})) == people
+    )
 
 
 def test_pronouns_show_that_an_unlisted_name_is_a_persons():
     document = toy.labelled("[1 Tibor ] left .", "[2 Tibor ] came .")
     spans = [(0, 1), (3, 4)]
-    assert characters(document, spans, {(0, 1): ["he"]}) == [spans]
+    assert characters(document, spans, {(0, 1): ["he"]}) == [(spans, MASCULINE)]
     assert characters(document, spans, {(0, 1): ["it"]}) == []
 
 

@@ -33,6 +33,11 @@ class Name(NamedTuple):
         return self != other and same_title and all(word in remaining for word in self.words)
 
 
+class Character(NamedTuple):
+    names: list[Span]
+    gender: int  # 0 if only a title such as "Dr." shows that this is a person
+
+
 def name_of(document: Document, span: Span) -> Name | None:
     """None unless the span is a name and nothing else, apart from a title, an epithet or an "'s"."""
     if span[1] - span[0] > _LONGEST:
@@ -51,7 +56,7 @@ def name_of(document: Document, span: Span) -> Name | None:
 
 def characters(
     document: Document, spans: Iterable[Span], pronouns: Mapping[Span, list[str]]
-) -> list[list[Span]]:
+) -> list[Character]:
     """Those of ``spans`` that name a person, by person. A name that several could have is left out.
 
     ``pronouns`` has the pronouns that took each span as their antecedent, which show who is a he or a she.
@@ -85,7 +90,7 @@ def characters(
     for name, fullest in person.items():
         if gender[fullest] or fullest.title:
             people[fullest] += places[name]
-    return [sorted(own) for own in people.values()]
+    return [Character(sorted(own), gender[fullest]) for fullest, own in people.items()]
 
 
 def _may_shorten(name: Name, gender: int, other: Name, theirs: int) -> bool:
