@@ -1,6 +1,6 @@
-"""How many simulated actions on the annotation page bring LitBank dev to 90 CoNLL F1, from predicted mentions.
+"""How many simulated actions on the annotation page bring LitBank dev to 90 CoNLL F1.
 
-Each document is a project of its own, and they take turns, an action each.
+Mentions are a model's. Each document is a project of its own, and they take turns, an action each.
 """
 
 import argparse

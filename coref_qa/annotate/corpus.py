@@ -8,6 +8,7 @@ from coref_qa.annotate.labels import Place
 from coref_qa.annotate.project import Project
 from coref_qa.document import Document, Span
 from coref_qa.errors import CorefError
+from coref_qa.partial import Partial, with_partial
 
 _DEV_EVERY = 5
 
@@ -62,8 +63,7 @@ def training(project: Project) -> Training:
                 untaught += pair[0][0] == pair[1][0] == number
         wrong = sorted(span[1:] for span, real in labels.spans.items() if span[0] == number and not real)
         if document.clusters or wrong:
-            partial = {"apart": [*map(list, sorted(apart))], "not_mentions": [*map(list, wrong)]}
-            result.train.append(replace(document, meta={**document.meta, "partial": partial}))
+            result.train.append(with_partial(document, Partial(apart=sorted(apart), not_mentions=wrong)))
     if not result.train:
         raise CorefError("the one finished document is needed for scoring; label some of another to train on")
     return result._replace(untaught=untaught)

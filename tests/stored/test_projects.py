@@ -1,4 +1,4 @@
-"""Annotation projects as each schema version wrote them. Never write one again: a new version gets a new file."""
+"""Annotation projects as each schema version wrote them. Never write one again."""
 
 import signal
 import sqlite3
