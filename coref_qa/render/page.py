@@ -13,7 +13,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from html import escape
 from importlib.resources import files
-from itertools import chain
+from itertools import chain, islice
 from operator import itemgetter
 from os import PathLike
 from pathlib import Path
@@ -26,6 +26,7 @@ from coref_qa.ranking import Ranking
 from coref_qa.render.faults import Verdict, verdicts
 from coref_qa.render.marks import marked
 from coref_qa.render.queries import Disputes, payload
+from coref_qa.text.english.mentions import DEMONSTRATIVES, FIRST_PERSON, SECOND_PERSON, THIRD_PERSON
 
 # Translucent, so that they suit any theme. The classes cq-0 to cq-9 in the style sheet match them.
 _COLOURS = (
@@ -35,6 +36,7 @@ _COLOURS = (
 _SIGNS = {"right": "✓", "wrong": "✗", "missed": "?"}
 _UNSAFE = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
 _NAME_LENGTH = 32
+_PERSONAL = FIRST_PERSON | SECOND_PERSON | THIRD_PERSON
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -65,7 +67,9 @@ class Inspector:
         moved = [document.mention(*span) for span in changed]
         signs = {(mention.start_char, mention.end_char): "↻" for mention in moved}
         signs |= dict.fromkeys(self._disputed, "≠")
-        shown = replace(document, clusters=[*document.clusters, _absent(document, {*judged, *signs})])
+        unlinked = _unlinked_pronouns(document, self._ranking)
+        absent = _absent(document, {*judged, *signs, *unlinked})
+        shown = replace(document, clusters=[*document.clusters, absent])
         mentions = sorted(chain(*shown.clusters), key=lambda m: (m.start_char, -m.end_char))
         data = payload(document, self._ranking, mentions, gold or [], judged, changed, self._disputed)
         # Text in a script must not be able to end it.
@@ -90,7 +94,7 @@ class Inspector:
             f"{tally}</div>"
             '<div class="cq-main"><div class="cq-scroll"><div class="cq-sheet">'
             '<div class="cq-text" dir="auto" style="white-space:pre-wrap">'
-            f"{''.join(_text(shown, mentions, judged, signs))}</div></div></div>"
+            f"{''.join(_text(shown, mentions, judged, signs, unlinked))}</div></div></div>"
             f'<ul class="cq-entities" aria-label="Entities">{"".join(_entities(document))}</ul></div>'
             f'<script type="application/json">{script}</script></div>'
         )
@@ -99,24 +103,57 @@ class Inspector:
 def fragment(inspectors: Iterable[Inspector]) -> str:
     """For a notebook's output."""
     bodies = "".join(inspector._body() for inspector in inspectors)
-    return f"<style>{_asset('inspector.css')}</style>{bodies}<script>{_asset('inspector.js')}</script>"
+    return f"<style>{_asset('inspector.css')}</style>{bodies}<script>{_script()}</script>"
 
 
 def write_page(inspectors: Iterable[Inspector], stream: TextIO) -> None:
+    inspectors = iter(inspectors)
+    first = list(islice(inspectors, 2))
     stream.write(
         '<!doctype html>\n<html lang="en">\n<meta charset="utf-8">\n'
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
         '<meta name="color-scheme" content="light dark">\n<link rel="icon" href="data:,">\n'
-        f'<title>coref-qa</title>\n<style>{_asset("inspector.css")}</style>\n<body class="cq-page">\n'
+        f"<title>{escape(_title([inspector._document for inspector in first]))}</title>\n"
+        f'<style>{_asset("inspector.css")}</style>\n<body class="cq-page">\n'
     )
-    for inspector in inspectors:
+    for inspector in chain(first, inspectors):
         stream.write(inspector._body() + "\n")
-    stream.write(f"<script>{_asset('inspector.js')}</script>\n</body>\n</html>\n")
+    stream.write(f"<script>{_script()}</script>\n</body>\n</html>\n")
 
 
 @cache
 def _asset(name: str) -> str:
     return (files("coref_qa.render") / "assets" / name).read_text("utf-8")
+
+
+def _script() -> str:
+    parts = "".join(map(_asset, ("drawing.js", "arrows.js", "inspector.js")))
+    return f'(() => {{\n"use strict";\n{parts}}})();'
+
+
+def _title(documents: list[Document]) -> str:
+    """By the first document's id, or else its opening words."""
+    names = [
+        printable(document.id or _shortened(document.text[: 4 * _NAME_LENGTH])) for document in documents
+    ]
+    name = names[0] + " and more" * (names[0] != names[-1]) if names else ""
+    return " · ".join(filter(None, (name, "coref-qa inspector")))
+
+
+def _shortened(text: str) -> str:
+    name = printable(text)
+    return name if len(name) <= _NAME_LENGTH else name[: _NAME_LENGTH - 1] + "…"
+
+
+def _unlinked_pronouns(document: Document, ranking: Ranking) -> set[Span]:
+    """The characters of those in no entity. "That" is seldom one, so it counts only if it was a query."""
+    taken = {span for cluster in document.spans for span in cluster}
+    return {
+        document.offsets[at]
+        for at, word in enumerate(map(str.lower, document.words))
+        if (at, at + 1) not in taken
+        and (word in _PERSONAL or (word in DEMONSTRATIVES and (at, at + 1) in ranking.rows))
+    }
 
 
 def _count(number: int, one: str, many: str) -> str:
@@ -141,7 +178,11 @@ def _tint(entity: int) -> tuple[str, str]:
 
 
 def _text(
-    shown: Document, mentions: list[Mention], judged: dict[Span, Verdict], signs: dict[Span, str]
+    shown: Document,
+    mentions: list[Mention],
+    judged: dict[Span, Verdict],
+    signs: dict[Span, str],
+    unlinked: set[Span],
 ) -> Iterator[str]:
     """The marked text. The last cluster of ``shown`` holds the spans that are in no entity."""
     # One character for one, as the script counts them, and none that an HTML parser would drop.
@@ -159,6 +200,7 @@ def _text(
         if piece.opens:
             colour, style = ("cq-absent", "") if absent else _tint(piece.entity)
             classes = f"cq-m {colour}" + f" cq-{fault}" * bool(fault)
+            classes += " cq-unlinked" * ((mention.start_char, mention.end_char) in unlinked)
             bracket = "<i>[</i>" * (position == mention.start_char)
             yield f'<span class="{classes}" data-i="{index[mention]}"{style}>{bracket}'
         elif position == mention.end_char:
@@ -175,8 +217,7 @@ def _entities(document: Document) -> Iterator[str]:
     for number, cluster in sorted(enumerate(document.clusters, 1), key=lambda entry: -len(entry[1])):
         # A pronoun is short, and a name has a capital in its last word.
         best = max(cluster, key=lambda m: (len(m.text) > 4, document.words[m.end - 1].istitle()))
-        name = printable(best.text)
-        name = name if len(name) <= _NAME_LENGTH else name[: _NAME_LENGTH - 1] + "…"
+        name = _shortened(best.text)
         colour, style = _tint(number)
         yield (
             f'<li><button class="{colour}" data-entity="{number}" disabled><b{style}>{number}</b> '

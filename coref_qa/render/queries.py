@@ -35,6 +35,7 @@ def payload(
     words, rereads = [*ranking.rows], ranking.rereads or {}
     texts: dict[str, int] = {}
     chosen = ranking.chosen(document)
+    confidences = {tuple(link["mention"]): link["confidence"] for link in document.meta["links"]}
     truth = {span: number for number, cluster in enumerate(gold) for span in cluster}
     entity = {mention: number for number, cluster in enumerate(document.clusters, 1) for mention in cluster}
 
@@ -75,6 +76,10 @@ def payload(
         if row is not None:
             prompt, note = ranking.prompt(own)
             more["note"] = text(note)
+            if own in confidences:
+                more["confidence"] = round(confidences[own] * 1000)
+            elif mention not in entity and not ranking.proposed[row]:
+                more["recovered"] = True
             if prompt:
                 more["prompt"] = [text(prompt.query), *map(text, prompt.passages)]
             elif attended := ranking.attended(document, own):

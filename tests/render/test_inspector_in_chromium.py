@@ -166,10 +166,54 @@ def test_inspectors_do_not_interfere(show, where):
     first, second = page.locator(".cq").all()
     choose(first, "him")
     choose(second, "The boat")
-    page.keyboard.press("ArrowLeft")
-    page.keyboard.press("ArrowLeft")
+    for _ in ("it", "He", "him", "She"):
+        page.keyboard.press("ArrowLeft")
     assert (asked(first), asked(second)) == ("him", "She")
     assert page.locator(".cq-panel").count() == 2
+
+
+def test_a_pronoun_with_no_link_can_be_chosen_and_says_why(show):
+    page = show(story().inspect())
+    assert page.locator(".cq-unlinked").all_inner_texts() == ["He", "it", "Its", "her"]
+    page.locator(".cq-unlinked").nth(1).click()
+    assert page.text_content(".cq-why") == "No link. No answer scored above ε."
+    assert [row[:2] for row in table(page)] == [("ε no antecedent", ["chosen"]), ("Tibor", [])]
+    page.keyboard.press("ArrowLeft")
+    assert asked(page) == "He" and "never a query" in page.text_content(".cq-why") and not table(page)
+    page = show(predicted(STORY, {at("She"): {at("Orla"): 3}}, [at("She")], links={}).inspect())
+    assert asked(page) == "She" and "no query chose it" in page.text_content(".cq-why")
+
+
+def test_a_page_has_a_title_a_legend_and_each_links_confidence(show):
+    page = show(story().inspect())
+    assert page.title() == "Orla met Tibor at the kiln. She… · coref-qa inspector"
+    assert page.text_content(".cq-confidence").startswith("Linked to Orla with 90.0% confidence")
+    assert "pronoun with no link" in (legend := page.text_content(".cq-legend")) and "wrong" not in legend
+    named = predicted(replace(STORY, id="</title>kiln"), {at("him"): {at("She"): 1}})
+    page = show(named.inspect(gold()), story().inspect())
+    assert page.title() == "</title>kiln and more · coref-qa inspector"
+    assert "wrong link" in page.locator(".cq-legend").first.text_content()
+
+
+def test_the_arrow_keys_need_no_click(show):
+    page = show(story().inspect())
+    page.keyboard.press("ArrowDown")
+    assert asked(page) == "him"
+
+    page = show()
+    for _ in range(2):
+        page.evaluate(INSERT, [story()._repr_html_(), True])
+    page.evaluate("document.body.prepend(document.createElement('textarea'))")
+    first, second = page.locator(".cq").all()
+    second.locator(".cq-head").hover()
+    page.keyboard.press("ArrowDown")  # the notebook's own
+    page.focus("textarea")
+    page.keyboard.press("ArrowRight")  # the editor's own
+    assert (asked(first), asked(second)) == ("She", "She")
+    page.locator("textarea").blur()
+    for _ in range(2):
+        page.keyboard.press("ArrowRight")
+    assert (asked(first), asked(second)) == ("She", "He")
 
 
 def test_text_and_entities_show_without_scripts_or_style_sheets(show):
