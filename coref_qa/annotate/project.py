@@ -61,7 +61,7 @@ class Project:
             guesses, spans = self.store.guesses[document], self.labels(document).spans
             if self.finished(document):
                 found = []
-            elif guesses.round:
+            elif guesses.round and self.store.settings.model:
                 found = [span for span, guess in guesses.spans.items() if guess.predicted]
             else:
                 found = [(document, *span) for span in spans_of(self.store.documents[document])]
@@ -74,6 +74,10 @@ class Project:
         guesses, spans = self.store.guesses[document].spans, self.labels(document).spans
         offered = [span for span, guess in guesses.items() if not guess.predicted and span not in spans]
         return [] if self.finished(document) else offered
+
+    def offers(self, span: Place) -> bool:
+        """Whether it is a mention or a candidate."""
+        return span in self.mentions(span[0]) or span in self.candidates(span[0])
 
     def certain(self, mention: Place) -> bool:
         """Whether a person, and not only a model, has taken this span for a mention."""
@@ -173,7 +177,7 @@ class Project:
         """Refuse spans that are neither mentions nor candidates, or that cannot corefer."""
         for mention in mentions:
             self._check_span(mention)
-            if mention not in self.mentions(mention[0]) and mention not in self.candidates(mention[0]):
+            if not self.offers(mention):
                 raise CorefError(f"there is no mention at words {mention[1]} to {mention[2]}")
             if not self._pooled(mention[0], mentions[0][0]):
                 raise CorefError(

@@ -39,7 +39,7 @@ class Questions:
         doubted = (span for _, span in self._by_doubt("by_doubt")) if by_doubt else ()
         for span in chain(doubted, chain.from_iterable(map(self._spans, numbers))):
             labels = project.labels(span[0])
-            if span in labels.asked or labels.group(span)[0] != span or not labels.spans.get(span, True):
+            if span in labels.asked or labels.group(span)[0] != span or not project.offers(span):
                 continue
             if not project.certain(span) or next(self._earlier(span), None):
                 return span
@@ -76,8 +76,7 @@ class Questions:
             found += [(m,) for m, fate in labels.asked.items() if fate == "passed" and m[0] in self._open]
             found += [pair for pair in labels.said("unsure") if labels.known(*pair) is None]
         wanted = [spans for spans in found if any(span[0] in self.numbers for span in spans)]
-        present = {number: {*self._spans(number)} for number in {s[0] for spans in wanted for s in spans}}
-        return sorted(spans for spans in wanted if all(span in present[span[0]] for span in spans))
+        return sorted(spans for spans in wanted if all(map(project.offers, spans)))
 
     def _just_undone(self, mode: str) -> tuple[Place, ...] | None:
         """After an undo, the question that had been answered."""
@@ -86,7 +85,7 @@ class Questions:
             return None
         places = (*action.mentions, *action.targets)
         asked = action.verb in ("yes", "no", "unsure") and any(place[0] in self.numbers for place in places)
-        return places if asked and all(place in self._spans(place[0]) for place in places) else None
+        return places if asked and all(map(self.project.offers, places)) else None
 
     def _spans(self, number: int) -> list[Place]:
         return sorted([*self.project.mentions(number), *self.project.candidates(number)])

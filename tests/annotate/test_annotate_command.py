@@ -31,6 +31,7 @@ from annotating import (
 import coref_qa
 from coref_qa.active.session import Session
 from coref_qa.annotate import server
+from coref_qa.annotate.simulation import Annotator
 from coref_qa.cli import main
 from coref_qa.formats import WRITABLE
 
@@ -257,6 +258,10 @@ def test_a_model_can_guess_the_links_of_given_mentions(toy_folder, tmp_path):
     project.catch_up()
     assert [[m[1:] for m in cluster] for cluster in project.clusters(guessed=True)] == toy.KILN.spans[:2]
     assert project.store.guesses[0].round and not project.candidates(0)
+    say(project, "delete", HER)
+    assert annotate(f"--guess {toy_folder}") == 0
+    say(project, "undo")
+    assert HER in project.mentions(0)
 
 
 def test_names_and_finished_documents_are_exported(tmp_path, capsys):
@@ -284,3 +289,30 @@ def test_only_what_was_confirmed_is_exported_for_training(tmp_path, capsys):
     assert train.spans == [[ORLA[1:], SHE[1:]], [BROTHER[1:]]]
     assert train.meta["partial"] == {"apart": [[0, 1]], "not_mentions": [[2, 3]]}
     assert (dev.id, len(dev.clusters)) == ("boat", 4) and "partial" not in dev.meta
+
+
+@pytest.mark.slow
+def test_a_project_trains_a_model_that_guesses_better_in_its_unfinished_documents(toy_folder, tmp_path):
+    # The toy model links these words as toy.KILN does. The annotator holds them to be toy.OTHERWISE.
+    coref_qa.write([replace(toy.OTHERWISE, id=id) for id in ("done", "begun", "untouched")], "texts.jsonl")
+    assert annotate(f"texts.jsonl --model {toy_folder}") == 0
+    project = reopen(tmp_path / "p.db")
+    done, begun, untouched = (Annotator(project, number, toy.OTHERWISE) for number in range(3))
+    assert [*done.correct_text()] and [*begun.pick_clusters(by_doubt=True)]
+    edit(project, "finish", document=0)
+    before = project.entities(2, guessed=True)
+
+    def has_gold_links(entities):
+        found = ([m[1:] for m in cluster if m in untouched.entity] for cluster in entities.clusters)
+        return [cluster for cluster in found if cluster] == toy.OTHERWISE.spans
+
+    assert annotate("--to training -o data") == 0
+    assert [(d.id, "partial" in d.meta) for d in coref_qa.read("data/train.jsonl")] == [("begun", True)]
+    files = "corpus.train=data/train.jsonl corpus.dev=data/dev.jsonl hydra.run.dir=run"
+    budget = "trainer.steps=60 trainer.eval_every=60 trainer.head_rate=4e-3 trainer.precision=fp32"
+    assert main(f"train experiment=finetune init={toy_folder} {files} {budget}".split()) == 0
+    assert annotate("--guess run/best") == 0
+    project.catch_up()
+    assert [guesses.model for guesses in project.store.guesses] == [str(toy_folder), "run/best", "run/best"]
+    # Nothing was said of other spans, so the new model is free to propose some.
+    assert not has_gold_links(before) and has_gold_links(project.entities(2, guessed=True))

@@ -142,3 +142,19 @@ def test_a_migration_that_is_killed_at_any_statement_loses_nothing(tmp_path):
     for copy in copies:
         with closing(Store(copy)) as store:
             assert store.entries() == whole
+
+
+def test_version_2_opens_whole(tmp_path):
+    project = Project(Store(stored(2, tmp_path)))
+    her, him, labels = (0, 6, 7), (0, 16, 17), project.labels(0)
+    assert (project.store.settings, project.store.added) == (Settings(model="made-up"), {"note"})
+    assert [guesses.model for guesses in project.store.guesses] == ["made-up", "made-up", "newer"]
+    assert linked(project) == [[(0, 1, 2), SHE], [BROTHER, HE], [ORLA_AGAIN, (1, 5, 6)]]
+    assert linked(project, guessed=True)[0] == [(0, 1, 2), her, SHE, him]
+    assert (0, 2, 3) not in project.mentions(0) and (0, 15, 16) in project.mentions(0)
+    assert project.candidates(0) == [IT] and project.mentions(2) == [(2, 0, 1)]
+    assert labels.known(THE_KILN, SHE) is False and labels.name([BROTHER, HE]) == "Tibor"
+    assert [*map(project.finished, project.numbers)] == [False, True, False]
+    assert Questions(project).passed() == [(her,)]
+    project.submit(project.revision, Action("pair", "redo"))
+    assert [THE_KILN, IT] in linked(project)

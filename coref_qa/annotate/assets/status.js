@@ -38,7 +38,7 @@ function deed({verb, mentions, targets, name, document}) {
     move: ["moved only ", these, " to the entity of ", that], split: ["made an entity of ", these],
     merge: ["merged the entities of ", these, " and ", that], confirm: ["confirmed the entity of ", these],
     name: name.trim() ? ["named an entity ", quoted(name)] : ["took the name from the entity of ", these],
-    finish: [bdi(document), " is done, and all that it shows is confirmed"], reopen: ["reopened ", bdi(document)],
+    finish: [bdi(document), " is done, with every mention and link confirmed"], reopen: ["reopened ", bdi(document)],
   }[verb] ?? [h("b", {}, verb), " for ", these, targets.length > 0 && [" and ", targets.length > 1 ? `${targets.length} clusters` : that]];
 }
 
