@@ -117,3 +117,9 @@ def chained(clusters: Iterable[Sequence[Place]], links: Mapping[Place, Place]) -
             antecedents[mention] = links[mention] if links.get(mention) in earlier else previous
             earlier.add(previous := mention)
     return antecedents
+
+
+def only_offering_new_singletons(guesses: Mapping[Place, Guess], mentions: set[Place]) -> dict[Place, Guess]:
+    """A model tuned on few labels finds too many singletons, which would litter a half-checked document."""
+    kept = mentions | {end for span, g in guesses.items() if g.antecedent for end in (span, g.antecedent)}
+    return {span: g._replace(predicted=g.predicted and span in kept) for span, g in guesses.items()}

@@ -8,7 +8,7 @@ from contextlib import nullcontext
 from dataclasses import replace
 from hashlib import sha256
 
-from coref_qa.annotate.guesses import Guess
+from coref_qa.annotate.guesses import Guess, only_offering_new_singletons
 from coref_qa.annotate.labels import Place
 from coref_qa.annotate.project import Project
 from coref_qa.annotate.store import Batch, Store
@@ -56,7 +56,11 @@ def new_guesses(project: Project, model: str) -> Batch:
         raise CorefError("every document is finished, so there is nothing to guess")
     if marked := store.settings.model is None:
         open_ones = {n: d.with_clusters([m[1:]] for m in project.mentions(n)) for n, d in open_ones.items()}
-    return Batch(model=model, guesses=_guessed(model, open_ones, marked))
+    guesses = _guessed(model, open_ones, marked)
+    begun = {span[0] for labels in project.ledger.pools.values() for span in (*labels.spans, *labels.groups)}
+    for number in begun & guesses.keys():
+        guesses[number] = only_offering_new_singletons(guesses[number], {*project.mentions(number)})
+    return Batch(model=model, guesses=guesses)
 
 
 def check_same(store: Store, paths: Sequence[str], format: str | None) -> None:

@@ -11,15 +11,19 @@ from annotating import (
     BOAT,
     BROTHER,
     FIXED,
+    GUESSES,
     HE,
     HER,
+    IT,
     KILN,
     ORLA,
     ORLA_AGAIN,
     PLACES,
     SHE,
     THE_KILN,
+    VENN,
     edit,
+    guess,
     linked,
     marked,
     reopen,
@@ -30,7 +34,7 @@ from annotating import (
 
 import coref_qa
 from coref_qa.active.session import Session
-from coref_qa.annotate import server
+from coref_qa.annotate import intake, server
 from coref_qa.annotate.simulation import Annotator
 from coref_qa.cli import main
 from coref_qa.formats import WRITABLE
@@ -262,6 +266,17 @@ def test_a_model_can_guess_the_links_of_given_mentions(toy_folder, tmp_path):
     assert annotate(f"--guess {toy_folder}") == 0
     say(project, "undo")
     assert HER in project.mentions(0)
+
+
+def test_new_singletons_are_only_offered_in_a_document_that_is_begun(tmp_path, monkeypatch):
+    project, bought = start_guessed(tmp_path / "p.db"), (1, 1, 2)
+    say(project, "yes", ORLA, SHE)
+    newer = {0: GUESSES | {VENN: guess(), IT: guess(THE_KILN)}, 1: {bought: guess()}}
+    monkeypatch.setattr(intake, "_guessed", lambda *_: newer)
+    assert annotate("--guess newer") == 0
+    project.catch_up()
+    assert project.candidates(0) == [VENN] and {IT, FIXED} < {*project.mentions(0)}
+    assert project.mentions(1) == [bought]
 
 
 def test_names_and_finished_documents_are_exported(tmp_path, capsys):
