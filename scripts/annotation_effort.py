@@ -20,7 +20,7 @@ from coref_qa.metrics.counts import total
 
 TARGET, MARKS, EVERY = 90, (0, 50, 100), 2
 # Whether the model's links are kept, and the way of working.
-WAYS: dict[str, tuple[bool, Callable[[Annotator], Iterator[None]]]] = {
+WAYS: dict[str, tuple[bool, Callable[[Annotator], Iterator[str]]]] = {
     "links, least sure first": (True, lambda annotator: annotator.pick_clusters(by_doubt=True)),
     "links, pairs": (True, Annotator.answer_pairs),
     "links, reading order": (True, lambda annotator: annotator.pick_clusters(by_doubt=False)),
@@ -37,7 +37,7 @@ def start(path: Path, gold: Document, guesses: dict, model: str, *, links: bool)
     return Store(path)
 
 
-def run(annotators: list[Annotator], way: Callable[[Annotator], Iterator[None]], most: int) -> list[str]:
+def run(annotators: list[Annotator], way: Callable[[Annotator], Iterator[str]], most: int) -> list[str]:
     working, actions, cells, reached = [way(annotator) for annotator in annotators], 0, [], None
     for turn in count():
         if turn % EVERY == 0 or not working:
@@ -47,7 +47,7 @@ def run(annotators: list[Annotator], way: Callable[[Annotator], Iterator[None]],
                 reached = f"{actions / len(annotators):.0f}"
         if turn >= MARKS[-1] and (reached or not working or turn >= most):
             break
-        working = [steps for steps in working if next(steps, "done") != "done"]
+        working = [steps for steps in working if next(steps, None)]
         actions += len(working)
     return [*cells, reached or f"not in {actions / len(annotators):.0f}: {score:.1f}"]
 

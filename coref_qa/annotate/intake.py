@@ -38,12 +38,13 @@ def gather(paths: Sequence[str], format: str | None, model: str | None) -> Batch
 def additions(store: Store, paths: Sequence[str], format: str | None, model: str | None) -> Batch:
     """The documents that the project lacks, with guesses from ``model``, or else from its latest."""
     marked, own = store.settings.model is None, {document.id: document for document in store.documents}
-    given = _read(paths, format, annotation=marked)
+    model = model or max(store.guesses, key=lambda guesses: guesses.round).model or store.settings.model
+    with nullcontext() if model else without_torch():
+        given = _read(paths, format, annotation=marked)
     for document in given:
         if document.id in own and (difference := _difference(store, own[document.id], document)):
             cause = f"the project {difference}, and its documents cannot change; give the new one another id"
             raise CorefError(locate(cause, store.path))
-    model = model or max(store.guesses, key=lambda guesses: guesses.round).model or store.settings.model
     batch = _batch([d for d in given if d.id not in own], len(own), model, marked=marked)
     _warn_of_bare(batch, len(own))
     return batch
