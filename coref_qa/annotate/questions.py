@@ -19,6 +19,8 @@ class Questions:
         self.project, self.document = project, document
         self.numbers = project.numbers if document is None else [document]
         self._open = [number for number in self.numbers if not project.finished(number)]
+        # Across documents, the entities of a finished one can still be found in earlier ones.
+        self._placeable = self.numbers if project.ledger.across else self._open
 
     def next_pair(self) -> Pair | None:
         """The model's likeliest error, or the learner's choice. Across documents they take turns."""
@@ -34,10 +36,8 @@ class Questions:
         project = self.project
         if undone := self._just_undone("cluster"):
             return undone[0]
-        # Across documents, the entities of a finished one can still be found in earlier ones.
-        numbers = self.numbers if project.ledger.across else self._open
         doubted = (span for _, span in self._by_doubt("by_doubt")) if by_doubt else ()
-        for span in chain(doubted, chain.from_iterable(map(self._spans, numbers))):
+        for span in chain(doubted, chain.from_iterable(map(self._spans, self._placeable))):
             labels = project.labels(span[0])
             if span in labels.asked or labels.group(span)[0] != span or not project.offers(span):
                 continue
@@ -73,7 +73,9 @@ class Questions:
         """The mentions and pairs that were passed over and are still open."""
         project, found = self.project, list[tuple[Place, ...]]()
         for labels in project.ledger.pools.values():
-            found += [(m,) for m, fate in labels.asked.items() if fate == "passed" and m[0] in self._open]
+            found += [
+                (m,) for m, fate in labels.asked.items() if fate == "passed" and m[0] in self._placeable
+            ]
             found += [pair for pair in labels.said("unsure") if labels.known(*pair) is None]
         wanted = [spans for spans in found if any(span[0] in self.numbers for span in spans)]
         return sorted(spans for spans in wanted if all(map(project.offers, spans)))
@@ -122,7 +124,7 @@ class Questions:
 
     def _learners_pair(self) -> Pair | None:
         project = self.project
-        if not self._open and not project.ledger.across:
+        if not self._placeable:
             return None
         learner = project.learner()
         gone = {*learner.places}.difference(*map(project.mentions, project.numbers))

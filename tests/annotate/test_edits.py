@@ -98,7 +98,9 @@ def test_an_edit_that_overrules_an_answer_says_so(project):
 def test_a_finished_document_keeps_its_entities_and_is_not_asked_about(tmp_path, across):
     project = start(tmp_path / "p.db", across=across)
     say(project, "yes", ORLA, SHE)
+    say(project, "unsure", THE_KILN, mode="cluster")
     edit(project, "finish", document=0, guessed=False)
+    assert Questions(project).passed() == [(THE_KILN,)] * across
     with pytest.raises(CorefError, match="finished document"):
         say(project, "yes", HER, SHE)
     while pair := Questions(project).next_pair():

@@ -21,8 +21,10 @@ export const classes = (wanted) => Object.keys(wanted).filter((name) => wanted[n
 export const bdi = (text) => h("bdi", {}, text);
 export const quoted = (text) => ["“", bdi(text), "”"];
 export const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
-// The mark keeps the commas, and so the order of right-to-left wordings, running with the page.
-export const listed = (texts) => texts.map((text, n) => [n > 0 && ",\u200e ", bdi(text)]);
+// Not commas: wordings have their own, and one between right-to-left words looks misplaced.
+export const listed = (texts) => texts.map((text, n) => [n > 0 && " · ", bdi(text)]);
+// The gap after a name is on the paragraph's side of it, whichever way the name runs.
+export const speakerOf = (name) => name && h("span", {class: "speaker"}, bdi(name));
 
 export function offer(wanted, property = "hidden") {
   for (const [name, available] of Object.entries(wanted)) button(name)[property] = !available;

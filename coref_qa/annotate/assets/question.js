@@ -1,6 +1,6 @@
 // Drawing a question, and the earlier answers that an answer contradicts.
 
-import {$, bdi, count, fill, h, listed, offer, quoted} from "./dom.js";
+import {$, bdi, count, fill, h, listed, offer, quoted, speakerOf} from "./dom.js";
 
 const named = (mention, mark) => h("bdi", {}, h("mark", {class: mark, "data-tag": mark.toUpperCase()}, mention.text));
 const called = ({name, cluster}) => (name ? bdi(name) : listed(cluster));
@@ -16,7 +16,7 @@ function pieces(parts, tagged) {
 // Each paragraph has its own direction, whatever script its first word or its speaker is in.
 function paragraphs({paragraphs, cut}, tag, tagged) {
   return paragraphs.map(({speaker, dir, pieces: parts}, n) => h(tag, {dir},
-    speaker && h("bdi", {class: "speaker"}, speaker),
+    speakerOf(speaker),
     n === 0 && cut[0] && "… ",
     pieces(parts, tagged),
     n === paragraphs.length - 1 && cut[1] && " …"));

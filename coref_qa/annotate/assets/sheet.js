@@ -1,6 +1,6 @@
 // Drawing a whole text with its mentions, and the list of its entities.
 
-import {$, bdi, classes, fill, h, key, listed} from "./dom.js";
+import {$, bdi, classes, fill, h, key, listed, speakerOf} from "./dom.js";
 
 // An entity keeps its number, and so its colour, while the annotator works on its document.
 let numbers = {document: null, of: new Map(), next: 1};
@@ -9,15 +9,17 @@ function numberEntities({mentions, entities}, document) {
   if (numbers.document !== document) numbers = {document, of: new Map(), next: 1};
   const members = Map.groupBy(mentions, ({entity}) => entity), taken = new Set();
   const keysOf = (n) => [entities[n], ...members.get(n) ?? []].map(key);
-  for (const n of [...entities.keys()].sort((a, b) => entities[b].size - entities[a].size)) {
+  // The largest come first, and so get the colours that differ most.
+  const bySize = [...entities.keys()].sort((a, b) => entities[b].size - entities[a].size);
+  for (const n of bySize) {
     const votes = Map.groupBy(keysOf(n), (own) => numbers.of.get(own));
     const free = [...votes.keys()].filter((number) => number && !taken.has(number));
     taken.add(entities[n].number = free.sort((a, b) => votes.get(b).length - votes.get(a).length)[0]);
   }
-  entities.forEach((entity, n) => {
-    entity.number ??= numbers.next++;
-    for (const own of keysOf(n)) numbers.of.set(own, entity.number);
-  });
+  for (const n of bySize) {
+    entities[n].number ??= numbers.next++;
+    for (const own of keysOf(n)) numbers.of.set(own, entities[n].number);
+  }
 }
 
 function tinted(node, entity) {
@@ -27,7 +29,7 @@ function tinted(node, entity) {
 
 // Mentions nest. One that crosses another, or a paragraph's end, is drawn in pieces.
 function paragraph({speaker, dir, start, words, gaps}, {mentions, entities}, starting) {
-  const root = h("p", {dir}, speaker && h("bdi", {class: "speaker"}, speaker)), open = [];
+  const root = h("p", {dir}, speakerOf(speaker)), open = [];
   const inside = () => open.at(-1)?.node ?? root;
   function enter(mention) {
     const {entity, guess, passed} = mention;
