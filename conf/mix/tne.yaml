@@ -3,6 +3,6 @@ defaults:
   - _self_
 
 tne:
-  weight: 1.0
+  weight: 1.5
   final_weight: 0.1
   convention: tne

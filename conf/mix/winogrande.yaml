@@ -3,6 +3,6 @@ defaults:
   - _self_
 
 winogrande:
-  weight: 0.4
-  final_weight: 0.2
+  weight: 0.6
+  final_weight: 0.3
   convention: null
