@@ -11,6 +11,7 @@ from coref_qa.document import Document, Mention
 from coref_qa.errors import CorefError, CorefWarning
 
 if TYPE_CHECKING:
+    from coref_qa.columns import ColumnResolver
     from coref_qa.comparison import compare
     from coref_qa.formats import read, write
     from coref_qa.metrics import score
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from coref_qa.resolver import Resolver, load
 
 __all__ = [
+    "ColumnResolver",
     "CorefError",
     "CorefWarning",
     "Document",
@@ -33,6 +35,7 @@ __all__ = [
 
 # Imported on first use, so that the file tools never pay for torch.
 _HOMES = {
+    "ColumnResolver": "columns",
     "Prediction": "prediction",
     "Resolver": "resolver",
     "compare": "comparison",

@@ -4,12 +4,14 @@ from dataclasses import dataclass
 
 from coref_qa.document import Document, Mention
 from coref_qa.text.english.mentions import head_of
-from coref_qa.text.rewrite.phrases import choose_phrase
+from coref_qa.text.rewrite.changes import cluster_names
+from coref_qa.text.rewrite.passage import Passage
+from coref_qa.text.segmentation.markup import is_transcript, visible
 
 
 @dataclass(frozen=True)
 class Entity:
-    """Mentions of one thing, in text order. ``name`` is its name, or failing that its best description."""
+    """Mentions of one thing, in text order. ``name`` is its fullest name, or else its best description."""
 
     name: str
     mentions: list[Mention]
@@ -24,6 +26,12 @@ class WrittenAnswer:
     score: float
 
 
+def entities_in(document: Document, passage: Passage | None = None) -> list[Entity]:
+    """In the order of its clusters. ``passage`` is that of the visible document, if it is at hand."""
+    names = cluster_names(passage or Passage(visible(document)), transcript=is_transcript(document))
+    return [Entity(name, cluster) for name, cluster in zip(names, document.clusters, strict=True)]
+
+
 def entity_of(document: Document, span: Mention) -> Entity:
     """That of the nearest-fitting mention with the span's head. With none, the span stands alone."""
 
@@ -36,9 +44,4 @@ def entity_of(document: Document, span: Mention) -> Entity:
         for mention in cluster
         if mention.start < span.end and span.start < mention.end and head(mention) == head(span)
     ]
-    if not matches:
-        return Entity(span.text, [span])
-    cluster = document.clusters[min(matches)[1]]
-    owner = {words: number for number, spans in enumerate(document.spans) for words in spans}
-    phrase = choose_phrase(document, cluster, owner)
-    return Entity(phrase.text(document) if phrase else cluster[0].text, cluster)
+    return entities_in(document)[min(matches)[1]] if matches else Entity(span.text, [span])

@@ -3,9 +3,13 @@
 import os
 import shutil
 import uuid
-from collections.abc import Iterator
+import zlib
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+PROGRESS = ".coref-progress"
+"""The suffix of the folder in which an unfinished job keeps its results."""
 
 
 @contextmanager
@@ -15,7 +19,7 @@ def atomic(target: Path) -> Iterator[Path]:
     A file replaces an old one in one step. A folder needs ``target`` to be absent.
     """
     target.parent.mkdir(parents=True, exist_ok=True)
-    draft = target.with_name(f".{uuid.uuid4().hex[:12]}.partial")
+    draft = target.with_name(f".{_mark(target)}{uuid.uuid4().hex[:12]}.partial")
     try:
         yield draft
         os.replace(draft, target)
@@ -24,3 +28,17 @@ def atomic(target: Path) -> Iterator[Path]:
             shutil.rmtree(draft)
         else:
             draft.unlink(missing_ok=True)
+
+
+def remove_drafts(targets: Iterable[Path]) -> None:
+    """Those that a killed process left of these files."""
+    marks = {(real.parent, _mark(real)) for real in map(Path.resolve, targets)}
+    for folder in {folder for folder, _ in marks}:
+        for draft in folder.glob(".*.partial"):
+            if (folder, draft.name[1:9]) in marks:
+                draft.unlink()
+
+
+def _mark(target: Path) -> str:
+    """Short, as the target's own name may already be as long as a name can be."""
+    return f"{zlib.crc32(os.fsencode(target.name)):08x}"

@@ -3,11 +3,14 @@
 import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import combinations, pairwise
 from typing import Any
 
 from coref_qa.clusters import Contradiction, Partition
 from coref_qa.document import Document, Mention, Span, Speakers, speakers_by_word
 from coref_qa.errors import CorefError, CorefWarning
+from coref_qa.text.rewrite.speakers import selves
+from coref_qa.text.segmentation.markup import KEY, check_markup, is_transcript, segment_markup, visible
 from coref_qa.text.segmentation.segment import segment, sentences_of, word_span
 from coref_qa.text.segmentation.size import check_raw_size, check_size
 
@@ -33,31 +36,55 @@ def make_request(
     text: Text,
     *,
     max_words: int,
+    markup: str | None = None,
     speakers: Speakers | None = None,
     mentions: Iterable[Offsets] | None = None,
     complete: bool = True,
     must_link: Iterable[Pair] = (),
     cannot_link: Iterable[Pair] = (),
 ) -> Request:
-    listed = [_offsets(mention) for mention in (() if mentions is None else mentions)]
+    listed = [offsets_of(mention) for mention in (() if mentions is None else mentions)]
     must, cannot = _pairs(must_link, "must_link"), _pairs(cannot_link, "cannot_link")
     known = [*listed, *(span for pair in (*must, *cannot) for span in pair)]
-    document = _document(text, speakers, known, max_words)
+    check_markup(markup)
+    if markup and not isinstance(text, str) and getattr(text, "meta", {}).get(KEY) != markup:
+        raise CorefError(f"markup={markup!r} goes with raw text, not with words or a Document")
+    document = _document(text, markup, speakers, known, max_words)
     check_size(len(document.offsets), max_words, document.id)
     spans = sorted({word_span(document, *offsets) for offsets in known})
     must, cannot = (
         [(word_span(document, *a), word_span(document, *b)) for a, b in pairs] for pairs in (must, cannot)
     )
     try:
-        Partition(must_link=must, cannot_link=cannot)
+        partition = Partition(must_link=must, cannot_link=cannot)
     except Contradiction as error:
         named = [document.mention(*span) for span in error.pair]
         first, second = (f"{m.text!r} ({m.start_char}, {m.end_char})" for m in named)
         raise Contradiction((first, second)) from None
-    return Request(document, spans, complete and mentions is not None, must, cannot)
+    request = Request(document, spans, complete and mentions is not None, must, cannot)
+    return _with_speakers(request, partition) if is_transcript(document) else request
 
 
-def _document(text: Text, speakers: Speakers | None, known: list[Span], max_words: int) -> Document:
+def _with_speakers(request: Request, partition: Partition[Span]) -> Request:
+    """Each speaker's "I" is one entity and nobody else's, as far as the caller's corrections allow."""
+    spoken = [[(i, i + 1) for i in words] for words in selves(visible(request.document)).values()]
+    if request.complete:
+        listed = set(request.mentions)
+        spoken = [kept for spans in spoken if (kept := [span for span in spans if span in listed])]
+    same = [pair for spans in spoken for pair in pairwise(spans) if partition.join(*pair)]
+    firsts = combinations((spans[0] for spans in spoken), 2)
+    apart = [(a, b) for a, b in firsts if partition.find(a) != partition.find(b)]
+    return replace(
+        request,
+        mentions=sorted({*request.mentions, *(span for spans in spoken for span in spans)}),
+        must_link=[*request.must_link, *same],
+        cannot_link=[*request.cannot_link, *apart],
+    )
+
+
+def _document(
+    text: Text, markup: str | None, speakers: Speakers | None, known: list[Span], max_words: int
+) -> Document:
     if isinstance(text, Document):
         if speakers is None:
             return text
@@ -70,7 +97,7 @@ def _document(text: Text, speakers: Speakers | None, known: list[Span], max_word
                 "speakers go with words or sentences of words, as raw text has no given sentences"
             )
         check_raw_size(text, max_words)
-        return segment(text, boundaries=known)
+        return segment_markup(text, markup, boundaries=known) if markup else segment(text, boundaries=known)
     if not isinstance(text, list | tuple):
         raise CorefError(
             f"expected text, a list of words or sentences, or a Document, not {type(text).__name__}"
@@ -85,7 +112,7 @@ def _document(text: Text, speakers: Speakers | None, known: list[Span], max_word
     return replace(document, sentences=sentences_of(words))
 
 
-def _offsets(span: Any) -> Span:
+def offsets_of(span: Any) -> Span:
     if isinstance(span, Mention):
         return span.start_char, span.end_char
     try:
@@ -100,7 +127,7 @@ def _pairs(pairs: Iterable[Any], name: str) -> list[tuple[Span, Span]]:
     for pair in () if pairs is None else pairs:
         try:
             first, second = pair
-            checked.append((_offsets(first), _offsets(second)))
+            checked.append((offsets_of(first), offsets_of(second)))
         except (TypeError, ValueError):
             raise CorefError(
                 f"{name} holds {pair!r}; give pairs of spans, as in [((0, 4), (21, 24))]"

@@ -4,13 +4,17 @@ from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from coref_qa.document import Document, Mention
+from coref_qa.document import Document, Mention, Span
+from coref_qa.entity import Entity, entities_in
 from coref_qa.errors import CorefError
 from coref_qa.explanation import Explanation, answers_to, given
-from coref_qa.ranking import Ranking
+from coref_qa.ranking import EPSILON, Ranking
 from coref_qa.render.gold import GoldSet, GoldSource
 from coref_qa.render.page import Inspector
-from coref_qa.text.rewrite.resolve import resolved_text
+from coref_qa.rewriting import Rewrite, rewrite
+from coref_qa.text.rewrite.confidence import Confidence
+from coref_qa.text.rewrite.passage import Passage
+from coref_qa.text.segmentation.markup import visible
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -31,6 +35,7 @@ class Prediction:
 
     document: Document
     _ranking: Ranking = field(compare=False)
+    _must_link: tuple[tuple[Span, Span], ...] = field(default=(), compare=False)
 
     @property
     def text(self) -> str:
@@ -40,6 +45,11 @@ class Prediction:
     def clusters(self) -> list[list[Mention]]:
         """Entities in order of first mention, each in text order."""
         return self.document.clusters
+
+    @cached_property
+    def entities(self) -> list[Entity]:
+        """The clusters, each with its name."""
+        return entities_in(self.document)
 
     @cached_property
     def links(self) -> list[Link]:
@@ -52,7 +62,36 @@ class Prediction:
 
     def resolved_text(self) -> str:
         """The text with third-person pronouns replaced by what they stand for."""
-        return resolved_text(self.document)
+        return rewrite(self.document).text
+
+    def rewrite(
+        self, min_confidence: float = 0.0, replace: str = "pronouns", style: str = "replace"
+    ) -> Rewrite:
+        """The resolved text with its edits, and the way from it back to the source.
+
+        Args:
+            min_confidence: Edits that are less sure than this, from 0 to 1, are not made.
+            replace: ``pronouns``, or ``all`` to expand descriptions and short names too.
+            style: ``replace``, or ``annotate`` to keep the mention, as in "She [Orla Venn] sold it".
+        """
+        return rewrite(
+            self.document, self._confidence, min_confidence=min_confidence, replace=replace, style=style
+        )
+
+    def _confidence(self, passage: Passage) -> Confidence:
+        ranking, spans = self._ranking, list(self._ranking.rows)
+        told = {max(pair): min(pair) for pair in self._must_link if pair[0] != pair[1]}
+
+        def answers(span: Span) -> list[tuple[Span, float]]:
+            if span in told:
+                return [(told[span], 1.0)]
+            rows, scores = ranking.ranked(ranking.rows[span])
+            chances = zip(rows.tolist(), scores[:, -1].tolist(), strict=True)
+            return [(spans[row], chance) for row, chance in chances if row != EPSILON]
+
+        chosen = self.document.meta["links"]
+        links = [(tuple(link["mention"]), tuple(link["antecedent"]), link["confidence"]) for link in chosen]
+        return Confidence(passage, [*links, *((*pair, 1.0) for pair in self._must_link)], answers)
 
     def explain(self, mention: Mention) -> Explanation:
         """The query of one of this prediction's mentions, and its ranked answers."""
@@ -66,7 +105,8 @@ class Prediction:
             )
         antecedent = next((link.antecedent for link in self.links if link.mention == mention), None)
         cluster = next((cluster for cluster in self.clusters if mention in cluster), [mention])
-        query, passage, note = given(self.document, self._ranking, mention)
+        shown = visible(self.document)
+        query, passage, note = given(shown, self._ranking, shown.mention(mention.start, mention.end))
         return Explanation(mention, query, answers, antecedent, cluster, passage, note)
 
     def inspect(self, gold: GoldSource | None = None) -> Inspector:

@@ -1,12 +1,14 @@
 """Loading a model and resolving text with it."""
 
 import sys
+import warnings
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import repeat, zip_longest
 from os import PathLike, fspath
-from typing import Any
+from typing import Any, Literal, overload
 
 import numpy as np
 import torch
@@ -14,15 +16,17 @@ from tqdm import tqdm
 
 from coref_qa.document import Document, Speakers
 from coref_qa.entity import WrittenAnswer, entity_of
-from coref_qa.errors import CorefError
+from coref_qa.errors import CorefError, CorefWarning, locate
 from coref_qa.explanation import Explanation
-from coref_qa.inputs import Offsets, Pair, Request, Text, make_request
+from coref_qa.inputs import Offsets, Pair, Request, Text, make_request, offsets_of
 from coref_qa.metrics.calibration import calibrated
 from coref_qa.model.decode import decode
+from coref_qa.model.encoder.subwords import Subwords
 from coref_qa.model.links import Links
 from coref_qa.model.network import CorefModel, Known
 from coref_qa.model.readers.answering import ranked_answers
 from coref_qa.model.readers.extractive import ExtractiveReader
+from coref_qa.model.runtime.memory import OutOfMemory, ran_out
 from coref_qa.model.runtime.precision import (
     check_precision,
     choose_device,
@@ -35,9 +39,14 @@ from coref_qa.model.storage import checkpoint
 from coref_qa.model.storage.locate import find_model
 from coref_qa.model.storage.overrides import overridden, query_settings
 from coref_qa.prediction import Prediction
+from coref_qa.text.english.language import NOT_ENGLISH, other_language
+from coref_qa.text.segmentation.markup import check_markup, visible
+from coref_qa.text.segmentation.segment import word_span
 from coref_qa.text.segmentation.size import MAX_WORDS
 
 _QUIET_SECONDS = 3
+# A model that was trained on one of these may be meant for any language.
+_ANY_LANGUAGE = {"openboek", "corefud", "files"}
 
 
 def load(
@@ -82,11 +91,15 @@ def load_with(
     folder = find_model(model)
     config = overridden(checkpoint.read_config(folder), overrides)
     network = checkpoint.load(folder, config)
-    return Resolver(network, config.calibration, place, precision, max_words, config.reread_calibration)
+    resolver = Resolver(network, config.calibration, place, precision, max_words, config.reread_calibration)
+    resolver._english = not _ANY_LANGUAGE & config.trained_on.keys()
+    return resolver
 
 
 class Resolver:
     """Finds which mentions of a text refer to the same thing. Get one from ``load``."""
+
+    _english = False
 
     def __init__(
         self,
@@ -105,10 +118,20 @@ class Resolver:
     def __repr__(self) -> str:
         return f"<Resolver on {self.device} in {self.precision}>"
 
+    def __getstate__(self) -> dict[str, Any]:
+        """The same before and after use, since ``datasets`` finds its cache by a hash of this."""
+        return {name: value for name, value in vars(self).items() if name != "_question_reader"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        # A pickled tokenizer forgets that "[SEP]" is text.
+        self._model.encoder.subwords = Subwords(self._model.encoder.tokenizer)
+
     def __call__(
         self,
         text: Text,
         *,
+        markup: str | None = None,
         speakers: Speakers | None = None,
         mentions: Iterable[Offsets] | None = None,
         must_link: Iterable[Pair] = (),
@@ -120,6 +143,7 @@ class Resolver:
         Spans are ``(start_char, end_char)`` or a ``Mention``. Every span given is in the result.
 
         Args:
+            markup: ``markdown``, ``html`` or ``transcript``. Only the prose is read; offsets index ``text``.
             speakers: A name for each sentence, or for each word.
             mentions: All the mentions: no others are looked for.
             must_link: Pairs of spans that end up in one cluster.
@@ -127,45 +151,97 @@ class Resolver:
             progress: Show a bar on long work; by default only in a terminal or a notebook.
         """
         request = self._request(
-            text, speakers=speakers, mentions=mentions, must_link=must_link, cannot_link=cannot_link
+            text,
+            markup=markup,
+            speakers=speakers,
+            mentions=mentions,
+            must_link=must_link,
+            cannot_link=cannot_link,
         )
         with _bar(progress, len(request.document.offsets)) as bar:
             return self._resolve([request], bar.update)[0]
 
+    @overload
     def pipe(
         self,
         texts: Iterable[Text],
         *,
+        markup: str | None = ...,
+        speakers: Iterable[Speakers | None] | None = ...,
+        as_tuples: Literal[False] = ...,
+        on_error: Literal["raise"] = ...,
+        batch_words: int = ...,
+        progress: bool | None = ...,
+    ) -> Iterator[Prediction]: ...
+
+    @overload
+    def pipe(
+        self,
+        texts: Iterable[Any],
+        *,
+        markup: str | None = ...,
+        speakers: Iterable[Speakers | None] | None = ...,
+        as_tuples: bool = ...,
+        on_error: str = ...,
+        batch_words: int = ...,
+        progress: bool | None = ...,
+    ) -> Iterator[Any]: ...
+
+    def pipe(
+        self,
+        texts: Iterable[Any],
+        *,
+        markup: str | None = None,
         speakers: Iterable[Speakers | None] | None = None,
+        as_tuples: bool = False,
+        on_error: str = "raise",
         batch_words: int = 4096,
         progress: bool | None = None,
-    ) -> Iterator[Prediction]:
+    ) -> Iterator[Any]:
         """Resolve many texts lazily: one result for each, in order, the same as it would be alone.
 
         Args:
             speakers: For each text, what ``speakers`` is in a single call.
+            as_tuples: Take ``(text, context)`` pairs, and yield ``(prediction, context)``.
+            on_error: ``raise``, or ``yield`` to get a bad input's ``CorefError`` in place of its result.
             batch_words: Texts are taken from ``texts`` until a batch holds this many words.
         """
         if isinstance(texts, str | Document):
             raise CorefError("pipe takes many texts; put this one in a list, or call the resolver itself")
-        return self._stream(self._requests(texts, speakers), batch_words, progress)
+        if on_error not in ("raise", "yield"):
+            raise CorefError(f"on_error is {on_error!r}; choose raise or yield")
+        check_markup(markup)
+        contexts: deque[Any] = deque()
+        requests = self._requests(_texts(texts, contexts) if as_tuples else texts, markup, speakers)
+        results = self._stream(requests, on_error == "raise", batch_words, progress)
+        return ((result, contexts.popleft()) for result in results) if as_tuples else results
 
     def ask(
-        self, text: Text, start_char: int, end_char: int, *, speakers: Speakers | None = None
+        self,
+        text: Text,
+        start_char: int | Offsets,
+        end_char: int | None = None,
+        *,
+        markup: str | None = None,
+        speakers: Speakers | None = None,
     ) -> Explanation:
         """Make any span a query, whether or not the proposer would, and return its ranked answers.
 
-        A model that rereads does so for this query, however sure it is, and for no other.
+        The span is two offsets, a pair of them, or a ``Mention``. A model that rereads does so for this
+        query, however sure it is, and for no other.
         """
+        span: Any = start_char if end_char is None else (start_char, end_char)
         request = make_request(
             text,
             max_words=self._max_words,
+            markup=markup,
             speakers=speakers,
-            mentions=[(start_char, end_char)],
+            mentions=[span],
             complete=False,
         )
-        (prediction,) = self._resolve([self._completed(replace(request, focus=request.mentions))])
-        return prediction.explain(request.document.mention(*request.mentions[0]))
+        asked = word_span(request.document, *offsets_of(span))
+        (prediction,) = self._resolve([self._completed(replace(request, focus=[asked]))])
+        return prediction.explain(request.document.mention(*asked))
 
     def answer(self, text: Text, question: str, *, speakers: Speakers | None = None) -> list[WrittenAnswer]:
         """The best few answers to a written question, each with its entity; none if the text has none."""
@@ -173,7 +249,7 @@ class Resolver:
             raise CorefError(f"the question is {question!r}; give it as text, as in 'Who sold the kiln?'")
         reader, request = self._question_reader, self._request(text, speakers=speakers)
         with inference(self._question_precision, self.device):
-            found = ranked_answers(reader, request.document, question)
+            found = ranked_answers(reader, visible(request.document), question)
         document = self._resolve([request])[0].document if found else request.document
         spans = ((document.mention(*span), score) for span, score in found)
         return [WrittenAnswer(span, entity_of(document, span), score) for span, score in spans]
@@ -206,34 +282,63 @@ class Resolver:
         return replace(request, mentions=known.spans, complete=known.complete)
 
     def _requests(
-        self, texts: Iterable[Text], speakers: Iterable[Speakers | None] | None
-    ) -> Iterator[Request]:
+        self, texts: Iterable[Text], markup: str | None, speakers: Iterable[Speakers | None] | None
+    ) -> Iterator[Request | CorefError]:
         missing: Any = object()
         pairs: Iterator[tuple[Any, Any]] = (
             zip(texts, repeat(None)) if speakers is None else zip_longest(texts, speakers, fillvalue=missing)
         )
-        for number, (text, names) in enumerate(pairs):
+        for text, names in pairs:
             if text is missing or names is missing:
                 raise CorefError("texts and speakers differ in length")
             try:
-                yield self._request(text, speakers=names)
+                yield self._request(text, markup=markup, speakers=names)
             except CorefError as error:
-                raise CorefError(f"input {number}: {error}") from None
+                yield error
 
     def _stream(
-        self, requests: Iterator[Request], batch_words: int, progress: bool | None
-    ) -> Iterator[Prediction]:
+        self, requests: Iterator[Request | CorefError], strict: bool, batch_words: int, progress: bool | None
+    ) -> Iterator[Prediction | CorefError]:
         with _bar(progress, None) as bar:
-            for batch in _batches(requests, batch_words):
-                yield from self._resolve(batch, bar.update)
+            batches = _batches(requests, batch_words, strict)
+            for number, result in enumerate(r for batch in batches for r in self._attempt(batch, bar.update)):
+                if strict and isinstance(result, CorefError):
+                    kind = OutOfMemory if isinstance(result, OutOfMemory) else CorefError
+                    raise kind(f"input {number}: {result}")
+                yield result
+
+    def _attempt(
+        self, batch: Sequence[Request | CorefError], advance: Callable[[int], object]
+    ) -> list[Prediction | CorefError]:
+        """If a batch fails, its texts are tried alone, so that only the one at fault does."""
+        try:
+            found = iter(self._resolve([item for item in batch if isinstance(item, Request)], advance))
+            return [next(found) if isinstance(item, Request) else item for item in batch]
+        except CorefError as error:
+            failure = type(error)(*error.args)  # without the traceback, whose frames hold the memory
+        return [r for item in batch for r in self._attempt([item], advance)] if len(batch) > 1 else [failure]
 
     def _resolve(
         self, requests: Sequence[Request], advance: Callable[[int], object] | None = None
     ) -> list[Prediction]:
         worded = [request for request in requests if request.document.offsets]
         known = [Known(request.mentions, request.complete, request.focus) for request in worded]
-        with inference(self.precision, self.device):
-            found = iter(self._model.link([request.document for request in worded], known, advance))
+        documents = [visible(request.document) for request in worded]
+        try:
+            with inference(self.precision, self.device):
+                found = iter(self._model.link(documents, known, advance))
+        except (MemoryError, RuntimeError) as error:
+            if not ran_out(error):
+                raise
+            words = sum(len(document.offsets) for document in documents)
+            raise OutOfMemory(
+                f"memory ran out on {words:,} words; split the text, or use a smaller model"
+            ) from None
+        for document in documents if self._english else ():
+            if language := other_language(document.text):
+                warnings.warn(
+                    locate(NOT_ENGLISH.format(language), document.id or None), CorefWarning, stacklevel=3
+                )
         return [self._predict(r, next(found).cpu() if r.document.offsets else Links.none()) for r in requests]
 
     def _predict(self, request: Request, links: Links) -> Prediction:
@@ -254,17 +359,31 @@ class Resolver:
             chosen.append(link | {"reread": True} if reread else link)
         document = request.document.with_clusters(decision.clusters)
         ranking = self._model.ranking(links)
-        return Prediction(replace(document, meta={**document.meta, "links": chosen}), ranking)
+        return Prediction(
+            replace(document, meta={**document.meta, "links": chosen}), ranking, tuple(request.must_link)
+        )
 
 
-def _batches(requests: Iterator[Request], budget: int) -> Iterator[list[Request]]:
-    batch: list[Request] = []
+def _texts(pairs: Iterable[Any], contexts: deque[Any]) -> Iterator[Text]:
+    for number, pair in enumerate(pairs):
+        if not isinstance(pair, tuple | list) or len(pair) != 2:
+            raise CorefError(f"input {number}: with as_tuples, each input is a (text, context) pair")
+        contexts.append(pair[1])
+        yield pair[0]
+
+
+def _batches(
+    requests: Iterator[Request | CorefError], budget: int, strict: bool
+) -> Iterator[list[Request | CorefError]]:
+    batch: list[Request | CorefError] = []
     words = 0
     try:
         for request in requests:
             batch.append(request)
-            words += len(request.document.offsets) + 1  # so that endless empty texts fill a batch too
-            if words >= budget:
+            good = isinstance(request, Request)
+            # One more, so that endless empty texts fill a batch too.
+            words += 1 + (len(request.document.offsets) if isinstance(request, Request) else 0)
+            if words >= budget or (strict and not good):
                 yield batch
                 batch, words = [], 0
     except Exception:

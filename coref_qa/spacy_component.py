@@ -10,7 +10,7 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.tokens._dict_proxies import SpanGroups
 
-from coref_qa.document import Document
+from coref_qa.document import Document, Span
 from coref_qa.text.segmentation.segment import sentences_of
 from coref_qa.text.syntax.parse import with_parse
 from coref_qa.text.syntax.spacy_parses import parse_in
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from coref_qa.resolver import Resolver
 
 PREFIX = "coref_clusters_"
+_STORED = ("._.", "coref_clusters", None, None)  # where spaCy keeps a plain extension of that name
+_FIRST = "first"  # the id of a cluster's first span
 
 
 class CorefComponent:
@@ -27,9 +29,9 @@ class CorefComponent:
 
     def __init__(self, **settings: Any) -> None:
         self._settings = settings
-        for name in ("coref_clusters", "resolved_text"):
-            if not Doc.has_extension(name):
-                Doc.set_extension(name, default=None)
+        Doc.set_extension("coref_clusters", getter=_clusters, setter=_set_clusters, force=True)
+        if not Doc.has_extension("resolved_text"):
+            Doc.set_extension("resolved_text", default=None)
 
     @cached_property
     def _resolver(self) -> "Resolver":
@@ -94,6 +96,23 @@ def _document(doc: Doc) -> Document:
     return with_parse(Document("", doc.text, offsets, list(pairwise(edges))), parse_in(doc))
 
 
+def _clusters(doc: Doc) -> list[list[Span]]:
+    """``Doc.from_docs`` drops a document's own data and joins span groups by name. Ids part them again."""
+    if (stored := doc.user_data.get(_STORED)) is not None:
+        return stored
+    clusters: list[list[Span]] = []
+    for group in (group for key, group in doc.spans.data.items() if key.startswith(PREFIX)):
+        for number, span in enumerate(group):
+            if number == 0 or span.id_ == _FIRST:
+                clusters.append([])
+            clusters[-1].append((span.start_char, span.end_char))
+    return sorted(clusters)
+
+
+def _set_clusters(doc: Doc, clusters: list[list[Span]]) -> None:
+    doc.user_data[_STORED] = clusters
+
+
 def _annotate(doc: Doc, prediction: "Prediction") -> Doc:
     doc._.coref_clusters = [[(m.start_char, m.end_char) for m in cluster] for cluster in prediction.clusters]
     doc._.resolved_text = prediction.resolved_text()
@@ -112,11 +131,12 @@ class _FollowingSpans(SpanGroups):
         for number in clusters:
             offsets = doc._.coref_clusters[number]
             self[f"{PREFIX}{number + 1}"] = [
-                doc.char_span(*span, alignment_mode="expand") for span in offsets
+                doc.char_span(*span, alignment_mode="expand", span_id="" if n else _FIRST)
+                for n, span in enumerate(offsets)
             ]
 
     def __getitem__(self, key: str) -> Any:
         doc = self.doc_ref()
         if doc is not None and len(doc) != self.tokens:
-            self.align(doc, [n for n in range(len(doc._.coref_clusters or ())) if f"{PREFIX}{n + 1}" in self])
+            self.align(doc, [n for n in range(len(doc._.coref_clusters)) if f"{PREFIX}{n + 1}" in self])
         return super().__getitem__(key)

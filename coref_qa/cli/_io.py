@@ -5,9 +5,9 @@ import io
 import os
 import pickle
 import sys
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
-from itertools import chain
+from itertools import groupby
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import Any, NamedTuple, TextIO
@@ -20,8 +20,9 @@ from coref_qa.formats.reading import READABLE, Input, find_inputs, read_input
 from coref_qa.formats.source import STDIN, split_suffix
 from coref_qa.formats.writing import SUFFIXES, Writer, text_file
 
-Process = Callable[[Iterator[Document]], Iterable[Any]]
-Vet = Callable[[Document], None]
+Read = Callable[[Input, Callable[[CorefError], None]], Iterator[Any]]
+Process = Callable[[Iterator[Any]], Iterable[Any]]
+Vet = Callable[[Any], None]
 _SPOOL_BYTES = 1 << 24
 
 
@@ -30,6 +31,7 @@ class View(NamedTuple):
 
     suffix: str
     write: Callable[[Iterable[Any], TextIO], None]
+    save: Callable[[Iterable[Any], Path], None] | None = None  # if a file is more than that stream
 
 
 def add_transfer_arguments(parser: argparse.ArgumentParser) -> None:
@@ -49,6 +51,13 @@ def add_transfer_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
+class Failed(NamedTuple):
+    """What ``process`` yields for an item with no result. A table's row is still written, as ``stand_in``."""
+
+    error: CorefError
+    stand_in: Any = None
+
+
 def transfer(
     paths: Sequence[str],
     out: str | None,
@@ -56,43 +65,108 @@ def transfer(
     *,
     format: str | None = None,
     annotation: bool = True,
-    max_words: int | None = None,
     vet: Vet = lambda document: None,
     process: Process = iter,
 ) -> int:
-    """Read ``paths``, pass the documents through ``process``, write the results, and return the exit status.
+    """``Transfer.run`` on the documents in ``paths``: files, folders or "-"."""
+    job = Transfer(paths, find_inputs(paths, format), out, to, format)
+    return job.run(lambda file, reject: read_input(file, format, annotation=annotation), vet, process)
 
-    Among several inputs a bad one is reported and contributes nothing, and the status is 2.
-    A lone bad input raises, as does a failure to process or to write.
+
+class Transfer:
+    """Inputs and their outputs, which are checked before anything is read.
 
     Args:
-        paths: Files, folders or "-". None at all means standard input.
         out: None or "-" for standard output. It is a folder, with an output for each input, if it
             is one already, ends in a slash, or has no suffix while a folder or several files are read.
         to: A writable format, whose results must be documents or have ``.document``; or a view.
-        vet: Sees each document as it is read. A ``CorefError`` from it makes that file a bad input.
-        process: Called once for each output, and only once there is a document for it. Paths are checked
-            by then, so this is the place to load a model.
     """
-    inputs = find_inputs(paths or [STDIN], format)
-    sink = _Sink(to, inputs, format, process)
-    reader = _Reader(
-        partial(read_input, format=format, annotation=annotation, max_words=max_words),
-        vet,
-        tolerant=len(inputs) > 1,
-    )
-    if out is None or out == "-":
-        sink.print(reader.documents(inputs))
-    elif to == "brat" or not _is_folder(out, paths, len(inputs)):
-        sink.save(reader.documents(inputs), Path(out))
-    else:
-        for target, file in _targets(inputs, Path(out), sink).items():
-            sink.save(reader.documents([file]), target)
-    sink.finish()
-    return reader.status
+
+    def __init__(
+        self, paths: Sequence[str], inputs: list[Input], out: str | None, to: str | View, format: str | None
+    ) -> None:
+        self._inputs, self._sink = inputs, _Sink(to, inputs, format)
+        self.out = None if out is None or out == "-" else Path(out)
+        self.targets: dict[Input, Path] = {}
+        if out and self.out and to != "brat" and is_folder(out, paths, len(inputs)):
+            self.targets = {file: target for target, file in _targets(inputs, self.out, self._sink).items()}
+            self._inputs = list(self.targets)
+        elif self.out:
+            self._sink.check(self.out)
+        self._status = 0
+
+    def run(self, read: Read, vet: Vet, process: Process) -> int:
+        """Pass what is read through ``process``, write the results, and return the exit status.
+
+        Among several inputs a bad one is reported and contributes nothing, and the status is 2.
+        A lone bad input raises, as does a failure to process or to write.
+
+        Args:
+            read: Gives a file's documents or rows. Its second argument reports one that it skips.
+            vet: Sees each as it is read. A ``CorefError`` from it makes that file a bad input.
+            process: Yields a result or a ``Failed`` for each, in order.
+        """
+        files: deque[Input] = deque()
+
+        def items() -> Iterator[Any]:
+            for file in self._inputs:
+                found = _vetted(file, read(file, self._reject), vet)
+                for item in self._whole_or_none(found) if len(self._inputs) > 1 else found:
+                    files.append(file)
+                    yield item
+
+        def results() -> Iterator[tuple[Input, Any]]:
+            for result in process(items()):
+                file = files.popleft()
+                if isinstance(result, Failed):
+                    place = None if str(result.error).startswith(_place(file)) else _place(file)
+                    self._reject(CorefError(locate(str(result.error), place)))
+                    result = result.stand_in
+                if result is not None:
+                    yield file, result
+
+        # With no results there is no group, so an older output is not replaced by an empty one.
+        for target, group in groupby(results(), key=lambda pair: self.targets.get(pair[0], self.out)):
+            self._sink.write((result for _, result in group), target)
+        self._sink.finish()
+        return self._status
+
+    def _reject(self, error: CorefError | OSError) -> None:
+        print_error(error)
+        self._status = 2
+
+    def _whole_or_none(self, items: Iterator[Any]) -> Iterator[Any]:
+        """Hold a file's documents back until its last line is known to be good, on disk if they are many."""
+        with SpooledTemporaryFile(_SPOOL_BYTES) as spool:
+            try:
+                for item in items:
+                    if isinstance(item, Document):
+                        pickle.dump(item, spool)
+                    else:
+                        yield item  # A table's rows stand or fall alone.
+            except (CorefError, OSError) as error:
+                self._reject(error)
+                return
+            end = spool.tell()
+            spool.seek(0)
+            while spool.tell() < end:
+                yield pickle.load(spool)
 
 
-def _is_folder(out: str, paths: Sequence[str], inputs: int) -> bool:
+def _vetted(file: Input, items: Iterator[Any], vet: Vet) -> Iterator[Any]:
+    for item in items:
+        try:
+            vet(item)
+        except CorefError as error:
+            raise CorefError(locate(str(error), _place(file))) from None
+        yield item
+
+
+def _place(file: Input) -> str:
+    return "<stdin>" if file.path == STDIN else str(Path(file.path))
+
+
+def is_folder(out: str, paths: Sequence[str], inputs: int) -> bool:
     if os.path.isdir(out) or out.endswith(("/", os.sep)):
         return True
     many = inputs > 1 or any(map(os.path.isdir, paths))
@@ -112,77 +186,31 @@ def _targets(inputs: list[Input], folder: Path, sink: "_Sink") -> dict[Path, Inp
     return targets
 
 
-class _Reader:
-    def __init__(self, read: Callable[[Input], Iterator[Document]], vet: Vet, *, tolerant: bool) -> None:
-        self.read, self.vet, self.tolerant = read, vet, tolerant
-        self.status = 0
-
-    def documents(self, inputs: list[Input]) -> Iterator[Document]:
-        for file in inputs:
-            documents = self._vetted(file)
-            yield from self._whole_or_none(documents) if self.tolerant else documents
-
-    def _vetted(self, file: Input) -> Iterator[Document]:
-        for document in self.read(file):
-            try:
-                self.vet(document)
-            except CorefError as error:
-                raise CorefError(locate(str(error), "<stdin>" if file.path == STDIN else file.path)) from None
-            yield document
-
-    def _whole_or_none(self, documents: Iterator[Document]) -> Iterator[Document]:
-        """Hold a file's documents back until its last line is known to be good, on disk if they are many."""
-        with SpooledTemporaryFile(_SPOOL_BYTES) as spool:
-            try:
-                for document in documents:
-                    pickle.dump(document, spool)
-            except (CorefError, OSError) as error:
-                print_error(error)
-                self.status = 2
-                return
-            end = spool.tell()
-            spool.seek(0)
-            while spool.tell() < end:
-                yield pickle.load(spool)
-
-
 class _Sink:
-    def __init__(self, to: str | View, inputs: list[Input], format: str | None, process: Process) -> None:
+    def __init__(self, to: str | View, inputs: list[Input], format: str | None) -> None:
         self.output = to if isinstance(to, View) else Writer(to, self.check)
         self.suffix = to.suffix if isinstance(to, View) else SUFFIXES[to]
-        self.process = process
         self.protected = {identity for file in inputs for identity in _identities(file, format)}
 
     def check(self, path: Path) -> None:
         if _identity(path) in self.protected:
             raise CorefError(locate("is an input, and is never overwritten; choose another output", path))
 
-    def print(self, documents: Iterator[Document]) -> None:
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            # Whatever the locale, and without turning a text's CRLF into CR CR LF on Windows.
-            sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
-        if (results := self._results(documents)) is not None:
-            write = self.output.write if isinstance(self.output, View) else self.output.dump
-            write(results, sys.stdout)
-
-    def save(self, documents: Iterator[Document], path: Path) -> None:
-        self.check(path)
-        if (results := self._results(documents)) is None:
-            return
-        if isinstance(self.output, View):
+    def write(self, results: Iterable[Any], path: Path | None) -> None:
+        if path is None:
+            if isinstance(sys.stdout, io.TextIOWrapper):
+                # Whatever the locale, and without turning a text's CRLF into CR CR LF on Windows.
+                sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
+            (self.output.write if isinstance(self.output, View) else self.output.dump)(results, sys.stdout)
+        elif isinstance(self.output, Writer) or self.output.save:
+            self.output.save(results, path)
+        else:
             with text_file(path) as stream:
                 self.output.write(results, stream)
-        else:
-            self.output.save(results, path)
 
     def finish(self) -> None:
         if isinstance(self.output, Writer):
             self.output.losses.warn()
-
-    def _results(self, documents: Iterator[Document]) -> Iterable[Any] | None:
-        """None when every input was bad, so that an older output is not replaced by an empty one."""
-        first = next(documents, None)
-        return None if first is None else self.process(chain([first], documents))
 
 
 def _identities(file: Input, format: str | None) -> Iterator[tuple[int, int]]:

@@ -2,41 +2,105 @@
 
 import argparse
 import os
+import re
 import sys
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cache, partial
-from typing import TYPE_CHECKING, TextIO
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
-from coref_qa.cli._io import View, add_transfer_arguments, transfer
+from coref_qa.cli._io import Failed, Transfer, add_transfer_arguments, is_folder
 from coref_qa.cli._models import add_model_arguments, model_settings
-from coref_qa.document import Document
-from coref_qa.errors import CorefError, locate
-from coref_qa.formats import WRITABLE
-from coref_qa.text.segmentation.size import MAX_WORDS, check_size
+from coref_qa.cli._outputs import OUTPUTS, default_output, table_view, view
+from coref_qa.cli._resuming import journal_for
+from coref_qa.errors import CorefError, CorefWarning, locate
+from coref_qa.formats.reading import find_inputs
+from coref_qa.formats.source import STDIN
+from coref_qa.formats.tables import TABLES
+from coref_qa.formats.tables.rows import Row
+from coref_qa.jobs.inputs import Inputs, Shard
+from coref_qa.jobs.job import Item, Job
+from coref_qa.jobs.pool import workers
+from coref_qa.jobs.task import Task
+from coref_qa.rewriting import REPLACE
+from coref_qa.text.segmentation.size import MAX_WORDS
 
 if TYPE_CHECKING:
-    from coref_qa.prediction import Prediction
     from coref_qa.render.gold import GoldSet
-    from coref_qa.resolver import Resolver
 
 
-def _pretty(predictions: Iterable["Prediction"], stream: TextIO) -> None:
-    from coref_qa.render.terminal import show
+def main(argv: Sequence[str]) -> int:
+    arguments = _parser().parse_intermixed_args(argv)
+    paths, out = arguments.paths or [STDIN], arguments.output
+    files = find_inputs(paths, arguments.format)
+    inputs = Inputs(files, arguments.format, arguments.text_field, arguments.max_words, arguments.shard)
+    folder = bool(out and is_folder(out, paths, len(files)))
+    to = arguments.to = arguments.to or default_output(out, inputs, folder=folder)
+    tabular = to in TABLES or (to == "jsonl" and bool(inputs.tables) and inputs.tables == inputs.own)
+    rewrites = tabular or to == "resolved"
+    _check(arguments, inputs, rewrites=rewrites, folder=folder)
+    gold = _gold(arguments)
+    transfer = Transfer(paths, files, out, table_view(to) if tabular else view(to, gold), arguments.format)
+    if not arguments.paths and sys.stdin.isatty():
+        print("Reading standard input. End it with Ctrl-D, or give a PATH.", file=sys.stderr)
+    if arguments.shard and (not inputs.own or (len(files) == 1 and not inputs.total)):
+        warnings.warn("this shard is empty, so nothing is written", CorefWarning, stacklevel=1)
+        return 0
 
-    for prediction in predictions:
-        show(prediction.document, stream)
+    task = Task(
+        model_settings(arguments) | {"precision": arguments.precision, "max_words": arguments.max_words},
+        "cells" if rewrites else "prediction" if to == "html" else "clusters",
+        arguments.min_confidence or 0.0,
+        arguments.replace or "pronouns",
+        progress=None if inputs.total == 1 else False,  # one long text shows its words
+    )
+    with journal_for(arguments, inputs, transfer) as journal, workers(task, arguments.workers) as start:
+        ahead = 1 if arguments.workers == 1 else 4 * arguments.workers
+        job = Job(start, ahead, journal, inputs.total, "rows" if inputs.tables else "documents")
+        return transfer.run(
+            partial(inputs.rows, typed=to == "parquet") if tabular else inputs.documents,
+            gold.find if gold else lambda item: None,  # before the model is loaded and run
+            lambda items: (_result(item, done, task) for item, done in job.run(items)),
+        )
 
 
-def _resolved(predictions: Iterable["Prediction"], stream: TextIO) -> None:
-    for number, prediction in enumerate(predictions):
-        text = prediction.resolved_text()
-        stream.write("\n" * bool(number) + text + "\n" * (not text.endswith("\n")))
+def _result(item: Item, done: dict[str, Any], task: Task) -> Any:
+    """What the output takes for one document or row."""
+    if isinstance(item, Row):
+        error = CorefError(locate(done["error"], item.place)) if "error" in done else item.text
+        if isinstance(error, CorefError):
+            return Failed(error, None if item.cells is None else (item, (None, None)))
+        return item, done["value"]
+    if "error" in done:
+        named = repr(item.id) in done["error"] or done["error"].startswith(item.id) or "unnamed" in item.meta
+        return Failed(CorefError(locate(done["error"], None if named else f"document {item.id!r}")))
+    if task.product != "clusters":
+        return done["value"]
+    spans, links = done["value"]
+    document = item.with_clusters([(start, end) for start, end in cluster] for cluster in spans)
+    return replace(document, meta={**document.meta, "links": links})
 
 
-def _html(predictions: Iterable["Prediction"], stream: TextIO, gold: "GoldSet | None" = None) -> None:
-    from coref_qa.render.page import write_page
-
-    write_page((p.inspect(gold.find(p.document) if gold else None) for p in predictions), stream)
+def _check(arguments: argparse.Namespace, inputs: Inputs, *, rewrites: bool, folder: bool) -> None:
+    for flag, value in (("--min-confidence", arguments.min_confidence), ("--replace", arguments.replace)):
+        if value is not None and not rewrites:
+            raise CorefError(f"{flag} changes resolved text, which {arguments.to} lacks; add --to resolved")
+    if arguments.min_confidence is not None and not 0 <= arguments.min_confidence <= 1:
+        raise CorefError(f"--min-confidence is {arguments.min_confidence}; give a number from 0 to 1")
+    if arguments.workers < 1:
+        raise CorefError(f"--workers is {arguments.workers}; give 1 or more")
+    if arguments.text_field is not None and not inputs.tables and any(inputs.formats.values()):
+        raise CorefError("--text-field is for tables and JSON records; if this is one, say which with --from")
+    if arguments.to == "parquet" and arguments.output in (None, "-"):
+        raise CorefError("Parquet needs a file to write to; add -o")
+    if arguments.shard and len(inputs.files) == 1:
+        if not inputs.rereadable:
+            raise CorefError("--shard needs files to read, as it cannot count what a pipe will give")
+        if folder:
+            raise CorefError(
+                "every shard of one file would have the same name in that folder; give -o a file"
+            )
 
 
 def _gold(arguments: argparse.Namespace) -> "GoldSet | None":
@@ -53,70 +117,48 @@ def _gold(arguments: argparse.Namespace) -> "GoldSet | None":
     return gold
 
 
-_VIEWS = {
-    "pretty": View(".pretty.txt", _pretty),
-    "resolved": View(".resolved.txt", _resolved),
-    "html": View(".html", _html),
-}
+def _shard(text: str) -> Shard:
+    if not (found := re.fullmatch(r"(\d+)/(\d+)", text)) or int(found[1]) >= int(found[2]):
+        raise argparse.ArgumentTypeError(f"{text!r} is not I/N with I from 0 to N - 1, such as 0/8")
+    return Shard(int(found[1]), int(found[2]))
 
 
-def main(argv: Sequence[str]) -> int:
-    outputs = [*_VIEWS, *WRITABLE]
+def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="coref-qa predict", description="Find the clusters of mentions in text."
     )
-    parser.add_argument("paths", nargs="*", metavar="PATH", help="files or folders (default: standard input)")
+    add = parser.add_argument
+    add("paths", nargs="*", metavar="PATH", help="files or folders (default: standard input)")
     add_model_arguments(parser)
-    parser.add_argument(
-        "--to",
-        default="pretty",
-        choices=outputs,
-        metavar="FORMAT",
-        help=f"{', '.join(outputs)} (default: pretty)",
-    )
-    parser.add_argument(
-        "--gold", metavar="PATH", help="with --to html: mark wrong and missed links against these clusters"
-    )
+    default = "by the suffix of -o; a table as it came; otherwise pretty"
+    add("--to", choices=OUTPUTS, metavar="FORMAT", help=f"{', '.join(OUTPUTS)} (default: {default})")
+    add("--gold", metavar="PATH", help="with --to html: mark wrong and missed links against these clusters")
     add_transfer_arguments(parser)
-    parser.add_argument(
+    add(
+        "--text-field",
+        metavar="NAME",
+        help="the column or JSON key that holds the text (a table's default: text)",
+    )
+    add(
+        "--min-confidence", type=float, metavar="P", help="leave out replacements less sure than this, 0 to 1"
+    )
+    add(
+        "--replace", choices=REPLACE, help="all also expands descriptions and short names (default: pronouns)"
+    )
+    add("--resume", action="store_true", help="go on from where an interrupted run of this command stopped")
+    add("--workers", type=int, default=1, metavar="N", help="processes, dealt out over the cores or GPUs")
+    add("--shard", type=_shard, metavar="I/N", help="do only part I of N, counted from 0")
+    add(
         "--precision",
         default="auto",
         choices=["auto", "fp32", "bf16", "int8"],
         help="default: the fastest here",
     )
-    parser.add_argument(
+    add(
         "--max-words",
         type=int,
         default=MAX_WORDS,
         metavar="N",
         help="refuse longer documents (default: %(default)s)",
     )
-    arguments = parser.parse_intermixed_args(argv)
-    gold = _gold(arguments)
-    if not arguments.paths and sys.stdin.isatty():
-        print("Reading standard input. End it with Ctrl-D, or give a PATH.", file=sys.stderr)
-
-    @cache
-    def resolver() -> "Resolver":
-        from coref_qa.resolver import load
-
-        return load(**model_settings(arguments), precision=arguments.precision, max_words=arguments.max_words)
-
-    def resolve(documents: Iterator[Document]) -> Iterator["Prediction"]:
-        return resolver().pipe(documents)
-
-    def vet(document: Document) -> None:
-        check_size(len(document.offsets), arguments.max_words, document.id)
-        if gold:
-            gold.find(document)  # before the model is loaded and run
-
-    return transfer(
-        arguments.paths,
-        arguments.output,
-        View(".html", partial(_html, gold=gold)) if gold else _VIEWS.get(arguments.to, arguments.to),
-        format=arguments.format,
-        annotation=False,
-        max_words=arguments.max_words,
-        vet=vet,
-        process=resolve,
-    )
+    return parser

@@ -4,6 +4,7 @@ Each test asks for a shape that prose does not have, yet little enough of it tha
 still reaches its own reader and gets that reader's error.
 """
 
+import os
 import re
 from collections import Counter
 from itertools import islice, pairwise
@@ -28,6 +29,13 @@ _CONLL = re.compile(
 _CONLLU_COMMENT = re.compile(r"#\s*(?:newdoc\s*$|(?:newdoc id|sent_id|global\.(?:Entity|columns))\s*=)")
 _CONLLU_ROW = re.compile(r"\d+(?:[-.]\d+)?(?:[ \t]+\S+){5}[ \t]+(?:\d+|_)(?:[ \t]+\S+){2}[ \t]+(?:_|\S+=.*)$")
 _BRAT = re.compile(r"T\d+\t\S+ \d+ \d+|R\d+\t\S+ Arg1:|\*\t\S+ T\d")
+_TEXTS = re.compile(r'\s*\[\s*"(?:[^"\\]|\\.)*"\s*(?:,\s*"|\]\s*$)')
+_HTML = re.compile(r"(?is)\s*(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)*<(?:!doctype html|html\b)")
+_SUBTITLES = re.compile(r"WEBVTT\b|\d+\n\d\d:\d\d:\d\d,\d+ --> ")
+_KINDS = {
+    **{f".{name}": name for name in ("csv", "tsv", "parquet", "markdown", "html")},
+    **{".md": "markdown", ".htm": "html", ".xhtml": "html", ".vtt": "transcript", ".srt": "transcript"},
+}
 _MARKUP = re.compile(r"</?[A-Za-z][^<>]*>")
 _NUMBERED_TAG = re.compile(r"(?i)<[a-z][^<>]* id=[^<>]*>")
 
@@ -41,6 +49,18 @@ def format_of_suffix(name: str) -> str | None:
     return JSON if suffix in (".json", ".jsonl", ".jsonlines", ".ndjson") else by_suffix.get(suffix)
 
 
+def kind_of_suffix(name: str) -> str | None:
+    """The table or the markup that a file's name suggests."""
+    return _KINDS.get(split_suffix(name)[1])
+
+
+def is_parquet(path: str) -> bool:
+    if not os.path.isfile(path):
+        return False
+    with open(path, "rb") as file:
+        return file.read(5) == b"PAR1\x15" or kind_of_suffix(path) == "parquet"
+
+
 def detect(source: Source) -> str:
     """The content decides. The suffix only keeps a file that shows no format from passing as prose."""
     lines = list(islice((line[:2000].strip() for _, line in source.lines() if line.strip()), _SAMPLE))
@@ -48,7 +68,13 @@ def detect(source: Source) -> str:
     places = [place for place, line in enumerate(lines) if not line.startswith("#")]
     opening = lines[: places[_OPENING]] if len(places) > _OPENING else lines
     start = "\n".join(opening[:20])
-    if _JSON.match(start) or any(map(_is_record, rows[:2])):
+    kind = kind_of_suffix(source.path.name) if source.path else None
+    # A cell or a block of code can hold anything, and so look like any format.
+    if kind and kind != "tsv":
+        return kind
+    if _HTML.match(start) or _SUBTITLES.match(start):
+        return "html" if _HTML.match(start) else "transcript"
+    if _JSON.match(start) or _TEXTS.match(start) or (not kind and any(map(_is_record, rows[:2]))):
         return JSON
     if _XML.match(start) or any(row.startswith("<token t_id=") for row in rows[:_OPENING]):
         return "ecb"
@@ -61,7 +87,7 @@ def detect(source: Source) -> str:
     shaped = _has_conll_shape([row.split() for row in rows])
     if shaped and (sure := _is_conll_table(rows)):
         return "conll"
-    format = (format_of_suffix(source.path.name) if source.path else None) or "text"
+    format = kind or (format_of_suffix(source.path.name) if source.path else None) or "text"
     if format == "text" and shaped and sure is None:
         source.warn("this may be CoNLL or prose, and is read as prose; give --from conll or --from text")
     elif format == "text" and (kind := _unknown_structure(rows)):

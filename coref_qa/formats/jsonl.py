@@ -11,6 +11,7 @@ from coref_qa.formats import records
 from coref_qa.formats.losses import Losses
 from coref_qa.formats.meta import checked_meta, unannotated_meta
 from coref_qa.formats.records import Record, shown
+from coref_qa.text.segmentation.markup import KEY as MARKUP
 from coref_qa.text.segmentation.segment import sentences_of, word_span
 
 VERSION = 1
@@ -29,6 +30,11 @@ def parse(record: Record, annotation: bool) -> Document:
     mentions = [(entity, mention, _characters(mention, text)) for entity, mention in listed]
     # Words that we cut at the edges of known mentions would give those mentions away.
     recut = not annotation and fields.get("tokenized") is False and not fields.get("speakers")
+    meta = checked_meta(fields.get("meta", {}))
+    if MARKUP in meta:
+        if "offsets" not in fields:
+            raise CorefError(f'"{MARKUP}" in "meta" needs the words\' "offsets"')
+        recut = False
     if "offsets" in fields and not recut:
         document = _with_words(text, fields)
         spans = [(entity, _words(document, mention, span)) for entity, mention, span in mentions]
@@ -40,7 +46,6 @@ def parse(record: Record, annotation: bool) -> Document:
         document = record.segment(text, [span for _, _, span in mentions], verified=quoted)
         spans = [(entity, word_span(document, *span)) for entity, _, span in mentions]
         known = _KEYS if recut else ("format_version", "text", "meta")
-    meta = checked_meta(fields.get("meta", {}))
     document = replace(document, id=record.id(), meta=meta if annotation else unannotated_meta(meta))
     return record.with_extras(record.cluster(document, spans), known)
 

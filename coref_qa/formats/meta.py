@@ -3,6 +3,7 @@
 ``conll``, ``conllu`` and ``ecb`` are described in those modules. ``extra`` holds a JSON record's own
 keys. ``unnamed`` says that the file gave the document no id, and holds the file name used instead.
 ``links`` holds a prediction's confidences, and ``annotation`` says which clusters a project exported.
+``prose_of`` names the markup that the text is in.
 """
 
 from typing import Any

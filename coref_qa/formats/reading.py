@@ -3,7 +3,8 @@
 import os
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
@@ -11,11 +12,13 @@ from typing import NamedTuple
 
 from coref_qa.document import Document
 from coref_qa.errors import CorefError, CorefWarning, locate
-from coref_qa.formats import e2e, fastcoref, jsonl, records
-from coref_qa.formats.detect import JSON, detect, format_of_suffix, json_format
-from coref_qa.formats.source import STDIN, Role, open_source, split_suffix
+from coref_qa.files import PROGRESS
+from coref_qa.formats import e2e, fastcoref, jsonl, records, tables, text
+from coref_qa.formats.detect import JSON, detect, format_of_suffix, is_parquet, json_format, kind_of_suffix
+from coref_qa.formats.source import STDIN, Role, Source, open_source, refuse, split_suffix
+from coref_qa.text.segmentation.markup import MARKUPS
 
-READABLE = ("text", "jsonl", "conll", "conllu", "e2e", "fastcoref", "brat", "ecb")
+READABLE = ("text", "jsonl", "conll", "conllu", "e2e", "fastcoref", "brat", "ecb", *MARKUPS, *tables.TABLES)
 _RECORDS = {"jsonl": jsonl.parse, "e2e": e2e.parse, "fastcoref": fastcoref.parse}
 _BRAT_SETTINGS = ("annotation.conf", "visual.conf", "tools.conf", "kb_shortcuts.conf")
 
@@ -33,8 +36,9 @@ def read(path: PathName, format: str | None = None) -> list[Document]:
     """The documents in a file, or in every file under a folder.
 
     Args:
-        format: ``text``, ``jsonl``, ``conll``, ``conllu``, ``e2e``, ``fastcoref``, ``brat`` or ``ecb``.
-            By default each file's content decides.
+        format: ``text``, ``jsonl``, ``conll``, ``conllu``, ``e2e``, ``fastcoref``, ``brat``, ``ecb``,
+            ``markdown``, ``html``, ``transcript``, ``csv``, ``tsv`` or ``parquet``.
+            By default each file's content and suffix decide.
     """
     return list(iter_documents(path, format))
 
@@ -59,19 +63,43 @@ def read_input(
     annotation: bool = True,
     max_words: int | None = None,
     role: Role | None = None,
+    text_field: str | None = None,
+    reject: Callable[[CorefError], None] = refuse,
 ) -> Iterator[Document]:
-    with open_source(file.path, file.name) as opened:
-        source = replace(opened, max_words=max_words, role=role)
-        format = format or detect(source)
-        if format == JSON or format in _RECORDS:
-            documents = records.read(source, annotation, _RECORDS.get(format, _parse_any))
+    """``reject`` takes the error of a bad row or JSON record. If it returns, the others are read."""
+    with ExitStack() as stack:
+        if format == "parquet" or (not format and is_parquet(file.path)):
+            format, table = (
+                "parquet",
+                stack.enter_context(tables.open_table(file.path, "parquet", text_field)),
+            )
+            documents = tables.documents(table, file.name, reject)
         else:
-            documents = import_module(f"coref_qa.formats.{format}").read(source, annotation)
+            opened = stack.enter_context(open_source(file.path, file.name))
+            source = replace(opened, max_words=max_words, role=role, reject=reject)
+            format = format or detect(source)
+            documents = _documents(source, format, annotation, text_field)
         first = next(documents, None)
         if first is None:
-            raise source.error(f"holds no {'JSON' if format == JSON else format} document")
+            cause = f"holds no {'JSON' if format == JSON else format} document"
+            raise CorefError(locate(cause, "<stdin>" if file.path == STDIN else file.path))
         yield first
         yield from documents
+
+
+def is_table(format: str | None, text_field: str | None) -> bool:
+    return format in tables.TABLES or (text_field is not None and format in (JSON, "jsonl"))
+
+
+def _documents(source: Source, format: str, annotation: bool, text_field: str | None) -> Iterator[Document]:
+    if is_table(format, text_field):
+        return tables.documents(tables.table_in(source, format, text_field), source.stem, source.reject)
+    if format == JSON or format in _RECORDS:
+        return records.read(source, annotation, _RECORDS.get(format, _parse_any))
+    if format in MARKUPS:
+        return text.read(source, annotation, format)
+    documents: Iterator[Document] = import_module(f"coref_qa.formats.{format}").read(source, annotation)
+    return documents
 
 
 def _parse_any(record: records.Record, annotation: bool) -> Document:
@@ -115,7 +143,11 @@ def _folder(folder: Path, format: str | None) -> list[Path]:
     if not files:
         raise CorefError(locate("the folder holds no files", folder))
     family = JSON if format in _RECORDS else format
-    fitting = [file for file in files if format and format_of_suffix(file.name) == family]
+    fitting = [
+        file
+        for file in files
+        if format and family in (format_of_suffix(file.name), kind_of_suffix(file.name))
+    ]
     if 0 < len(fitting) < len(files):
         cause = f"files whose suffix is not one for {format} are skipped: {len(files) - len(fitting)}"
         warnings.warn(locate(cause, folder), CorefWarning, stacklevel=2)
@@ -123,7 +155,7 @@ def _folder(folder: Path, format: str | None) -> list[Path]:
 
 
 def _hidden(name: str) -> bool:
-    return name.startswith(".") or name in ("__MACOSX", "Thumbs.db", "desktop.ini")
+    return name.startswith(".") or name.endswith(PROGRESS) or name in ("__MACOSX", "Thumbs.db", "desktop.ini")
 
 
 def _without_brat_texts(files: list[Path], format: str | None) -> list[Path]:

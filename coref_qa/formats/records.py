@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import Any, TextIO
+from typing import Any, NamedTuple, TextIO
 
 from coref_qa.document import Document, Span
 from coref_qa.errors import CorefError
@@ -40,7 +40,9 @@ class Record:
 
     def text(self) -> str:
         if "text" not in self.fields:
-            raise CorefError(f'no "text" among the keys {shown(list(self.fields))}')
+            raise CorefError(
+                f'no "text" among the keys {shown(list(self.fields))}; predict takes --text-field'
+            )
         if not isinstance(text := self.fields["text"], str):
             raise CorefError(f'"text" must be a string, not {shown(text)}')
         return text
@@ -102,30 +104,52 @@ def counts_words(fields: dict[str, Any]) -> bool:
     return worded or "clusters_token_offsets" in fields
 
 
+class Value(NamedTuple):
+    """A JSON value with its line and its own spelling. A text alone, in an array of them, has no spelling."""
+
+    line: int
+    fields: Any
+    raw: str
+
+
 def read(source: Source, annotation: bool, parse: Callable[[Record, bool], Document]) -> Iterator[Document]:
-    for index, (line, fields) in enumerate(_values(source)):
-        if not isinstance(fields, dict):
-            raise source.error(f"a document must be a JSON object, not {shown(fields)}", line)
+    for index, value in enumerate(values(source)):
+        if isinstance(value, CorefError):
+            source.reject(value)
+            continue
         try:
-            document = parse(Record(fields, source, line), annotation)
+            if not isinstance(value.fields, dict):
+                raise CorefError(f"a document must be a JSON object, not {shown(value.fields)}")
+            document = parse(Record(value.fields, source, value.line), annotation)
         except CorefError as error:
-            raise source.error(str(error), line) from None
-        yield source.named(document, index)
+            source.reject(source.error(str(error), value.line))
+        else:
+            yield source.named(document, index)
 
 
-def _values(source: Source) -> Iterator[tuple[int, Any]]:
+def _is_by_line(source: Source) -> bool:
     first = list(islice((line for _, line in source.lines() if line.strip()), 2))
     opens, closes = first and first[0].lstrip().startswith("{"), first and first[0].rstrip().endswith("}")
-    if opens and (closes or first[-1].startswith("{")):
-        for number, line in source.lines():
-            if line.strip():
-                yield from _scan(line, number, source)
-    else:
-        yield from _scan(source.text(), 1, source)
+    return bool(opens and (closes or first[-1].startswith("{")))
 
 
-def _scan(text: str, first_line: int, source: Source) -> Iterator[tuple[int, Any]]:
-    """The values in a text, or in its arrays, one at a time so that each has its line."""
+def values(source: Source) -> Iterator[Value | CorefError]:
+    """Broken JSON is an error in its place. JSON lines go on after it, while an array cannot."""
+    by_line = _is_by_line(source)
+    for number, text in source.lines() if by_line else [(1, source.text())]:
+        try:
+            yield from _scan(text, number, source, texts=not by_line) if text.strip() else ()
+        except CorefError as error:
+            if not by_line:
+                raise
+            yield error
+
+
+def _scan(text: str, first_line: int, source: Source, *, texts: bool) -> Iterator[Value]:
+    """The values in a text, or in its arrays, one at a time so that each has its line.
+
+    With ``texts``, a string in the first array is a text. In later ones it would be a word.
+    """
     decoder = json.JSONDecoder()
     line, counted = first_line, 0
     in_array = False
@@ -138,16 +162,17 @@ def _scan(text: str, first_line: int, source: Source) -> Iterator[tuple[int, Any
     try:
         while position < len(text) or in_array:
             if text.startswith("]" if in_array else "[", position):
-                in_array, position = not in_array, skip(position + 1)
+                in_array, texts, position = not in_array, texts and not in_array, skip(position + 1)
                 continue
             line, counted = line + text.count("\n", counted, position), position
             value, end = decoder.raw_decode(text, position)
-            position = skip(end)
+            raw, position = text[position:end], skip(end)
             if in_array and text.startswith(",", position):
                 position = skip(position + 1)
             elif in_array and not text.startswith("]", position):
                 raise json.JSONDecodeError("Expecting ',' or ']'", text, position)
-            yield line, value
+            alone = texts and in_array and isinstance(value, str)
+            yield Value(line, {"text": value}, "") if alone else Value(line, value, raw)
     except json.JSONDecodeError as error:
         cause = f"not valid JSON: {error.msg.removesuffix(' at')} at column {error.colno}"
         raise source.error(cause, first_line + error.lineno - 1) from None

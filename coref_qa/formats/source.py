@@ -6,7 +6,7 @@ import shutil
 import sys
 import tempfile
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -30,6 +30,10 @@ def split_suffix(name: str) -> tuple[str, str]:
     return name.removesuffix(suffix), suffix.lower()
 
 
+def refuse(error: CorefError) -> None:
+    raise error from None
+
+
 @dataclass(frozen=True)
 class Source:
     """Decoded text that can be read more than once. ``path`` is None for standard input."""
@@ -39,6 +43,9 @@ class Source:
     stream: TextIO
     max_words: int | None = None  # plain text over this size is refused before it is split
     role: Role | None = None
+    reject: Callable[[CorefError], None] = (
+        refuse  # takes a bad record's error; if it returns, reading goes on
+    )
     _said: set[str] = field(default_factory=set)
 
     def text(self) -> str:

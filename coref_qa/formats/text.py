@@ -1,15 +1,18 @@
-"""Plain text, one document a file (read only)."""
+"""Plain text, Markdown, HTML and transcripts, one document a file (read only)."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from coref_qa.document import Document
 from coref_qa.formats.source import Source
+from coref_qa.text.segmentation.markup import segment_markup
 from coref_qa.text.segmentation.segment import segment
 from coref_qa.text.segmentation.size import check_raw_size
 
 
-def read(source: Source, annotation: bool) -> Iterator[Document]:
+def read(source: Source, annotation: bool, markup: str | None = None) -> Iterator[Document]:
     text = source.text()
     if source.max_words is not None:
         check_raw_size(text, source.max_words, str(source.path or "<stdin>"))
-    yield source.named(segment(text))
+    document = segment_markup(text, markup, id=str(source.path or "<stdin>")) if markup else segment(text)
+    yield source.named(replace(document, id=""))

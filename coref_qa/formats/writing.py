@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
-from typing import Protocol, TextIO
+from typing import BinaryIO, Protocol, TextIO
 
 from coref_qa.document import Document
 from coref_qa.errors import CorefError, locate
@@ -19,6 +19,8 @@ from coref_qa.formats import brat, conll, conllu_writer, e2e, fastcoref, jsonl
 from coref_qa.formats.detect import JSON, format_of_suffix
 from coref_qa.formats.losses import Losses
 from coref_qa.formats.source import split_suffix
+from coref_qa.text.segmentation.markup import KEY as MARKUP
+from coref_qa.text.segmentation.markup import visible
 
 SUFFIXES = {
     "jsonl": ".jsonl",
@@ -77,13 +79,12 @@ def format_for(path: str | os.PathLike[str]) -> str:
 
 
 @contextmanager
-def text_file(path: Path) -> Iterator[TextIO]:
-    """A UTF-8 stream that becomes ``path`` on success. Line ends are written as given."""
+def replaced(path: Path) -> Iterator[BinaryIO]:
+    """A file that becomes ``path`` on success."""
     if path.is_dir():
         raise CorefError(locate("is a folder; give a file name", path))
     if path.exists() and not path.is_file():
-        # A device or a pipe must be written to, not replaced.
-        with open(path, "w", encoding="utf-8", errors="backslashreplace", newline="") as device:
+        with open(path, "wb") as device:  # A device or a pipe must be written to, not replaced.
             yield device
         return
     target = Path(os.path.realpath(path))
@@ -91,14 +92,21 @@ def text_file(path: Path) -> Iterator[TextIO]:
         with atomic(target) as draft, open(draft, "wb") as raw:
             if target.exists():
                 shutil.copymode(target, draft)
-            packed = gzip.GzipFile("", "wb", fileobj=raw, mtime=0) if path.suffix == ".gz" else None
-            # Half a surrogate pair, which JSON input can hold, goes out as the escape that it came in as.
-            with io.TextIOWrapper(packed or raw, "utf-8", "backslashreplace", newline="") as stream:
-                yield stream
+            yield raw
     except OSError as error:
         if not str(error.filename).endswith(".partial"):
             raise
         raise CorefError(locate(error.strerror or "cannot be written", path)) from None
+
+
+@contextmanager
+def text_file(path: Path) -> Iterator[TextIO]:
+    """A UTF-8 stream that becomes ``path`` on success. Line ends are written as given."""
+    with replaced(path) as raw:
+        packed = gzip.GzipFile("", "wb", fileobj=raw, mtime=0) if path.suffix == ".gz" else None
+        # Half a surrogate pair, which JSON input can hold, goes out as the escape that it came in as.
+        with io.TextIOWrapper(packed or raw, "utf-8", "backslashreplace", newline="") as stream:
+            yield stream
 
 
 class Writer:
@@ -155,6 +163,9 @@ class Writer:
 
     def _counted(self, items: Documents) -> Iterator[Document]:
         for document in _named_apart(_documents(items)):
+            if self.format in ("conll", "conllu", "e2e") and MARKUP in document.meta:
+                self.losses.add("markup; documents reduced to their prose")
+                document = visible(document)
             if self.format != "jsonl":
                 _count_losses(document, self.format, self.losses)
             yield document

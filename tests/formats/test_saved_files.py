@@ -148,5 +148,5 @@ def test_nothing_to_read_is_an_error(tmp_path):
         read(tmp_path)
     with pytest.raises(CorefError, match="absent: No such file"):
         read(tmp_path / "absent")
-    with pytest.raises(CorefError, match="unknown format 'csv'"):
-        read(tmp_path, "csv")
+    with pytest.raises(CorefError, match="unknown format 'xlsx'"):
+        read(tmp_path, "xlsx")

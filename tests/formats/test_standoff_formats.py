@@ -98,7 +98,7 @@ def test_an_unrelated_discontinuous_event_is_a_singleton(load):
         (ECB.replace('anchor t_id="9"', 'anchor t_id="99"'), "sample:17: there is no token with t_id 99"),
         (ECB.replace('source m_id="5"', 'source m_id="55"'), "sample:24: there is no markable with m_id 55"),
         (ECB.replace("</Markables>", ""), "sample:26: not valid XML: mismatched tag"),
-        ('<?xml version="1.0"?>\n<html/>', r"sample:2: not ECB\+ XML"),
+        ('<?xml version="1.0"?>\n<feed/>', r"sample:2: not ECB\+ XML"),
         ('<!DOCTYPE Document [<!ENTITY name "Orla">]>\n' + ECB, "sample:1: the XML declares entities"),
     ],
     ids=lambda value: value[-20:],

@@ -33,6 +33,8 @@ OTHERS = [
     "coref_qa.metrics.load_module",
     "coref_qa.prediction.Link",
     "coref_qa.render.page.Inspector",
+    "coref_qa.rewriting.Edit",
+    "coref_qa.rewriting.Rewrite",
     "coref_qa.spacy_component.make_component",
 ]
 

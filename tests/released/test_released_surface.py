@@ -28,6 +28,9 @@ def test_a_released_call_still_binds(name, then):
         now = surface.members(name)[name]
     except ImportError:  # a member of a class
         now = surface.members(name.rpartition(".")[0])[name]
+    # Giving a required argument a default breaks no call. Changing a default would.
+    required = {parameter[0] for parameter in then if parameter[2] is None}
+    now = [[called, kind, None if called in required else default] for called, kind, default in now]
     positional = [parameter for parameter in then if parameter[1] != "KEYWORD_ONLY"]
     assert now[: len(positional)] == positional
     assert [parameter for parameter in then if parameter not in now] == []

@@ -1,6 +1,7 @@
 """Linear layers in 8-bit integers, on oneDNN's x86 kernels."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -41,6 +42,13 @@ class Int8Linear(nn.Module):
         self.zero_points = torch.zeros(len(weight), dtype=torch.long)
         integers = (weight / self.scales[:, None]).round().to(torch.int8)
         self.packed = torch.ops.onednn.qlinear_prepack(integers, None)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Packed weights are opaque, and laid out for one CPU."""
+        return vars(self) | {"packed": self.packed.to_dense().T.contiguous()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state | {"packed": torch.ops.onednn.qlinear_prepack(state["packed"], None)})
 
     def forward(self, states: Tensor) -> Tensor:
         rows = torch.addcmul(self.shift, states.flatten(0, -2).to(self.gain.dtype), self.gain)

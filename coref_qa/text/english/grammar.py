@@ -3,6 +3,7 @@ sentence, nearest first, in lower case, with straight apostrophes, and padded wi
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 
 from coref_qa.text.english import lexicon, mentions
@@ -29,8 +30,19 @@ _PLAIN_VERBS = lexicon.UNCHANGING_VERBS | words(
 )
 _STATES = words(
     "happy unhappy sad angry mad ill sick safe free dead alive asleep awake busy proud nervous afraid "
-    "guilty ready warm beautiful pretty famous rich quiet uneasy uncomfortable anxious goodbye"
+    "guilty ready warm beautiful pretty famous rich quiet uneasy uncomfortable anxious goodbye "
+    "dizzy sleepy drowsy hungry thirsty weary crazy giddy queasy cold hot weak strong better worse calm "
+    "glad sorry upset aware unable unwell tense numb blind deaf pale sober insane pregnant popular late"
 )
+_ADJECTIVE = re.compile(r"\w{3,}(?:ful|less|ous|ish|[ai]ble)|\w{4,}ive")
+_MAKING = words("make makes made making")
+# After "made her", adjectives, verbs and titles are open classes, while what she can make is nearly closed.
+_MADE = words(
+    "way debut bed name mark point case fortune money living home choice move escape exit bow speech will "
+    "return comeback career plan offer pitch bid excuse peace report request reply answer remark mistake "
+    "promise vow wish pick call claim journey trip visit life face voice heart head mind dress position"
+)
+_NOUN = re.compile(r"\w{2,}(?:[ts]ion|ment|[ae]nce|ness|ship|ity|ery|[^su]s)")
 _TIMES = words("night week month year time morning evening day spring summer autumn winter")
 _ALSO_NOUNS = words("will might past being well")
 _PERFECT_ONLY = words("been got gotten had become come gone arrived died happened fallen risen lived seemed")
@@ -41,6 +53,7 @@ _ADJECTIVAL = words(
 _SINGULAR = {"are": "is", "were": "was", "have": "has", "do": "does"}
 _NUMBERLESS = words("will would shall should can could may might must did ca wo")
 _STYLES = words("majesty highness excellency holiness lordship ladyship")
+_FOLLOWS_OBJECT = lexicon.ARTICLES | words("'s '")
 _CONTEXT = 5
 
 
@@ -92,7 +105,10 @@ def her_is_possessive(before: Sequence[str], after: Sequence[str]) -> bool:
         return verb not in _MOVING | _GIVING
     if word in ("more", "less") or (verb in _CAUSING and word in _PLAIN_VERBS):
         return False
-    if is_adverb(word) or is_past(word) or (word in _STATES and verb in _JUDGING | _GIVING):
+    state = word in _STATES or bool(_ADJECTIVE.fullmatch(word))
+    if verb in _MAKING and not _content(second) and second not in _FOLLOWS_OBJECT:
+        return not state and (word in _MADE or bool(_NOUN.fullmatch(word)))
+    if is_adverb(word) or is_past(word) or (state and verb in _JUDGING | _GIVING):
         return _content(second) and not is_adverb(second)
     if word.endswith("ing") and verb in _JUDGING and not verb.startswith(("ma", "le")):
         return _content(second) or len(word) < 6 or word in ("wedding", "painting", "building")
@@ -125,12 +141,25 @@ def expand(clitic: str, after: Sequence[str]) -> str | None:
         if (word in _ADJECTIVAL and second not in mentions.OBJECTS) or second == "by":
             return "is"
         return "has" if second in lexicon.DETERMINERS or second in mentions.OBJECTS else None
-    return {"ll": "will", "re": "are", "ve": "have"}[clitic]
+    return {"ll": "will", "re": "are", "ve": "have", "m": "am"}[clitic]
 
 
 def singular(verb: str) -> str | None:
     """The singular of "are", "were", "have" or "do"."""
     return _SINGULAR.get(verb)
+
+
+def third_person(verb: str) -> str:
+    """The form that a verb after "I" or "you" takes after a name."""
+    if verb in ("am", *_SINGULAR):
+        return _SINGULAR.get(verb, "is")
+    if verb in _NUMBERLESS or verb in lexicon.UNCHANGING_VERBS - {"come", "run", "become"} or is_past(verb):
+        return verb
+    if verb in ("was", "used", "better", "ought") or verb.endswith("nna"):
+        return verb
+    if re.search(r"[^aeiou]y$", verb):
+        return verb[:-1] + "ies"
+    return verb + ("es" if verb.endswith(("s", "sh", "ch", "x", "z", "o")) else "s")
 
 
 def ignores_number(before: Sequence[str], after: Sequence[str]) -> bool:

@@ -66,6 +66,19 @@ ADVERBS = words(
     "instead almost quite rather perhaps well enough forward upstairs downstairs abroad afterwards later"
 )
 IRREGULAR_PLURALS = words("people men women children police folk cattle feet teeth mice geese media")
+# Nouns whose plural often opens a sentence, where its capital would make it look like a name.
+PLURAL_OPENERS = words(
+    "union bank school user parent price rate cost sale share market firm fund tax job wage law rule court "
+    "judge lawyer critic expert analyst aide rebel troop guard nurse pilot pupil kid boy girl friend guest "
+    "fan player team club group member owner buyer voter adult animal bird dog cat cell gene plant tree "
+    "book word car ship boat store shop town city state country company family party study result report "
+    "record test model method tool system thing time event idea plan change problem question employee "
+    "refugee academic hospital council airline charity agency university colleague neighbour neighbor"
+)
+CALENDAR = words(
+    "january february march april may june july august september october november december monday tuesday "
+    "wednesday thursday friday saturday sunday christmas easter"
+)
 # Irregular verbs: forms that are only a past tense, only a participle, both, and also the plain form.
 PASTS = words(
     "ate became began blew broke came chose drank drew drove fell flew forgot froze gave grew hid knew ran "

@@ -1,15 +1,15 @@
-"""Choosing the phrase that stands for a cluster, and trimming it to what is worth repeating."""
+"""Trimming a mention to the noun phrase that is worth repeating."""
 
 from __future__ import annotations
 
-from bisect import bisect_right
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from coref_qa.document import Document, Mention, Span
-from coref_qa.text.english import lexicon, mentions
-from coref_qa.text.english.mentions import FUNCTION_WORDS, head_of, is_hyphenated, is_proper, pronoun_of
+from coref_qa.document import Document, Mention
+from coref_qa.text.english import agreement, lexicon, mentions
+from coref_qa.text.english.mentions import FUNCTION_WORDS, head_of, is_hyphenated, is_proper
 
 # Prepositional phrases are dropped from anything longer than the first; past the second, it is not used.
 _COMFORTABLE, _LONGEST = 6, 10
@@ -23,6 +23,8 @@ _CLAUSE_STARTS = (
 _QUANTIFIERS = mentions.INDEFINITES | lexicon.words("no every each any either neither whoever whatever")
 _COUNTS = lexicon.NUMBERS | lexicon.words("these those both many several")
 _GENDERED = mentions.MASCULINE | mentions.FEMININE
+PARTICLES = lexicon.words("de del della di da du van von der den la le al el bin ibn y")
+_TRAITS = lexicon.words("fellow male female")
 _SPEAKERS = mentions.FIRST_PERSON | mentions.SECOND_PERSON
 
 
@@ -31,10 +33,12 @@ class Phrase:
     """Words of the document that can replace a pronoun.
 
     Attributes:
+        mention: The mention that they were taken from.
         plural: None when the spelling does not tell, as with "James".
         personal: It holds "my" or "your", so it means the same only in the same mouth.
     """
 
+    mention: Mention
     words: Sequence[int]
     name: bool
     plural: bool | None
@@ -47,33 +51,14 @@ class Phrase:
         return "".join(space + document.words[word] for space, word in zip(spaces, self.words, strict=True))
 
 
-def choose_phrase(document: Document, cluster: Sequence[Mention], owner: Mapping[Span, int]) -> Phrase | None:
-    """The cluster's first name, or failing that its first description. ``owner`` numbers all clusters."""
-    pronouns = {pronoun for mention in cluster if (pronoun := pronoun_of(mention))}
-    ranked: list[tuple[tuple[bool, ...], Phrase]] = []
-    for mention in cluster:
-        kept = [] if pronoun_of(mention) else _trim(document, mention, pronouns)
-        if not kept or not _is_noun_phrase(document, kept, pronouns):
-            continue
-        own = owner[mention.start, mention.end]
-        # What is left of a list can be another entity: "Brindle", of "Brindle, Venn, Kask".
-        if pronouns & mentions.PLURAL and owner.get((kept[0], kept[-1] + 1), own) != own:
-            continue
-        phrase = _describe(document, kept)
-        words = [document.words[i] for i in kept]
-        rank = (
-            _is_heading(document, kept[0]),
-            phrase.personal,
-            not phrase.name,
-            # "Orla" before "poor little Orla", and "the old mill" before its bare head.
-            any(word.islower() for word in words[1:]) if phrase.name else _is_bare_head(document, kept),
-            len(words[-1]) > 4 and words[-1].isupper(),
-        )
-        ranked.append((rank, phrase))
-    return min(ranked, key=lambda pair: pair[0])[1] if ranked else None
+def phrase_of(document: Document, mention: Mention, pronouns: set[str]) -> Phrase | None:
+    """None unless the mention holds a short noun phrase. ``pronouns`` are those of its cluster."""
+    kept = _trim(document, mention, pronouns)
+    usable = kept and _is_noun_phrase(document, kept, pronouns)
+    return _describe(document, mention, kept, pronouns) if usable else None
 
 
-def _describe(document: Document, kept: Sequence[int]) -> Phrase:
+def _describe(document: Document, mention: Mention, kept: Sequence[int], pronouns: set[str]) -> Phrase:
     words = [document.words[i].lower() for i in kept]
     position = head_of(document, kept)
     head, name = document.words[position].lower(), is_proper(document, position)
@@ -81,6 +66,8 @@ def _describe(document: Document, kept: Sequence[int]) -> Phrase:
     irregular = head in lexicon.IRREGULAR_PLURALS or (head.endswith("men") and not name)
     if "and" in words[: kept.index(position)] or words[0] in _COUNTS or irregular:
         plural = True
+    elif plural and len(kept) == 1 and pronouns & mentions.PLURAL and _is_common_plural(document, position):
+        name = False
     elif (plural and name and words[0] != "the") or (not plural and ("of" in words or "and" in words)):
         plural = None
     # "US" and the "I" of "Elizabeth I" are nobody speaking, but that of "Tibor and I" is.
@@ -88,7 +75,19 @@ def _describe(document: Document, kept: Sequence[int]) -> Phrase:
         word in _SPEAKERS and (not document.words[i].isupper() or document.words[i - 1] == "and")
         for i, word in zip(kept, words, strict=True)
     )
-    return Phrase(kept, name, plural, personal)
+    return Phrase(mention, kept, name, plural, personal)
+
+
+def _is_common_plural(document: Document, i: int) -> bool:
+    """Whether a word such as "Unions" owes its capital to starting a sentence."""
+    word = document.words[i]
+    stems = {word[:-1].lower(), word[:-2].lower(), word[:-3].lower() + "y"}
+    known = stems & lexicon.PLURAL_OPENERS or word.endswith(("tions", "sions", "ments", "ists"))
+    return (
+        bool(known)
+        and mentions.is_initial(document, i)
+        and not re.search(rf"[a-z,] {re.escape(word)}\b", document.text)
+    )
 
 
 def _trim(document: Document, mention: Mention, pronouns: set[str]) -> list[int]:
@@ -106,15 +105,40 @@ def _trim(document: Document, mention: Mention, pronouns: set[str]) -> list[int]
         end = next((n for n in prepositions if words[n] != "of"), end)
         if end > _LONGEST and prepositions:
             end = prepositions[0]
-    if listing and "and" not in words[:end] and not _describe(document, kept[:end]).plural:
+    if listing and "and" not in words[:end] and not _describe(document, mention, kept[:end], pronouns).plural:
         return []  # Half of "Orla, who rows, and Tibor".
     whole = end == len(kept) and not pronouns & _GENDERED and _owns_its_ending(document, mention)
     while end and not whole and _dangles(words[end - 1], end):
         end -= 1
-    kept = kept[:end]
-    if sum(document.words[i] in _QUOTES for i in kept) % 2:
-        kept = [i for i in kept if document.words[i] not in _QUOTES]
+    kept = _without_role(document, _without_quotes(document, kept[:end]), pronouns)
     return kept if len(kept) <= _LONGEST else []
+
+
+def _without_quotes(document: Document, kept: list[int]) -> list[int]:
+    """Those around a title or a defined term go, as does half a pair. Those of a nickname stay."""
+    words = [document.words[i] for i in kept]
+    quotes = [
+        i
+        for i, word in zip(kept, words, strict=True)
+        if word in _QUOTES or (word == "'" and not document.text[document.offsets[i][0] - 1].isalnum())
+    ]
+    return [i for i in kept if i not in quotes] if len(quotes) % 2 or kept[-1:] == quotes[-1:] else kept
+
+
+def _without_role(document: Document, kept: list[int], pronouns: set[str]) -> list[int]:
+    """The name alone, of "their daughter Irène" or "the poet Orla Venn"."""
+    start = len(kept)
+    while start and document.words[kept[start - 1]].istitle():
+        start -= 1
+    role = [document.words[i].lower() for i in kept[:start]]
+    if start in (0, len(kept)) or any(word in FUNCTION_WORDS or word == "," for word in role[1:]):
+        return kept
+    if role[-1] in FUNCTION_WORDS or role[-1] in PARTICLES or not role[-1].isalpha():
+        return kept
+    # "The young Frenchman" has no role before it, and "Catherine the Great" a name.
+    described = agreement.of_phrase(role, name=False).animacy == agreement.ANIMATE and role[-1] not in _TRAITS
+    named = len(kept) - start > 1 and bool(pronouns & _GENDERED) and not is_proper(document, kept[0])
+    return kept[start:] if described or named else kept
 
 
 def _owns_its_ending(document: Document, mention: Mention) -> bool:
@@ -216,15 +240,3 @@ def _in_noun_position(document: Document, i: int) -> bool:
         return True
     subject = earlier.lower() in mentions.SUBJECTS or (earlier.istitle() and is_proper(document, i - 2))
     return subject and before.islower() and before not in FUNCTION_WORDS and not lexicon.is_adverb(before)
-
-
-def _is_bare_head(document: Document, kept: Sequence[int]) -> bool:
-    return len(kept) == 1 and not document.words[kept[0]].endswith("s")
-
-
-def _is_heading(document: Document, i: int) -> bool:
-    """Capitals in a heading make any phrase look like a name."""
-    start, end = document.sentences[bisect_right(document.sentences, (i, len(document.words))) - 1]
-    if end - start > 20 or not document.words[end - 1][-1].isalnum():
-        return False
-    return not any(word.islower() and word not in FUNCTION_WORDS for word in document.words[start:end])

@@ -25,7 +25,7 @@ def segment(text: str, *, id: str = "", boundaries: Iterable[Span] = ()) -> Docu
     """
     if not isinstance(text, str):
         raise CorefError(f"a text must be a string, not {type(text).__name__}")
-    known = [_trimmed(text, span) for span in boundaries]
+    known = [trimmed(text, span) for span in boundaries]
     offsets = word_offsets(text)
     if known:
         offsets = _cut(text, offsets, sorted({edge for span in known for edge in span}))
@@ -83,12 +83,12 @@ def _checked(text: str, span: Span) -> Span:
     return start, end
 
 
-def _trimmed(text: str, span: Span) -> Span:
+def trimmed(text: str, span: Span) -> Span:
     start, end = _checked(text, span)
-    trimmed = visible(text, start, end)
-    if trimmed is None:
+    inner = visible(text, start, end)
+    if inner is None:
         raise CorefError(f"characters {start} to {end} hold no word")
-    return trimmed
+    return inner
 
 
 def _cut(text: str, offsets: list[Span], edges: list[int]) -> list[Span]:

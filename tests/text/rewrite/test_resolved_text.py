@@ -7,30 +7,15 @@ import re
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from marked import parse, table
 
 from coref_qa.document import Document
+from coref_qa.rewriting import rewrite
 from coref_qa.text.english.mentions import mention_type
-from coref_qa.text.rewrite.resolve import resolved_text
-from coref_qa.text.segmentation.segment import segment, word_span
 
 
-def parse(marked):
-    text, open_mentions, clusters = "", [], {}
-    for piece in re.split(r"(\[\d |\])", marked):
-        if piece.startswith("["):
-            open_mentions.append((piece, len(text)))
-        elif piece == "]":
-            label, start = open_mentions.pop()
-            clusters.setdefault(label, []).append((start, len(text)))
-        else:
-            text += piece
-    document = segment(text, boundaries=[span for spans in clusters.values() for span in spans])
-    return document.with_clusters([word_span(document, *s) for s in spans] for spans in clusters.values())
-
-
-def table(rows):
-    """Each line is a marked text and, after "=>", how its resolved text ends. The rest is unchanged."""
-    return [row.strip().replace("\\n", "\n") for row in rows.strip().splitlines()]
+def resolved_text(document):
+    return rewrite(document).text
 
 
 def check(row):
@@ -164,6 +149,38 @@ def test_the_result_is_english(row):
 )
 def test_her_as_owner_or_object(sentence):
     check(f"[1 Orla] came. {re.sub('Orla(.s)?(?= |[.])', '[1 her]', sentence)} => {sentence}")
+
+
+@pytest.mark.parametrize(
+    "row",
+    table("""
+    [1 Anna] took the drug. It made [1 her] dizzy. => made Anna dizzy.
+    [1 Anna] won. It made [1 her] president. => made Anna president.
+    [1 Anna] won. It made [1 her] blush. => made Anna blush.
+    [1 Anna] fell. It left [1 her] breathless. => left Anna breathless.
+    [1 Anna] sang. That made [1 her] fortune. => made Anna's fortune.
+    [1 Anna] sang. We made [1 her] wedding dress. => made Anna's wedding dress.
+    Tibor moved to [1 the U.S.] He likes [1 it]. => He likes the U.S.
+    Tibor joined [1 Brindle Inc.] in May. He likes [1 it]. Does Orla like [1 it]? => likes Brindle Inc. Does Orla like Brindle Inc.?
+    [1 Unions] said [1 they] would ballot [1 their] members. => Unions said unions would ballot unions' members.
+    [1 Charities] lost [1 their] grants. => lost charities' grants.
+    [1 Siemens] lost [1 their] grant. => lost Siemens's grant.
+    [1 Their daughter Irène] studied. [1 She] won [1 her] own prize. => studied. Irène won Irène's own prize.
+    [1 The poet Ilse Dorn] came. [1 She] read. => came. Ilse Dorn read.
+    [1 The young Frenchman] came. [1 He] read. => came. The young Frenchman read.
+    Halden ([1 the "Supplier"]) shall perform [1 its] duties. => perform the Supplier's duties.
+    Halden ([1 the “Supplier”]) shall perform [1 its] duties. => perform the Supplier's duties.
+    Halden ([1 the 'Supplier']) shall perform [1 its] duties. => perform the Supplier's duties.
+    [1 Tibor] called Orla. [1 They] agreed to meet.
+    Tibor called [1 Orla]. [1 They] agreed to meet. We joined [1 them] at [1 their] table.
+    [1 Tibor] called [1 Orla]. [1 They] agreed to meet.
+    [1 The captain] called the doctor. [1 They] agreed to meet.
+    [1 Tibor] said [1 he] would come. [1 They] agreed. => Tibor would come. They agreed.
+    [1 Alex] joined in March. [1 They] led our work. => Alex led our work.
+    """),
+)
+def test_faults_seen_in_news_email_and_contracts(row):
+    check(row)
 
 
 def test_given_words_and_speakers():

@@ -1,0 +1,1 @@
+"""Long runs of ``predict``: in chunks, on several processes, and resumable."""

@@ -1,0 +1,68 @@
+"""The work on one chunk of texts, in whichever process does it."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal
+
+from coref_qa.columns import cells
+from coref_qa.document import Document
+from coref_qa.errors import CorefError
+from coref_qa.text.segmentation.segment import segment
+from coref_qa.text.segmentation.size import check_raw_size
+
+if TYPE_CHECKING:
+    from coref_qa.prediction import Prediction
+    from coref_qa.resolver import Resolver
+
+Work = Document | tuple[str, str] | None
+"""A document, a row's place and text, or nothing to do."""
+Done = dict[str, list[Any]]
+"""A chunk's ``results`` and ``warnings``. A result is a dict with an ``error`` or a ``value``."""
+
+
+@dataclass
+class Task:
+    """``settings`` go to ``load``. Every ``product`` but a whole prediction is made of JSON values."""
+
+    settings: dict[str, Any]
+    product: Literal["cells", "clusters", "prediction"]
+    min_confidence: float = 0.0
+    replace: str = "pronouns"
+    progress: bool | None = False
+
+    @cached_property
+    def resolver(self) -> "Resolver":
+        from coref_qa.resolver import load
+
+        return load(**self.settings)
+
+    def __call__(self, chunk: Sequence[Work]) -> Done:
+        resolver, results = self.resolver, [{"value": None}] * len(chunk)  # type: ignore[var-annotated]
+        with warnings.catch_warnings(record=True) as caught:
+            numbered = []
+            for number, work in enumerate(chunk):
+                try:
+                    numbered += [(self._document(work), number)] if work else []
+                except CorefError as error:
+                    results[number] = {"error": str(error)}
+            for found, number in resolver.pipe(
+                numbered, as_tuples=True, on_error="yield", progress=self.progress
+            ):
+                failed = isinstance(found, CorefError)
+                results[number] = {"error": str(found)} if failed else {"value": self._value(found)}
+        return {"results": results, "warnings": [str(warning.message) for warning in caught]}
+
+    def _document(self, work: Document | tuple[str, str]) -> Document:
+        if isinstance(work, Document):
+            return work
+        place, text = work
+        check_raw_size(text, self.settings["max_words"])
+        return segment(text, id=place)
+
+    def _value(self, prediction: "Prediction") -> Any:
+        if self.product == "cells":
+            return cells(prediction, self.min_confidence, self.replace)
+        document = prediction.document
+        return (document.spans, document.meta["links"]) if self.product == "clusters" else prediction

@@ -1,0 +1,16 @@
+import pytest
+
+from coref_qa.cli import main
+
+
+@pytest.fixture
+def predict(toy_folder, tmp_path, monkeypatch, capsys):
+    """The command's status, output and errors, with the toy model, in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(arguments):
+        return main(
+            ["predict", "--model", str(toy_folder), "--precision", "fp32", *arguments.split()]
+        ), *capsys.readouterr()
+
+    return run
