@@ -21,12 +21,12 @@ from coref_qa.explanation import Explanation
 from coref_qa.inputs import Offsets, Pair, Request, Text, make_request, offsets_of
 from coref_qa.metrics.calibration import calibrated
 from coref_qa.model.decode import decode
-from coref_qa.model.encoder.subwords import Subwords
 from coref_qa.model.links import Links
 from coref_qa.model.network import CorefModel, Known
 from coref_qa.model.readers.answering import ranked_answers
 from coref_qa.model.readers.extractive import ExtractiveReader
 from coref_qa.model.runtime.memory import OutOfMemory, ran_out
+from coref_qa.model.runtime.pickling import picklable, revive
 from coref_qa.model.runtime.precision import (
     check_precision,
     choose_device,
@@ -120,12 +120,12 @@ class Resolver:
 
     def __getstate__(self) -> dict[str, Any]:
         """The same before and after use, since ``datasets`` finds its cache by a hash of this."""
-        return {name: value for name, value in vars(self).items() if name != "_question_reader"}
+        state = {name: value for name, value in vars(self).items() if name != "_question_reader"}
+        return state | {"_model": picklable(self._model)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        # A pickled tokenizer forgets that "[SEP]" is text.
-        self._model.encoder.subwords = Subwords(self._model.encoder.tokenizer)
+        revive(self._model)
 
     def __call__(
         self,

@@ -11,7 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from itertools import cycle, islice
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import pyarrow as pa
@@ -52,7 +52,15 @@ def scaling(folder: Path, options: argparse.Namespace) -> None:
     print("|---" * 6 + "|")
     for name, command in {
         "`predict --workers`": lambda out: [*PREDICT, source, "-o", f"{out}/"],
-        "Ray Data": lambda out: [sys.executable, SCRIPTS / "resolve_with_ray.py", source, out, "--local"],
+        "Ray Data": lambda out: [
+            sys.executable,
+            SCRIPTS / "resolve_with_ray.py",
+            source,
+            out,
+            "--local",
+            "--block-rows",
+            rows,
+        ],
     }.items():
         rates = []
         for workers in options.workers:
@@ -65,9 +73,22 @@ def scaling(folder: Path, options: argparse.Namespace) -> None:
             ]  # every worker has its model by then
             rates.append(words * sum(count for _, count in later[1:]) / (later[-1][0] - later[0][0]))
             hours = LARGE_JOB / (rates[-1] / workers) / 3600
-            print(
-                f"| {name} | {workers} | {seconds:.0f} | {rates[-1]:,.0f} | {rates[-1] / rates[0]:.2f} | {hours:,.0f} |"
-            )
+            speed = f"{rates[-1]:,.0f} | {rates[-1] / rates[0]:.2f}"
+            print(f"| {name} | {workers} | {seconds:.0f} | {speed} | {hours:,.0f} |", flush=True)
+
+
+def write_records(path: Path, size: int) -> None:
+    """Each holds 800 other characters. One in ten has a text, which keeps the run to minutes."""
+    records = [
+        {"id": n, "text": "" if n % 10 else f"Orla sold her kiln{n}.", "more": f"{n:08}" * 100}
+        for n in range(size)
+    ]
+    if path.suffix == ".jsonl":
+        path.write_text("".join(json.dumps(record) + "\n" for record in records))
+    else:
+        (pq.write_table if path.suffix == ".parquet" else pyarrow.csv.write_csv)(
+            pa.Table.from_pylist(records), path
+        )
 
 
 def memory(folder: Path, options: argparse.Namespace) -> None:
@@ -77,20 +98,10 @@ def memory(folder: Path, options: argparse.Namespace) -> None:
     for format in options.formats:
         peaks = []
         for size in options.sizes:
-            names = islice(cycle(["Orla", "Tibor", "Ilse"]), size)
-            records = [
-                {"id": n, "text": f"{name} sold her kiln{n}.", "more": f"{n:08}" * 100}
-                for n, name in enumerate(names)
-            ]
-            source = folder / f"{size}.{format}"
-            if format == "jsonl":
-                source.write_text("".join(json.dumps(record) + "\n" for record in records))
-            else:
-                (pq.write_table if format == "parquet" else pyarrow.csv.write_csv)(
-                    pa.Table.from_pylist(records), source
-                )
-            del records
-            out = folder / f"out.{format}"
+            source, out = folder / f"{size}.{format}", folder / f"out.{format}"
+            # A child's peak starts from its parent's, so this process must stay small.
+            with ProcessPoolExecutor(1) as pool:
+                pool.submit(write_records, source, size).result()
             peaks.append(run([*PREDICT, source, "--model", TINY, "--text-field", "text", "-o", out])[1])
         print(f"| {format} |", " | ".join(f"{peak:,.0f}" for peak in peaks), "|", flush=True)
 

@@ -36,6 +36,7 @@ def main() -> None:
     add("--min-confidence", type=float, default=0.0)
     add("--workers", type=int, default=2, help="copies of the model, on one core each")
     add("--gpus", type=float, default=0, help="for each worker")
+    add("--block-rows", type=int, default=2048, help="of one task and one output file")
     add("--local", action="store_true", help="start a cluster on this machine, and join none")
     options = parser.parse_args()
 
@@ -51,7 +52,9 @@ def main() -> None:
             ray.init(address="local", num_cpus=options.workers + 1, include_dashboard=False)
         else:
             ray.init(address="auto")
-        ray.data.read_parquet(options.source).map_batches(
+        # Ray sizes its blocks by bytes, and one of them would be hours of work for a single worker.
+        rows = ray.data.read_parquet(options.source).repartition(target_num_rows_per_block=options.block_rows)
+        rows.map_batches(
             ColumnResolver,
             fn_constructor_args=[options.model],
             fn_constructor_kwargs={
@@ -59,7 +62,7 @@ def main() -> None:
                 "min_confidence": options.min_confidence,
             },
             batch_format="pyarrow",  # keeps every column's type
-            batch_size=64,
+            batch_size=min(64, options.block_rows),
             compute=ray.data.ActorPoolStrategy(size=options.workers),
             num_cpus=1,
             num_gpus=options.gpus,

@@ -1,5 +1,6 @@
 import copy
 import pickle
+from unittest.mock import patch
 
 import datasets
 import pandas as pd
@@ -10,6 +11,7 @@ import toy
 from datasets.fingerprint import Hasher
 from kiln_rows import CLUSTERS, RESOLVED, TEXT
 from spacy.tokens import Doc
+from transformers.utils import output_capturing
 
 import coref_qa
 from coref_qa import ColumnResolver, CorefError, CorefWarning
@@ -110,6 +112,8 @@ def test_a_resolver_is_copied_mapped_and_cached_in_every_precision(toy_folder, t
     scores = resolver(text).to_frame()
     for other in (pickle.loads(pickle.dumps(resolver)), copy.deepcopy(resolver)):
         assert other(text).to_frame().equals(scores)
+    with patch.dict(output_capturing._CAN_RECORD_REGISTRY, clear=True):  # as in a new process
+        assert pickle.loads(pickle.dumps(resolver))(text).to_frame().equals(scores)
     assert unused == Hasher.hash(resolver) == Hasher.hash(coref_qa.load(toy_folder, precision=precision))
 
     datasets.Dataset.from_dict({"text": [TEXT] * 2}).save_to_disk(tmp_path)

@@ -173,14 +173,16 @@ def test_two_workers_killed_outright_are_resumed_by_one_and_leave_nothing_behind
 
 @pytest.mark.slow
 def test_ray_loses_and_doubles_no_row_when_one_of_two_workers_is_killed(toy_folder, tmp_path):
-    source, target, rows = tmp_path / "in", tmp_path / "out", 16 * 64
+    source, target, rows = tmp_path / "in", tmp_path / "out", 4 * 64
     source.mkdir()
     for first in range(0, rows, 64):
         pq.write_table(
             pa.table({"id": range(first, first + 64), "text": [TEXT] * 64}), source / f"{first}.parquet"
         )
     script = Path(__file__).parents[2] / "scripts" / "resolve_with_ray.py"
-    process = psutil.Popen([sys.executable, script, source, target, "--local", "--model", toy_folder])
+    process = psutil.Popen(
+        [sys.executable, script, source, target, "--local", "--block-rows", "16", "--model", toy_folder]
+    )
 
     def workers():
         found = (child for child in process.children(recursive=True))

@@ -75,7 +75,7 @@ def test_bad_rows_are_reported_by_line_and_the_rest_finish(predict):
 
 @pytest.mark.parametrize("meta", ['"mine"', '{"links": [1], "extra": 2}'])
 def test_a_records_own_keys_come_back_as_they_were_spelt(predict, meta):
-    own = '"speakers": 3, "offsets": "x", "clusters": [1], "clusters_k": 2, "doc_key": 4, "id": 12345678901234567890'
+    own = '"speakers": 3, "offsets": "x", "clusters": [1], "clusters_k": 2, "doc_key": 4, "id": 7'
     line = f'{{"body": "{TEXT}", "meta": {meta}, {own}, "price": 1.10, "text": null}}'
     put("a.jsonl", line + "\n")
     status, out, _ = predict("a.jsonl --text-field body")

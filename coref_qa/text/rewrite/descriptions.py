@@ -45,10 +45,7 @@ def _says_less(passage: Passage, short: Phrase, full: Phrase) -> bool:
     """Whether the name can stand for the whole mention with no word of substance lost."""
     document, mention = passage.document, short.mention
     words = passage.words[mention.start : mention.end]
-    if len(words) - (words[-1] in ("'s", "'")) != len(short.words) or {short.plural, full.plural} == {
-        True,
-        False,
-    }:
+    if len(words) - (words[-1] in ("'s", "'")) != len(short.words):
         return False
     if short.name and not any(document.words[i].islower() for i in short.words[1:]):
         own, parts = parts_of(document, short), parts_of(document, full)

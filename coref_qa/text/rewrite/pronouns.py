@@ -103,7 +103,7 @@ class Pronouns:
         # A body is "they" on its own: "Brindle hired Orla. They pay well."
         if not (person or (phrase.name and len(phrase.words) <= 3 and "it" not in naming.pronouns)):
             return False
-        own = {self.words[n] for n in phrase.words}
+        own = {self.words[n] for n in naming.phrases[latest].words}
         others = (n for n in range(first, min(last, i)) if not latest.start <= n < latest.end)
         return any(self.words[n] not in own and self._is_somebody(n) for n in others)
 
