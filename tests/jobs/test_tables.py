@@ -45,7 +45,7 @@ def test_a_row_is_a_document_and_the_other_cells_come_back_letter_for_letter(pre
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_spreadsheets_titles_and_byte_order_mark_are_kept(predict, encoding):
-    put("a.csv", f"sep=;\nNotes of Zoë;\n\nId; Body \n1;{TEXT};;\n\n".encode(encoding))
+    put("a.csv", f"sep=;\nNotes of Zoë;\n\nId; Body \n1;{TEXT};;\n  \n\n".encode(encoding))
     assert predict("a.csv --text-field body -o b.csv") == (0, "", "")
     written = Path("b.csv").read_text("utf-8")
     assert written.startswith("\ufeffsep=;\nNotes of Zoë;\n\nId; Body ;resolved_text;clusters\n")
@@ -192,7 +192,7 @@ def test_a_file_that_runs_out_of_memory_is_named_and_the_others_finish(predict, 
     [
         (
             "a.csv --text-field body",
-            'no column is called "body"; choose with --text-field among "id", "text"',
+            'no column is called "body"; predict --text-field chooses among "id", "text"',
         ),
         ("a.txt --text-field body", "--text-field is for tables"),
         ("a.txt --min-confidence 0.5", "add --to resolved"),

@@ -81,7 +81,7 @@ class Delimited(Table):
 
     def _body(self) -> Iterator[_Record]:
         return (
-            r for r in islice(self._records(self.delimiter), self._above + 1, None) if r.raw.strip("\r\n")
+            r for r in islice(self._records(self.delimiter), self._above + 1, None) if r.raw.strip(" \r\n")
         )
 
     def _records(self, delimiter: str) -> Iterator[_Record]:

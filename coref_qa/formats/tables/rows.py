@@ -72,7 +72,7 @@ class Table:
         if len(found) != 1:
             cause = f'{"several columns are" if found else "no column is"} called "{wanted or "text"}"'
             listed = ", ".join(map(json.dumps, self.columns[:20]))
-            raise CorefError(locate(f"{cause}; choose with --text-field among {listed}", self.name))
+            raise CorefError(locate(f"{cause}; predict --text-field chooses among {listed}", self.name))
         self.text_field = self.columns[found[0]]
         return found[0]
 

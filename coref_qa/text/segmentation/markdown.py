@@ -25,7 +25,7 @@ _MARKUP_RULES: dict[str, _Rule] = {
     "entity": rules_inline.entity,
 }
 _FRONT_MATTER = re.compile(
-    r"(?s)\A\ufeff?(---|\+\+\+)[ \t]*\r?\n(?=[\w\"'#-][^\n]*[:=]).*?\n\1[ \t]*(?=\r?\n|\Z)"
+    r"(?s)\A\ufeff?(---|\+\+\+)[ \t]*(?:\r\n?|\n)(?=[\w\"'#-][^\r\n]*[:=]).*?[\r\n]\1[ \t]*(?![^\r\n])"
 )
 _SPECIAL = re.compile(r"[\\`*\[\]<|~]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|^[#>+=-]|(?<=\d)[.)](?= )")
 

@@ -12,7 +12,7 @@ from coref_qa.text.segmentation.prose import Prose, ProseBuilder
 
 _TIME = r"\d{1,2}:\d\d(?::\d\d)?(?:[.,]\d+)?"
 _STAMP = rf"[\[(]?{_TIME}(?: ?[AaPp][Mm])?[\])]?"
-TIMING = re.compile(rf"(?m)^[ \t]*{_TIME}[ \t]+-->[ \t]+{_TIME}")
+_TIMING = re.compile(rf"(?<![^\r\n])[ \t]*{_TIME}[ \t]+-->[ \t]+{_TIME}")
 _NAME = r"\p{Lu}[\w.'’-]*(?: (?:[\p{Lu}\d][\w.'’-]*|de|van|von|der|la|al|bin)){0,4}"
 # A time, the dash or arrows by which subtitles mark a new voice, and a name with perhaps a role or a time.
 _LEAD = regex.compile(
@@ -28,7 +28,7 @@ _LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|$)")
 
 def read(source: str) -> Prose:
     prose = ProseBuilder(source)
-    subtitles, vtt = bool(TIMING.search(source)), source.lstrip("\ufeff").startswith("WEBVTT")
+    subtitles, vtt = bool(_TIMING.search(source)), source.lstrip("\ufeff").startswith("WEBVTT")
     if vtt:
         prose.write_with(escape)
     add = prose.decode if vtt else prose.copy
@@ -57,7 +57,7 @@ def _cue_lines(source: str) -> Iterator[Span]:
     inside = False
     for start, end in _lines(source):
         line = source[start:end]
-        if not line.strip() or TIMING.match(line):
+        if not line.strip() or _TIMING.match(line):
             inside = bool(line.strip())
         elif inside:
             yield start, end

@@ -48,7 +48,7 @@ def sentences(document):
     return [" ".join(visible(document).words[start:end]) for start, end in document.sentences]
 
 
-@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 def test_only_visible_prose_is_read(newline):
     assert sentences(segment_markup(MARKDOWN.replace("\n", newline), "markdown")) == [
         *("The oar", "Tibor lost his oar .", "Call on the docs", "Orla 's snake_case * stays here"),
@@ -59,7 +59,9 @@ def test_only_visible_prose_is_read(newline):
     assert page.words[2:5] == ["Orla", "&#39;s", "ki</b>ln"]
 
 
-@pytest.mark.parametrize("source", [VTT, SRT, TURNS, "\ufeff" + SRT.replace("\n", "\r\n")])
+@pytest.mark.parametrize(
+    "source", [VTT, SRT, TURNS, "\ufeff" + SRT.replace("\n", "\r\n"), SRT.replace("\n", "\r")]
+)
 def test_a_transcript_gives_speakers_and_hides_all_else(source):
     document = segment_markup(source, "transcript")
     assert sentences(document) == ["I won & I left .", "I lost ."]
