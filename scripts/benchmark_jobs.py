@@ -68,9 +68,7 @@ def scaling(folder: Path, options: argparse.Namespace) -> None:
             seconds, _ = run([*command(out), "--model", options.model, "--workers", workers])
             files = sorted((file.stat().st_mtime, pq.read_metadata(file).num_rows) for file in out.iterdir())
             assert sum(count for _, count in files) == rows * FILES
-            later = files[
-                min(max(options.workers), len(files) - 1) - 1 :
-            ]  # every worker has its model by then
+            later = files[2:-1]  # the first wait for the models, and the last is closed early
             rates.append(words * sum(count for _, count in later[1:]) / (later[-1][0] - later[0][0]))
             hours = LARGE_JOB / (rates[-1] / workers) / 3600
             speed = f"{rates[-1]:,.0f} | {rates[-1] / rates[0]:.2f}"
@@ -111,7 +109,7 @@ if __name__ == "__main__":
     commands = parser.add_subparsers(required=True)
     (command := commands.add_parser("scaling")).set_defaults(measure=scaling)
     command.add_argument("--model", default="fast")
-    command.add_argument("--rows", type=int, default=1024)
+    command.add_argument("--rows", type=int, default=512)
     command.add_argument("--workers", type=int, nargs="+", default=[1, 2])
     (command := commands.add_parser("memory")).set_defaults(measure=memory)
     command.add_argument("--sizes", type=int, nargs="+", default=[1_000, 100_000])

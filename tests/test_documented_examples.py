@@ -16,7 +16,9 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/api.md", "docs/queries.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/api.md", "docs/queries.md", "docs/rewriting.md", "docs/text.md"]
+)
 @pytest.mark.slow
 @pytest.mark.network
 def test_python_examples_run_and_print_what_they_say(page, capsys):

@@ -202,9 +202,9 @@ class _Sink:
                 # Whatever the locale, and without turning a text's CRLF into CR CR LF on Windows.
                 sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
             (self.output.write if isinstance(self.output, View) else self.output.dump)(results, sys.stdout)
-        elif isinstance(self.output, Writer) or self.output.save:
-            self.output.save(results, path)
-        else:
+        elif save := self.output.save:
+            save(results, path)
+        elif isinstance(self.output, View):
             with text_file(path) as stream:
                 self.output.write(results, stream)
 

@@ -12,6 +12,8 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
+from tqdm import tqdm
+
 from coref_qa.errors import CorefError, CorefWarning
 from coref_qa.jobs.task import Done, Task, Work
 
@@ -49,6 +51,7 @@ def _prepare(task: Task, count: int, started: Any) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group, and the parent acts on it
     threading.Thread(target=_end_with_parent, daemon=True).start()
     warnings.simplefilter("always", CorefWarning)
+    tqdm.set_lock(threading.RLock())  # its own is a semaphore, which a killed worker would leak
     import torch
 
     with started.get_lock():

@@ -39,7 +39,8 @@ class Task:
         return load(**self.settings)
 
     def __call__(self, chunk: Sequence[Work]) -> Done:
-        resolver, results = self.resolver, [{"value": None}] * len(chunk)  # type: ignore[var-annotated]
+        resolver = self.resolver
+        results: list[dict[str, Any]] = [{"value": None}] * len(chunk)
         with warnings.catch_warnings(record=True) as caught:
             numbered = []
             for number, work in enumerate(chunk):

@@ -23,7 +23,7 @@ def cluster_names(passage: Passage, *, transcript: bool) -> list[str]:
     """A cluster with no name or description goes by its first mention."""
     document, pronouns = passage.document, Pronouns(passage)
     names = [
-        pronouns.spell(naming.phrase, frozenset([number]), 1, [], definite=False)
+        pronouns.spell(naming.phrase, frozenset([number]), 1, [])
         if naming.phrase
         else " ".join(document.clusters[number][0].text.split())
         for number, naming in enumerate(passage.namings)

@@ -120,9 +120,7 @@ class Pronouns:
             return False
         return mentions.is_proper(self.document, i) or self._is_person([i])
 
-    def spell(
-        self, phrase: Phrase, path: frozenset[int], depth: int, claims: Claims, *, definite: bool = True
-    ) -> str:
+    def spell(self, phrase: Phrase, path: frozenset[int], depth: int, claims: Claims) -> str:
         document, first = self.document, phrase.words[0]
         spelt = ""
         for n, i in enumerate(phrase.words):
@@ -130,19 +128,19 @@ class Pronouns:
             if inner := self.pronouns.get(i):
                 word = self._replacement(inner, path, depth + 1, claims) or inner.form
             elif i == first:
-                word = self._first_word(phrase, definite)
+                word = self._first_word(phrase)
             if n and document.offsets[phrase.words[n - 1]][1] < document.offsets[i][0]:
                 spelt += " "
             spelt += word
         return " ".join(spelt.split())
 
-    def _first_word(self, phrase: Phrase, definite: bool) -> str:
-        """Without a capital that it owes to its position, and ``definite`` as a second mention is."""
+    def _first_word(self, phrase: Phrase) -> str:
+        """Without a capital that it owes to its position, and definite, since it is now a second mention."""
         i = phrase.words[0]
         word = self.document.words[i]
         if not mentions.is_proper(self.document, i) or (len(phrase.words) == 1 and not phrase.name):
             word = word.lower()
-        if not definite or len(phrase.words) == 1 or self.words[i + 1] in _STAY_INDEFINITE:
+        if len(phrase.words) == 1 or self.words[i + 1] in _STAY_INDEFINITE:
             return word
         return f"the {word}" if word in lexicon.NUMBERS else _DEFINITE.get(word, word)
 

@@ -79,7 +79,7 @@ def _add_inline(
     prose: ProseBuilder, page: Page, content: str, places: list[int], found: list[_Match]
 ) -> None:
     markup: dict[int, tuple[int, str]] = {}  # by its start, its end and what shows in its place
-    tags, labels = set(), set()
+    tags, labels = set[int](), set[int]()
     for rule, start, end, tokens, label_end in found:
         if rule == "link":
             markup[start], markup[label_end] = (start + 1, ""), (end, "")
