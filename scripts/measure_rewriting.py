@@ -1,7 +1,7 @@
 """How many replacements are right, and how many are kept, by min_confidence. On OntoGUM and LitBank dev.
 
 python scripts/measure_rewriting.py docs/rewriting.png
-python scripts/measure_rewriting.py other.png corefqa:ontogum my/checkpoint:litbank
+python scripts/measure_rewriting.py other.png my/checkpoint:litbank
 """
 
 import argparse
@@ -18,7 +18,7 @@ from coref_qa.text.rewrite import speakers
 from coref_qa.text.rewrite.changes import changes_in
 from coref_qa.text.rewrite.passage import Passage
 
-RUNS = ("default:ontogum", "fast:ontogum", "literary:litbank", "default:litbank")
+RUNS = ("default:ontogum", "corefqa:ontogum", "fast:ontogum", "literary:litbank", "default:litbank")
 NAMES = {"ontogum": "OntoGUM", "litbank": "LitBank"}
 THRESHOLDS = (0, 0.3, 0.5, 0.6, 0.7, 0.8, 0.9)
 GOAL, MARKED = (60, 97), 0.6
