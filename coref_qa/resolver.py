@@ -34,6 +34,7 @@ from coref_qa.model.runtime.precision import (
     fastest_precision,
     in_bf16,
     inference,
+    working_precision,
 )
 from coref_qa.model.storage import checkpoint
 from coref_qa.model.storage.locate import find_model
@@ -115,7 +116,10 @@ class Resolver:
         max_words: int,
         reread_calibration: tuple[float, float] = checkpoint.UNCALIBRATED,
     ) -> None:
-        precision = fastest_precision(model.encoder.hidden, device) if precision == "auto" else precision
+        if precision == "auto":
+            precision = fastest_precision(model.encoder.hidden, device)
+        else:
+            precision = working_precision(precision, device)
         self._model = convert(model, precision, device)
         self._calibrations, self._max_words = (calibration, reread_calibration), max_words
         self.device, self.precision = device, precision
@@ -371,9 +375,9 @@ class Resolver:
             chosen.append(link | {"reread": True} if reread else link)
         document = request.document.with_clusters(decision.clusters)
         ranking = self._model.ranking(links)
-        return Prediction(
-            replace(document, meta={**document.meta, "links": chosen}), ranking, tuple(request.must_link)
-        )
+        # "partial" numbers the clusters that these replace.
+        meta = {key: value for key, value in document.meta.items() if key != "partial"} | {"links": chosen}
+        return Prediction(replace(document, meta=meta), ranking, tuple(request.must_link))
 
 
 def _texts(pairs: Iterable[Any], contexts: deque[Any]) -> Iterator[Text]:

@@ -143,3 +143,9 @@ def test_a_mistake_is_named(keys, cause):
 )
 def test_a_response_is_judged_only_where_the_key_knows(keys, response, perfect):
     assert (coref_qa.score(partly(**keys), PARTLY.with_clusters(response))["conll"] == 100) == perfect
+
+
+def test_a_prediction_does_not_inherit_what_was_said_of_the_old_clusters(toy_folder):
+    document = replace(PARTLY, meta={"partial": {"apart": [[0, 2]]}, "extra": {"shelf": 4}})
+    meta = coref_qa.load(toy_folder)(document).document.meta
+    assert meta.keys() == {"extra", "links"}

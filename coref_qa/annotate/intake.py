@@ -95,14 +95,14 @@ def _difference(store: Store, ours: Document, theirs: Document) -> str | None:
         "other mentions in": marked and sorted(_characters(ours)) != sorted(_characters(theirs)),
         "other clusters in": grouping not in (None, _grouping(theirs)),
         "other words or sentences in": (ours.tokenized or theirs.tokenized) and _cut(ours) != _cut(theirs),
-        "other metadata in": ours.meta != json.loads(json.dumps(_meta(theirs))),
+        "other metadata in": ours.meta != json.loads(json.dumps(unannotated_meta(theirs.meta))),
     }
     return next((f"has {kind} {ours.id!r}" for kind, differs in kinds.items() if differs), None)
 
 
 def _batch(documents: list[Document], first: int, model: str | None, *, marked: bool) -> Batch:
     groupings = {document.id: _grouping(document) for document in documents}
-    documents = [replace(document, meta=_meta(document)) for document in documents]
+    documents = [replace(document, meta=unannotated_meta(document.meta)) for document in documents]
     if model is None or not documents:
         return Batch(documents, groupings)
     guesses = _guessed(model, dict(enumerate(documents, first)), marked)
@@ -139,11 +139,6 @@ def _read(paths: Sequence[str], format: str | None, *, annotation: bool) -> list
     if repeated := [id for id, count in Counter(document.id for document in documents).items() if count > 1]:
         raise CorefError(f"two documents have the id {repeated[0]!r}; give each file once, or rename one")
     return documents
-
-
-def _meta(document: Document) -> dict[str, object]:
-    """Without whatever describes the old clusters, including an earlier export's notes."""
-    return {key: value for key, value in unannotated_meta(document.meta).items() if key != "partial"}
 
 
 def _cut(document: Document) -> object:

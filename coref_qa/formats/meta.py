@@ -3,7 +3,7 @@
 ``conll``, ``conllu`` and ``ecb`` are described in those modules. ``extra`` holds a JSON record's own
 keys. ``unnamed`` says that the file gave the document no id, and holds the file name used instead.
 ``links`` holds a prediction's confidences, and ``annotation`` says which clusters a project exported.
-``prose_of`` names the markup that the text is in.
+``partial`` says what partial labels leave unknown. ``prose_of`` names the markup that the text is in.
 """
 
 from typing import Any
@@ -55,7 +55,7 @@ def _fits_head(entry: Any) -> bool:
 
 def unannotated_meta(meta: dict[str, Any]) -> dict[str, Any]:
     """Meta without anything that describes the clusters."""
-    meta = {key: value for key, value in meta.items() if key not in ("links", "annotation")}
+    meta = {key: value for key, value in meta.items() if key not in ("links", "annotation", "partial")}
     if meta.get("ecb"):
         meta["ecb"] = {"sentences": meta["ecb"].get("sentences")}
     if kept := meta.get("conllu"):

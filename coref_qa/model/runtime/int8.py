@@ -74,6 +74,23 @@ class Int8Linear(nn.Module):
 
 
 @torch.no_grad()
+def kernel_fault() -> str | None:
+    """What is wrong with the operators above, which are private to torch and may change in any release."""
+    # A generator of its own, as loading must leave the user's seed alone.
+    generator = torch.Generator().manual_seed(0)
+    linear = nn.Linear(32, 16, bias=False, device="meta")
+    linear.weight = nn.Parameter(torch.randn(16, 32, generator=generator))
+    sample = torch.randn(8, 32, generator=generator)
+    expected = linear(sample)
+    try:
+        found = Int8Linear(linear, sample, levels=63, dtype=torch.float32)(sample)
+        error = float((found - expected).norm() / expected.norm())
+    except (AttributeError, RuntimeError, TypeError) as failure:
+        return str(failure).partition("\n")[0] or type(failure).__name__
+    return None if error < 0.05 else "its products are wrong"
+
+
+@torch.no_grad()
 def quantize(
     parts: Sequence[nn.Module], calibrate: Callable[[], object], *, dtype: torch.dtype, contracting: bool
 ) -> None:

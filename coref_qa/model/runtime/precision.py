@@ -1,6 +1,7 @@
 """Choosing a device and the fastest arithmetic that it has."""
 
 import re
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -8,9 +9,9 @@ import torch
 from torch import nn
 
 from coref_qa.document import Document
-from coref_qa.errors import CorefError
+from coref_qa.errors import CorefError, CorefWarning
 from coref_qa.model.network import CorefModel, Known
-from coref_qa.model.runtime.int8 import has_vnni, quantize
+from coref_qa.model.runtime.int8 import has_vnni, kernel_fault, quantize
 from coref_qa.model.storage.build import pretrained_parts
 
 # Below this width, scaling each token costs about as much as int8 saves over native bf16,
@@ -58,14 +59,27 @@ def check_precision(name: str, device: torch.device) -> None:
         raise CorefError("int8 needs an x86 CPU with AVX2; choose the precision auto, fp32 or bf16")
 
 
+def working_precision(name: str, device: torch.device) -> str:
+    """``name``, or with a warning the next fastest, if this torch cannot run it."""
+    if name != "int8" or not (fault := kernel_fault()):
+        return name
+    instead = "bf16" if native_bf16(device) else "fp32"
+    warnings.warn(
+        f"int8 does not work with torch {torch.__version__} ({fault}); using {instead}, which is slower",
+        CorefWarning,
+        stacklevel=2,
+    )
+    return instead
+
+
 def fastest_precision(hidden: int, device: torch.device) -> str:
     """For an encoder whose states are ``hidden`` wide."""
     if _has_int8(device) and hidden >= _WIDE:
-        return "int8"
+        return working_precision("int8", device)
     if native_bf16(device):
         return "bf16"
     # The 7-bit weights of a CPU without VNNI cost a narrow encoder too much accuracy.
-    return "int8" if _has_int8(device) and has_vnni() else "fp32"
+    return working_precision("int8", device) if _has_int8(device) and has_vnni() else "fp32"
 
 
 def in_bf16(precision: str, device: torch.device) -> bool:

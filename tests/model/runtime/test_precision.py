@@ -2,14 +2,15 @@
 
 import pytest
 import torch
+import toy
 from torch import nn
 from torch.nn import functional as F
 
 import coref_qa
-from coref_qa import CorefError
+from coref_qa import CorefError, CorefWarning
 from coref_qa.corpora import documents
 from coref_qa.model.runtime import precision
-from coref_qa.model.runtime.int8 import Int8Linear
+from coref_qa.model.runtime.int8 import Int8Linear, kernel_fault
 from coref_qa.model.runtime.kernels import attend
 from coref_qa.samples import corpus
 
@@ -88,3 +89,25 @@ def test_the_precision_follows_the_device(has, wide, narrow, monkeypatch):
 def test_an_unknown_precision_lists_the_known_ones():
     with pytest.raises(CorefError, match="auto, fp32, bf16 or int8"):
         coref_qa.load(precision="fp4")
+
+
+def _changed_signature(*arguments):
+    raise RuntimeError("expected at most 12 arguments\nDeclaration: ...")
+
+
+def _zeros(rows, *arguments):
+    return torch.zeros(len(rows), len(arguments[3]))
+
+
+@needs_int8
+@pytest.mark.parametrize(
+    ("operator", "cause"), [(_changed_signature, "at most 12 arguments"), (_zeros, "products are wrong")]
+)
+def test_int8_gives_way_if_torch_has_changed_its_operators(toy_folder, monkeypatch, operator, cause):
+    assert kernel_fault() is None
+    monkeypatch.setattr(torch.ops.onednn, "qlinear_pointwise", operator)
+    with pytest.warns(CorefWarning, match=cause):
+        resolver = coref_qa.load(toy_folder, device="cpu", precision="int8")
+    with pytest.warns(CorefWarning, match=cause):
+        assert precision.fastest_precision(768, CPU) == resolver.precision != "int8"
+    assert resolver(toy.KILN).clusters
