@@ -22,7 +22,7 @@ from coref_qa.formats.writing import SUFFIXES, Writer, text_file
 
 Read = Callable[[Input, Callable[[CorefError], None]], Iterator[Any]]
 Process = Callable[[Iterator[Any]], Iterable[Any]]
-Vet = Callable[[Any], None]
+Vet = Callable[[Any], object]
 _SPOOL_BYTES = 1 << 24
 
 
