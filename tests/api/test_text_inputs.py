@@ -145,7 +145,8 @@ def test_markup_is_escaped_and_the_result_survives_json_and_pickle(default):
 
 
 @pytest.mark.parametrize(
-    "text", ["Dr. Venn met Tibor K. He waved.", "Maëlle dit qu'elle part !!", "राम घर गया। वह सो गया।"]
+    "text",
+    ["Dr. Venn met Tibor K. He waved.", "Maëlle dit qu'elle part !! Elle rit.", "राम घर गया। वह सो गया।"],
 )
 def test_no_mention_crosses_a_sentence_end(default, text):
     prediction = default(text)
