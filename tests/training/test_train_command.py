@@ -102,7 +102,7 @@ def test_a_model_that_needs_mentions_is_recorded_as_scored_on_gold_ones(tmp_path
 @pytest.mark.slow
 def test_a_loss_that_is_not_finite_names_the_document(capsys, monkeypatch):
     monkeypatch.setattr(
-        CorefModel, "forward", lambda model, _: {"link": model.proposer.by_width.sum() * torch.nan}
+        CorefModel, "forward", lambda model, *_, **__: {"link": model.proposer.by_width.sum() * torch.nan}
     )
     coref_qa.write([toy.KILN], "kiln.jsonl")
     assert main(["train", *SMOKE, "corpus=files", "corpus.train=kiln.jsonl", "corpus.dev=kiln.jsonl"]) == 2
