@@ -63,10 +63,11 @@ def test_an_answer_has_no_span_one_or_several():
 @pytest.mark.slow
 def test_a_reader_learns_answers_with_no_span_one_and_several(tmp_path, reader):
     # The answers move about, so a reader cannot learn their places and ignore the words.
-    seen, unseen = (["and " * shift + PASSAGE for shift in shifts] for shifts in ((0, 1, 2, 4, 5, 6), (3,)))
+    seen = ["and " * shift + PASSAGE for shift in range(13) if shift != 3]
+    unseen = ["and " * 3 + PASSAGE]
     stage = [
         "stages=[quoref]",
-        *question_stage("quoref", tmp_path, 150, seen, unseen),
+        *question_stage("quoref", tmp_path, 250, seen, unseen),
         "+stages.quoref.trainer.head_rate=0.01",
     ]
     found = train(tmp_path / "run", *reader, *stage, "trainer.steps=1", "trainer.encoder_rate=0.005")

@@ -24,10 +24,10 @@ from coref_qa.training.stages import read_stages
 
 @pytest.mark.slow
 def test_a_run_writes_its_config_metrics_and_checkpoints(tmp_path):
-    found = train(tmp_path / "run", "linker.train_queries=12")
+    found = train(tmp_path / "run", "linker.train_queries=12", "trainer.steps=60")
     assert found["processes"] == 1
-    assert found["dev"]["mentions"]["f1"] > 20
-    assert "steps: 20" in (tmp_path / "run" / "config.yaml").read_text()
+    assert found["dev"]["mentions"]["f1"] > 40
+    assert "steps: 60" in (tmp_path / "run" / "config.yaml").read_text()
     moved = shutil.move(tmp_path / "run" / "best", tmp_path / "elsewhere")
     assert main(["evaluate", f"model={moved}", "corpus=smoke", "hydra.run.dir=scored"]) == 0
     scored = json.loads((tmp_path / "scored" / "metrics.json").read_text())
