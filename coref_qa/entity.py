@@ -32,7 +32,7 @@ def entities_in(document: Document, passage: Passage | None = None) -> list[Enti
     return [Entity(name, cluster) for name, cluster in zip(names, document.clusters, strict=True)]
 
 
-def entity_of(document: Document, span: Mention) -> Entity:
+def entity_of(document: Document, entities: list[Entity], span: Mention) -> Entity:
     """That of the nearest-fitting mention with the span's head. With none, the span stands alone."""
 
     def head(mention: Mention) -> int:
@@ -44,4 +44,4 @@ def entity_of(document: Document, span: Mention) -> Entity:
         for mention in cluster
         if mention.start < span.end and span.start < mention.end and head(mention) == head(span)
     ]
-    return entities_in(document)[min(matches)[1]] if matches else Entity(span.text, [span])
+    return entities[min(matches)[1]] if matches else Entity(span.text, [span])

@@ -1,7 +1,8 @@
 """What callers hand a resolver, checked and turned into documents and word spans."""
 
 import warnings
-from collections.abc import Iterable, Sequence
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations, pairwise
 from typing import Any
@@ -133,3 +134,30 @@ def _pairs(pairs: Iterable[Any], name: str) -> list[tuple[Span, Span]]:
                 f"{name} holds {pair!r}; give pairs of spans, as in [((0, 4), (21, 24))]"
             ) from None
     return checked
+
+
+def without_contexts(pairs: Iterable[Any], contexts: deque[Any]) -> Iterator[Text]:
+    for number, pair in enumerate(pairs):
+        if not isinstance(pair, tuple | list) or len(pair) != 2:
+            raise CorefError(f"input {number}: with as_tuples, each input is a (text, context) pair")
+        contexts.append(pair[1])
+        yield pair[0]
+
+
+def batched(
+    requests: Iterator[Request | CorefError], budget: int, strict: bool
+) -> Iterator[list[Request | CorefError]]:
+    batch: list[Request | CorefError] = []
+    words = 0
+    try:
+        for request in requests:
+            batch.append(request)
+            # One more, so that endless empty texts fill a batch too.
+            words += 1 + (len(request.document.offsets) if isinstance(request, Request) else 0)
+            if words >= budget or (strict and isinstance(request, CorefError)):
+                yield batch
+                batch, words = [], 0
+    except Exception:
+        yield batch  # the good inputs before a bad one still get their results
+        raise
+    yield batch

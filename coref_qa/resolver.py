@@ -18,7 +18,7 @@ from coref_qa.document import Document, Speakers
 from coref_qa.entity import WrittenAnswer, entity_of
 from coref_qa.errors import CorefError, CorefWarning, locate
 from coref_qa.explanation import Explanation
-from coref_qa.inputs import Offsets, Pair, Request, Text, make_request, offsets_of
+from coref_qa.inputs import Offsets, Pair, Request, Text, batched, make_request, offsets_of, without_contexts
 from coref_qa.metrics.calibration import calibrated
 from coref_qa.model.decode import decode
 from coref_qa.model.links import Links
@@ -226,7 +226,7 @@ class Resolver:
             raise CorefError(f"on_error is {on_error!r}; choose raise or yield")
         check_markup(markup)
         contexts: deque[Any] = deque()
-        requests = self._requests(_texts(texts, contexts) if as_tuples else texts, markup, speakers)
+        requests = self._requests(without_contexts(texts, contexts) if as_tuples else texts, markup, speakers)
         results = self._stream(requests, on_error == "raise", batch_words, progress)
         return ((result, contexts.popleft()) for result in results) if as_tuples else results
 
@@ -264,9 +264,12 @@ class Resolver:
         reader, request = self._question_reader, self._request(text, speakers=speakers)
         with inference(self._question_precision, self.device):
             found = ranked_answers(reader, visible(request.document), question)
-        document = self._resolve([request])[0].document if found else request.document
+        if not found:
+            return []
+        (prediction,) = self._resolve([request])
+        document, entities = prediction.document, prediction.entities
         spans = ((document.mention(*span), score) for span, score in found)
-        return [WrittenAnswer(span, entity_of(document, span), score) for span, score in spans]
+        return [WrittenAnswer(span, entity_of(document, entities, span), score) for span, score in spans]
 
     @cached_property
     def _question_reader(self) -> ExtractiveReader:
@@ -314,7 +317,7 @@ class Resolver:
         self, requests: Iterator[Request | CorefError], strict: bool, batch_words: int, progress: bool | None
     ) -> Iterator[Prediction | CorefError]:
         with _bar(progress, None) as bar:
-            batches = _batches(requests, batch_words, strict)
+            batches = batched(requests, batch_words, strict)
             for number, result in enumerate(r for batch in batches for r in self._attempt(batch, bar.update)):
                 if strict and isinstance(result, CorefError):
                     kind = OutOfMemory if isinstance(result, OutOfMemory) else CorefError
@@ -378,34 +381,6 @@ class Resolver:
         # "partial" numbers the clusters that these replace.
         meta = {key: value for key, value in document.meta.items() if key != "partial"} | {"links": chosen}
         return Prediction(replace(document, meta=meta), ranking, tuple(request.must_link))
-
-
-def _texts(pairs: Iterable[Any], contexts: deque[Any]) -> Iterator[Text]:
-    for number, pair in enumerate(pairs):
-        if not isinstance(pair, tuple | list) or len(pair) != 2:
-            raise CorefError(f"input {number}: with as_tuples, each input is a (text, context) pair")
-        contexts.append(pair[1])
-        yield pair[0]
-
-
-def _batches(
-    requests: Iterator[Request | CorefError], budget: int, strict: bool
-) -> Iterator[list[Request | CorefError]]:
-    batch: list[Request | CorefError] = []
-    words = 0
-    try:
-        for request in requests:
-            batch.append(request)
-            good = isinstance(request, Request)
-            # One more, so that endless empty texts fill a batch too.
-            words += 1 + (len(request.document.offsets) if isinstance(request, Request) else 0)
-            if words >= budget or (strict and not good):
-                yield batch
-                batch, words = [], 0
-    except Exception:
-        yield batch  # the good inputs before a bad one still get their results
-        raise
-    yield batch
 
 
 def _bar(progress: bool | None, total: int | None) -> tqdm:

@@ -48,6 +48,11 @@ class Source:
     )
     _said: set[str] = field(default_factory=set)
 
+    @property
+    def place(self) -> str:
+        """What messages call it."""
+        return str(self.path or "<stdin>")
+
     def text(self) -> str:
         self.stream.seek(0)
         return self.stream.read()
@@ -59,10 +64,10 @@ class Source:
             yield number, line.rstrip("\r\n").lstrip("\ufeff")
 
     def error(self, cause: str, line: int | None = None) -> CorefError:
-        return CorefError(locate(cause, self.path or "<stdin>", line))
+        return CorefError(locate(cause, self.place, line))
 
     def warn(self, cause: str, line: int | None = None) -> None:
-        warnings.warn(locate(cause, self.path or "<stdin>", line), CorefWarning, stacklevel=2)
+        warnings.warn(locate(cause, self.place, line), CorefWarning, stacklevel=2)
 
     def warn_once(self, cause: str, line: int | None = None) -> None:
         """For what is true of every document in a file."""

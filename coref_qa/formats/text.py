@@ -13,6 +13,6 @@ from coref_qa.text.segmentation.size import check_raw_size
 def read(source: Source, annotation: bool, markup: str | None = None) -> Iterator[Document]:
     text = source.text()
     if source.max_words is not None:
-        check_raw_size(text, source.max_words, str(source.path or "<stdin>"))
-    document = segment_markup(text, markup, id=str(source.path or "<stdin>")) if markup else segment(text)
+        check_raw_size(text, source.max_words, source.place)
+    document = segment_markup(text, markup, id=source.place) if markup else segment(text)
     yield source.named(replace(document, id=""))

@@ -31,7 +31,7 @@ class _Record(NamedTuple):
 class Delimited(Table):
     def __init__(self, source: Source, format: str, text_field: str | None) -> None:
         csv.field_size_limit(min(sys.maxsize, 2**31 - 1))
-        super().__init__(str(source.path or "<stdin>"), format, [])
+        super().__init__(source.place, format, [])
         self._source, self._quoted = source, True
         self.marked = source.stream.encoding != "utf-8"  # Excel needs a byte order mark to see UTF-8
         self.delimiter, self._above = self._find_header(text_field)

@@ -22,7 +22,7 @@ _LAYOUT = re.compile(r"[\r\n][ \t\r\n]*")  # never inside a string, where JSON e
 
 class JsonRecords(Table):
     def __init__(self, source: Source, text_field: str | None) -> None:
-        super().__init__(str(source.path or "<stdin>"), "jsonl", [])
+        super().__init__(source.place, "jsonl", [])
         self._source = source
         keys: dict[str, Any] = {}
         for value in records.values(source):

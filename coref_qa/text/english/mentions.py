@@ -19,6 +19,7 @@ FIRST_PERSON = FIRST_PERSON_SINGULAR | words("we us our ours ourselves")
 SECOND_PERSON = words("you your yours yourself yourselves thou thee thy thine thyself ye y'all")
 MASCULINE = words("he him his himself")
 FEMININE = words("she her hers herself")
+GENDERED = MASCULINE | FEMININE
 NEUTER = words("it its itself")
 PLURAL = words("they them their theirs themselves themself 'em")
 THIRD_PERSON = MASCULINE | FEMININE | NEUTER | PLURAL

@@ -14,7 +14,6 @@ from coref_qa.text.rewrite.phrases import PARTICLES, Phrase, phrase_of
 _COURTESIES = lexicon.words("mr mrs ms mx miss dr sir dame lord lady mme mlle madame monsieur")
 _TITLES = gendered.NEUTRAL_TITLES | lexicon.words("chairman chairwoman director officer executive coach")
 _JOINERS = PARTICLES | lexicon.words("of the and for")
-_GENDERED = mentions.MASCULINE | mentions.FEMININE
 
 Parts = frozenset[str]
 
@@ -41,7 +40,9 @@ def namings(document: Document) -> list[Naming]:
             # What is left of a list can be another entity: "Brindle", of "Brindle, Venn, Kask".
             left = owner.get((phrase.words[0], phrase.words[-1] + 1), number)
             if left == number or not pronouns & mentions.PLURAL:
-                phrases[mention] = _without_office(document, phrase) if pronouns & _GENDERED else phrase
+                phrases[mention] = (
+                    _without_office(document, phrase) if pronouns & mentions.GENDERED else phrase
+                )
         found.append(Naming(_best(document, list(phrases.values())), phrases, counts))
     return found
 

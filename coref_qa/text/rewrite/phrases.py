@@ -22,7 +22,6 @@ _CLAUSE_STARTS = (
 # "Every pilot lost his way" does not mean "every pilot lost every pilot's way".
 _QUANTIFIERS = mentions.INDEFINITES | lexicon.words("no every each any either neither whoever whatever")
 _COUNTS = lexicon.NUMBERS | lexicon.words("these those both many several")
-_GENDERED = mentions.MASCULINE | mentions.FEMININE
 PARTICLES = lexicon.words("de del della di da du van von der den la le al el bin ibn y")
 _TRAITS = lexicon.words("fellow male female")
 _SPEAKERS = mentions.FIRST_PERSON | mentions.SECOND_PERSON
@@ -107,7 +106,7 @@ def _trim(document: Document, mention: Mention, pronouns: set[str]) -> list[int]
             end = prepositions[0]
     if listing and "and" not in words[:end] and not _describe(document, mention, kept[:end], pronouns).plural:
         return []  # Half of "Orla, who rows, and Tibor".
-    whole = end == len(kept) and not pronouns & _GENDERED and _owns_its_ending(document, mention)
+    whole = end == len(kept) and not pronouns & mentions.GENDERED and _owns_its_ending(document, mention)
     while end and not whole and _dangles(words[end - 1], end):
         end -= 1
     kept = _without_role(document, _without_quotes(document, kept[:end]), pronouns)
@@ -137,7 +136,7 @@ def _without_role(document: Document, kept: list[int], pronouns: set[str]) -> li
         return kept
     # "The young Frenchman" has no role before it, and "Catherine the Great" a name.
     described = agreement.of_phrase(role, name=False).animacy == agreement.ANIMATE and role[-1] not in _TRAITS
-    named = len(kept) - start > 1 and bool(pronouns & _GENDERED) and not is_proper(document, kept[0])
+    named = len(kept) - start > 1 and bool(pronouns & mentions.GENDERED) and not is_proper(document, kept[0])
     return kept[start:] if described or named else kept
 
 
@@ -212,7 +211,7 @@ def _is_noun_phrase(document: Document, kept: Sequence[int], pronouns: set[str])
     for before, word in zip(["", *words], words, strict=False):
         if word in lexicon.AUXILIARIES and before.lower() not in lexicon.DETERMINERS:
             return False
-    if first in lexicon.DETERMINERS or pronouns & _GENDERED:
+    if first in lexicon.DETERMINERS or pronouns & mentions.GENDERED:
         return True
     if len(words) > 1:
         if lexicon.is_past(words[1]) and (len(words) == 2 or words[2] in FUNCTION_WORDS):

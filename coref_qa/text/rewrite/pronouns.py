@@ -93,7 +93,7 @@ class Pronouns:
         naming, i = self.passage.namings[pronoun.cluster], pronoun.mention.start
         if phrase.plural or (phrase.plural is None and self.words[phrase.words[0]] == "the"):
             return False
-        if naming.pronouns.keys() & (mentions.MASCULINE | mentions.FEMININE):
+        if naming.pronouns.keys() & mentions.GENDERED:
             return True
         latest = max(
             (m for m in naming.phrases if m.start < i), key=lambda m: m.start, default=phrase.mention

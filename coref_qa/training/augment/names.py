@@ -46,7 +46,7 @@ def _named(document: Document) -> list[_Named]:
             agreement.of_phrase([w.lower() for w in n], name=True).gender in _GENDERS for n in names
         )
         pronouns = {mentions.pronoun_of(mention) for mention in cluster}
-        people.append(gendered or bool(pronouns & (mentions.MASCULINE | mentions.FEMININE)))
+        people.append(gendered or bool(pronouns & mentions.GENDERED))
     uses = Counter(word for own in parts for word in own)
     alone = [
         (own, person) for own, person in zip(parts, people, strict=True) if all(uses[w] == 1 for w in own)

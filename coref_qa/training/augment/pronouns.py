@@ -22,7 +22,7 @@ _ORGANISATIONS = lexicon.words(
 
 def with_singular_they(document: Document, random: Random) -> Document:
     """One person who is named or described, but by no word such as "Mr." or "sister", becomes "they"."""
-    own = mentions.MASCULINE | mentions.FEMININE
+    own = mentions.GENDERED
     people = [c for c in document.clusters if (heads := _nouns(document, c)) and not heads & _GENDERED]
     return _as_they(document, people, own, random)
 
