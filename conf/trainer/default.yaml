@@ -11,7 +11,7 @@ weight_decay: 0.01
 clip: 1.0 # the largest gradient norm
 adapter_rank: null # train low-rank adapters (LoRA) and freeze the pretrained weights
 frozen_layers: 0 # the encoder's lowest layers are not trained, which saves their backward pass
-precision: auto # bf16 where the device has it; or fp32, bf16, fp16
+precision: auto # bf16 where the device has it; or fp32, bf16, fp16; int8 speeds up frozen weights on a CPU
 gradient_checkpointing: false
 eval_every: 500 # steps; null scores dev at the end only
 save_every: 250

@@ -3,6 +3,7 @@
 import sys
 import time
 from collections import Counter
+from contextlib import nullcontext
 from dataclasses import asdict, dataclass
 from itertools import islice
 from math import inf, isfinite
@@ -20,6 +21,7 @@ from coref_qa.errors import CorefError, Diverged
 from coref_qa.model.network import CorefModel
 from coref_qa.model.runtime.precision import native_bf16
 from coref_qa.model.storage import checkpoint
+from coref_qa.training.integer_products import IntegerProducts, check_int8
 from coref_qa.training.optimizer import STATE, load_state, make_optimizer, read_progress, save_state, set_rate
 from coref_qa.training.settings import TrainerSettings
 from coref_qa.training.tasks import Evaluation, Losses, Task
@@ -43,9 +45,10 @@ def training_dtype(settings: TrainerSettings, device: torch.device) -> torch.dty
     if settings.precision == "fp16" and device.type == "cpu":
         raise CorefError("trainer.precision=fp16 needs a GPU; choose auto")
     auto = torch.bfloat16 if native_bf16(device) else torch.float32
-    return {"auto": auto, "fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}[
-        settings.precision
-    ]
+    if settings.precision == "int8":
+        check_int8(device)
+    named = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
+    return named.get(settings.precision, auto)
 
 
 class _TaskModule(nn.Module):
@@ -76,6 +79,8 @@ class Trainer:
 
     def fit(self) -> Progress:
         optimizer, self.progress = make_optimizer(self.model, self.settings), Progress(self.run)
+        # Before any saved state is loaded, so that a resumed run rounds as it did at first.
+        self.products = IntegerProducts(self.model) if self.settings.precision == "int8" else nullcontext()
         if (self.folder / "last" / STATE).is_file():
             self.progress = Progress(**read_progress(self.folder / "last"))
             load_state(self.model, optimizer, self.folder / "last")
@@ -88,7 +93,7 @@ class Trainer:
             self._loop()
         finally:
             # Until this wrapper is collected, its hooks would also fire in the next stage.
-            del self.parallel, self.optimizer
+            del self.parallel, self.optimizer, self.products
             self.accelerator.free_memory()
         self.accelerator.wait_for_everyone()
         return self.progress
@@ -150,7 +155,7 @@ class Trainer:
             # Seeding by place in the stream leaves no random state to save, or to differ by process.
             torch.manual_seed(Random(f"{self.seed} {step} {slot}").getrandbits(63))
             with accelerator.no_sync(self.parallel) if slot != slots[-1] else torch.enable_grad():
-                with self._autocast():
+                with self._autocast(), self.products:
                     name, words, losses = self.parallel(batch[slot])
                 accelerator.backward(self.scaler.scale(torch.stack([*losses.values()]).sum() / len(slots)))
             outcomes.append((name, words, {part: loss.item() for part, loss in losses.items()}))

@@ -42,7 +42,7 @@ class TrainerSettings:
         for name, kind in self.__annotations__.items():
             if kind not in (float, bool) and name != "frozen_layers" and getattr(self, name) == 0:
                 raise CorefError(f"trainer.{name} must be at least 1")
-        if self.precision not in ("auto", "fp32", "bf16", "fp16"):
-            raise CorefError(f"trainer.precision={self.precision!r} must be auto, fp32, bf16 or fp16")
+        if self.precision not in ("auto", "fp32", "bf16", "fp16", "int8"):
+            raise CorefError(f"trainer.precision={self.precision!r} must be auto, fp32, bf16, fp16 or int8")
         if self.min_words > self.max_words:
             raise CorefError("trainer.min_words must not exceed trainer.max_words")

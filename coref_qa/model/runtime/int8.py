@@ -90,6 +90,26 @@ def kernel_fault() -> str | None:
     return None if error < 0.05 else "its products are wrong"
 
 
+def weight_levels() -> int:
+    return 127 if has_vnni() else 63
+
+
+@torch.no_grad()
+def sample_inputs(parts: Sequence[nn.Module], calibrate: Callable[[], object]) -> dict[nn.Linear, Tensor]:
+    """The first [tokens, inputs] that each linear layer of ``parts`` receives while ``calibrate`` runs."""
+    seen: dict[nn.Linear, Tensor] = {}
+
+    def remember(layer: nn.Linear, inputs: tuple[Tensor, ...]) -> None:
+        seen.setdefault(layer, inputs[0].flatten(0, -2))
+
+    layers = [layer for part in parts for layer in part.modules() if isinstance(layer, nn.Linear)]
+    hooks = [layer.register_forward_pre_hook(remember) for layer in layers]
+    calibrate()
+    for hook in hooks:
+        hook.remove()
+    return seen
+
+
 @torch.no_grad()
 def quantize(
     parts: Sequence[nn.Module], calibrate: Callable[[], object], *, dtype: torch.dtype, contracting: bool
@@ -98,22 +118,8 @@ def quantize(
 
     The ``contracting`` layers, which end each feed-forward block, lose the most and can be left out.
     """
-    seen: dict[nn.Module, Tensor] = {}
-
-    def remember(layer: nn.Module, inputs: tuple[Tensor, ...]) -> None:
-        seen.setdefault(layer, inputs[0].flatten(0, -2))
-
-    layers = [
-        (part, name, layer)
-        for part in parts
-        for name, layer in part.named_modules()
-        if isinstance(layer, nn.Linear)
-    ]
-    hooks = [layer.register_forward_pre_hook(remember) for _, _, layer in layers]
-    calibrate()
-    for hook in hooks:
-        hook.remove()
-    levels = 127 if has_vnni() else 63
-    for part, name, layer in layers:
-        if layer in seen and (contracting or layer.in_features <= layer.out_features):
-            part.set_submodule(name, Int8Linear(layer, seen[layer], levels=levels, dtype=dtype))
+    seen = sample_inputs(parts, calibrate)
+    for part in parts:
+        for name, layer in list(part.named_modules()):
+            if layer in seen and (contracting or layer.in_features <= layer.out_features):
+                part.set_submodule(name, Int8Linear(layer, seen[layer], levels=weight_levels(), dtype=dtype))

@@ -87,17 +87,22 @@ def in_bf16(precision: str, device: torch.device) -> bool:
     return precision == "bf16" or (precision == "int8" and native_bf16(device))
 
 
+def read_sample(model: CorefModel) -> None:
+    """Put every part of the model to use, on a text that never changes."""
+    sentences = [re.findall(r"\w+|\S", line) for line in _CALIBRATION_TEXT.splitlines()]
+    document = Document.from_words(sentences)
+    known = Known([(word, word + 1) for word in range(0, len(document.offsets), 8)], complete=True)
+    model.link([document], [known])
+
+
 def convert(model: CorefModel, precision: str, device: torch.device) -> CorefModel:
     """Move an fp32 model to ``device`` and store its weights as ``precision`` uses them, in place."""
     dtype = torch.bfloat16 if in_bf16(precision, device) else torch.float32
     model.to(device)
     if precision == "int8":
-        sentences = [re.findall(r"\w+|\S", line) for line in _CALIBRATION_TEXT.splitlines()]
-        document = Document.from_words(sentences)
-        known = Known([(word, word + 1) for word in range(0, len(document.offsets), 8)], complete=True)
         quantize(
             pretrained_parts(model),
-            lambda: model.link([document], [known]),
+            lambda: read_sample(model),
             dtype=dtype,
             contracting=model.encoder.hidden >= _WIDE,
         )
