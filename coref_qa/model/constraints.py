@@ -1,13 +1,15 @@
 """What decoding knows beside the scores: who speaks, what a clause rules out, and people's names."""
 
 from collections.abc import Collection, Hashable, Iterator, Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 from coref_qa.clusters import Partition
 from coref_qa.document import Document, Span
 from coref_qa.text.english import lexicon, mentions
+from coref_qa.text.english.turns import labelled_turns
+from coref_qa.text.rewrite.speakers import selves
 
-_QUOTES = frozenset('"“”')
 _COPULAS = lexicon.words("became become becomes remain remained remains seem seemed seems")
 
 
@@ -45,20 +47,18 @@ class Entities:
         return True
 
 
-def by_speaker(document: Document, spans: Collection[Span]) -> list[list[Span]]:
-    """Each named speaker's "I", "me" and "my" among ``spans``, outside quotation marks."""
+def by_speaker(document: Document) -> list[list[Span]]:
+    """Each speaker's "I", "me" and "my" outside quotation marks, with the labels of their turns, if any."""
+    if document.speakers:
+        return [[(at, at + 1) for at in words] for words in selves(document).values()]
     groups: dict[str, list[Span]] = {}
-    quoted, previous = False, None
-    for at, (word, speaker) in enumerate(zip(document.words, document.speakers, strict=False)):
-        quoted, previous = (quoted and speaker == previous) != (word in _QUOTES), speaker
-        if (
-            speaker
-            and not quoted
-            and word.lower() in mentions.FIRST_PERSON_SINGULAR
-            and (at, at + 1) in spans
-        ):
-            groups.setdefault(speaker, []).append((at, at + 1))
-    return list(groups.values())
+    speakers: list[str | None] = [None] * len(document.offsets)
+    for speaker, label, end in labelled_turns(document):
+        groups.setdefault(speaker, []).append(label)
+        speakers[label[1] : end] = [speaker] * (end - label[1])
+    for speaker, words in selves(replace(document, speakers=speakers)).items() if groups else ():
+        groups[speaker] += [(at, at + 1) for at in words]
+    return [sorted(spans) for spans in groups.values()]
 
 
 def subjects_and_objects(document: Document, spans: Collection[Span]) -> Iterator[tuple[Span, Span]]:

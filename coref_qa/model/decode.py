@@ -82,7 +82,7 @@ def decode(
         for pair in subjects_and_objects(document, likely):
             partition.separate(*pair)
     if document and decoding.speakers:
-        ruled += known.add("speaker", by_speaker(document, likely))
+        ruled += known.add("speaker", [[s for s in own if s in likely] for own in by_speaker(document)])
     if document and decoding.characters:
         people = characters(document, likely, _pronouns(document, spans, choices))
         ruled += known.add("name", [person.names for person in people])

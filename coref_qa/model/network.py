@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from coref_qa.document import Document, Span
+from coref_qa.model.constraints import by_speaker
 from coref_qa.model.contracts import Linker, Proposer
 from coref_qa.model.conventions import Cue
 from coref_qa.model.decode import Decoding
@@ -74,6 +75,7 @@ class CorefModel(nn.Module):
         passages = self.encoder([parts.document for parts in split], advance)  # a vector for each word
         for document, passage, parts, given in zip(documents, passages, split, known, strict=True):
             passage, proposer = self._under(convention, passage)
+            given = self._with_turns(document, given)
             mentions = _propose(proposer, passage, parts, given)  # every span's score, and the proposed spans
             links = parts.in_words(self.linker(passage, mentions)[0])  # each query's ranked answers
             if self.rereader:  # the least sure of them, answered again
@@ -100,6 +102,13 @@ class CorefModel(nn.Module):
     def cued(self, passage: Encoded) -> Encoded:
         """As the model's own proposer and its linker take it."""
         return self._under(None, passage)[0]
+
+    def _with_turns(self, document: Document, given: Known) -> Known:
+        """Where the text labels its turns, the labels are mentions, though no corpus has them."""
+        if given.complete or document.speakers or not self.decoding.speakers:
+            return given
+        spoken = (span for spans in by_speaker(document) if len(spans) > 1 for span in spans)
+        return replace(given, spans=[*given.spans, *spoken])
 
     def _under(self, convention: str | None, passage: Encoded) -> tuple[Encoded, Proposer]:
         parts: Any = self.others[convention] if convention and [convention] != self.conventions[:1] else self

@@ -7,10 +7,12 @@ import torch
 import toy
 
 from coref_qa import CorefError
+from coref_qa.model.constraints import by_speaker
 from coref_qa.model.decode import Decoding, decode
 from coref_qa.model.links import Links
 from coref_qa.text.english.agreement import MASCULINE
 from coref_qa.text.english.characters import characters
+from coref_qa.text.segmentation.segment import segment
 
 
 def resolved(document, scores, decoding, **corrections):
@@ -50,6 +52,33 @@ def test_each_speakers_i_is_their_own_unless_it_is_quoted():
     scores = {1: {0: 9.0}, 2: {0: 3.0}, 3: {1: 9.0}}
     assert resolved(document, scores, []) == [[0, 1, 2, 3]]
     assert resolved(document, scores, ["speakers"]) == [[0, 2, 3], [1]]
+
+
+def spoken(text):
+    document = segment(text)
+    return [[document.mention(*span).text for span in spans] for spans in by_speaker(document)]
+
+
+def test_labels_name_the_speakers_and_join_them():
+    turns = ["[1 ORLA ] : [2 I ] won .", "[3 TIBOR ] : [4 I ] lost .", "[5 ORLA ] : [6 I ] know ."]
+    scores = {3: {1: 9.0}, 5: {3: 9.0}}
+    assert resolved(toy.labelled(*turns), scores, ["speakers"]) == [[0, 1, 4, 5], [2, 3]]
+
+
+@pytest.mark.parametrize(
+    ("text", "groups"),
+    [
+        ("Dr. Venn: I won\nSpeaker 2: my turn\nDr. Venn: no", [["Dr. Venn", "I", "Dr. Venn"], ["Speaker 2", "my"]]),
+        ("Mary: I won.\n\nI wrote that down.\n\nPeter: Not me.", [["Mary", "I"], ["Peter", "me"]]),
+        ('ORLA: He said "I won".\nTIBOR: I did.', [["ORLA"], ["TIBOR", "I"]]),
+        ("NOTE: I moved it.\nEDIT: I moved it back.\nNOTE: I am done.", []),
+        ("CHAPTER 1: I leave.\nCHAPTER 2: I return.", []),
+        ("Breakfast: I had eggs.\nLunch: I had soup.", []),
+        ("ORLA: I won. I told Tibor: I always do.", []),
+    ],
+)  # fmt: skip
+def test_which_labels_are_speakers(text, groups):
+    assert spoken(text) == groups
 
 
 @pytest.mark.parametrize(
