@@ -27,18 +27,11 @@ from coref_qa.model.readers.answering import ranked_answers
 from coref_qa.model.readers.extractive import ExtractiveReader
 from coref_qa.model.runtime.memory import OutOfMemory, ran_out
 from coref_qa.model.runtime.pickling import picklable, revive
-from coref_qa.model.runtime.precision import (
-    check_precision,
-    choose_device,
-    convert,
-    fastest_precision,
-    in_bf16,
-    inference,
-    working_precision,
-)
+from coref_qa.model.runtime.precision import check_precision, choose_device, convert, in_bf16, inference
 from coref_qa.model.storage import checkpoint
 from coref_qa.model.storage.locate import find_model
 from coref_qa.model.storage.overrides import overridden, query_settings
+from coref_qa.model.storage.prepared import prepared
 from coref_qa.prediction import Prediction
 from coref_qa.text.english.language import NOT_ENGLISH, other_language
 from coref_qa.text.segmentation.markup import check_markup, visible
@@ -96,7 +89,11 @@ def load_with(
     check_precision(precision, place)
     folder = find_model(model)
     config = overridden(checkpoint.read_config(folder), overrides, convention)
-    network = checkpoint.load(folder, config)
+
+    def prepare() -> CorefModel:
+        return convert(checkpoint.load(folder, config), precision, place)
+
+    network = prepared(folder, config, precision, prepare) if place.type == "cpu" else prepare()
     resolver = Resolver(network, config.calibration, place, precision, max_words, config.reread_calibration)
     resolver._english = not _ANY_LANGUAGE & config.trained_on.keys()
     return resolver
@@ -116,13 +113,9 @@ class Resolver:
         max_words: int,
         reread_calibration: tuple[float, float] = checkpoint.UNCALIBRATED,
     ) -> None:
-        if precision == "auto":
-            precision = fastest_precision(model.encoder.hidden, device)
-        else:
-            precision = working_precision(precision, device)
-        self._model = convert(model, precision, device)
+        self._model = model if model.precision else convert(model, precision, device)
         self._calibrations, self._max_words = (calibration, reread_calibration), max_words
-        self.device, self.precision = device, precision
+        self.device, self.precision = device, str(self._model.precision)
 
     @property
     def conventions(self) -> list[str]:

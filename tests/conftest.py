@@ -29,6 +29,16 @@ def shared():
     return folder
 
 
+@pytest.fixture(scope="session", autouse=True)
+def prepared_models(tmp_path_factory):
+    """One cache for all tests, as an entry is hundreds of megabytes."""
+    folder = tmp_path_factory.mktemp("prepared")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("COREF_QA_PREPARED", str(folder))
+        yield
+    shutil.rmtree(folder)
+
+
 @pytest.fixture(autouse=True)
 def cache_folder(tmp_path, monkeypatch):
     """Keep every test out of the user's own corpus cache."""

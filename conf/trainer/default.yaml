@@ -1,5 +1,7 @@
 steps: 2000
-batch_size: null # excerpts a step, over all processes; null is one for each process
+batch_size: null # examples a step, over all processes; null is one for each process
+batch_words: null # an example is excerpts of this many words together, read in one pass; null is one excerpt
+workers: null # processes that prepare examples; null is two for a GPU, and none for a CPU
 min_words: 300 # each epoch cuts a document into excerpts of at most a length drawn between these
 max_words: 900
 speaker_dropout: 0.2 # the share of excerpts read without speakers, as raw text is

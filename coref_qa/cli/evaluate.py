@@ -126,13 +126,15 @@ def predict_corpus(
 ) -> list[Examined]:
     """What a user gets for these documents. The processes of a launch share the work."""
     from coref_qa.training.diagnostics import Examined
-    from coref_qa.training.evaluation import sharded
+    from coref_qa.training.evaluation import sharded_documents
 
     gold_mentions = gold_mentions or resolver._model.needs_mentions
 
-    def resolve(document: Document) -> Examined:
-        mentions = [mention for cluster in document.clusters for mention in cluster]
-        prediction = resolver(document, mentions=mentions if gold_mentions else None)
-        return Examined(prediction.document, prediction._ranking)
+    def resolve(documents: list[Document]) -> list[Examined]:
+        if gold_mentions:
+            found = [resolver(d, mentions=[m for cluster in d.clusters for m in cluster]) for d in documents]
+        else:
+            found = list(resolver.pipe(documents, progress=False))
+        return [Examined(prediction.document, prediction._ranking) for prediction in found]
 
-    return sharded(key, resolve)
+    return sharded_documents(key, resolve)

@@ -150,9 +150,9 @@ def _rereading(config: Config, stages: Sequence[Stage]) -> Config | None:
     if config["init"] is None or stages:
         raise CorefError("task=reread needs a finished first pass: give init=, and no stages")
     if unused := [
-        key
-        for key in ("trainer.min_words", "trainer.max_words", "trainer.adapter_rank", "trainer.frozen_layers")
-        if typed(key)
+        f"trainer.{key}"
+        for key in ("min_words", "max_words", "batch_words", "workers", "adapter_rank", "frozen_layers")
+        if typed(f"trainer.{key}")
     ]:
         raise CorefError(f"{unused[0]} is for the first pass, so it would have no effect on task=reread")
     types = {"queries_from": str, "share": float, "adapters_from_first_pass": bool}

@@ -5,7 +5,7 @@ take a ``reader``, and a reader a ``query``. What a part can do is an attribute 
 """
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Protocol, runtime_checkable
 
@@ -31,6 +31,7 @@ class Proposer(Protocol):
 
     needs_mentions: bool = False  # it proposes the document's own, so raw text is of no use to it
     scores_every_span: bool = False  # it then runs on given mentions too: its scores measure distance
+    local: bool = False  # it reads only a passage's tensors, and heeds ``sizes``: see ``Linker.local``
 
     @abstractmethod
     def __call__(self, passage: Encoded) -> Mentions:
@@ -43,12 +44,19 @@ class Linker(Protocol):
     backward: bool = False  # answers ask back
     pairwise: bool = False  # each total is the log-odds of its own pair, not one term of a softmax
     needs_transformer: bool = True
+    # With a local proposer, it takes texts of up to this many subwords joined into one passage, and
+    # much longer ones in sections. 0 for neither.
+    local: int = 0
 
     @abstractmethod
     def __call__(
         self, passage: Encoded, mentions: Mentions, gold: Gold | None = None
     ) -> tuple[Links, Tensor]:
         """The links, and their loss against ``gold`` (0 without it). Write it as ``forward``."""
+
+    def in_sections(self, sections: Iterable[tuple[Encoded, Mentions]]) -> Links:
+        """The links of one text, given a stretch at a time. Only a ``local`` linker is asked."""
+        raise NotImplementedError
 
 
 @runtime_checkable
@@ -111,6 +119,7 @@ class Reader(Protocol):
 
     size: int  # of a query's state
     attends: int = 0  # for a reader that is given no text: the words on each side that a query attends to
+    local: bool = False  # it takes joined texts, and its `score` needs nothing but the queries
 
     @abstractmethod
     def __call__(self, passage: Encoded) -> Reading:

@@ -46,7 +46,7 @@ class Mentions:
 
     def including(self, spans: Tensor, scores: Tensor) -> "Mentions":
         """Also propose ``spans`` [k, 2], whose ``scores`` [k] replace any that they had."""
-        others = ~torch.isin(span_keys(self.spans), span_keys(spans))
+        others = (~torch.isin(span_keys(self.spans), span_keys(spans))).nonzero()[:, 0]
         spans, scores = torch.cat([self.spans[others], spans]), torch.cat([self.scores[others], scores])
         return replace(self, spans=spans, scores=scores)
 
@@ -59,7 +59,21 @@ class Mentions:
         target = torch.zeros_like(self.logits)
         target[gold[:, 0], gold[:, 1] - gold[:, 0] - 1] = 1
         real = self.logits.isfinite()
-        return F.binary_cross_entropy_with_logits(self.logits[real], target[real], reduction="sum")
+        return F.binary_cross_entropy_with_logits(
+            self.logits.where(real, 0), target, real.float(), reduction="sum"
+        )
+
+
+def query_blocks(start: Tensor, passage: Encoded) -> tuple[Tensor, ...]:
+    """As ``blocks``. Joined texts are one, as their number is limited and each is short."""
+    return (start.argsort(stable=True),) if passage.is_joined and len(start) else blocks(start)
+
+
+def rank_within(groups: Tensor) -> Tensor:
+    """[k] -> [k]: how many equal values come before each."""
+    ordered, order = groups.sort(stable=True)
+    rank = torch.arange(len(groups), device=groups.device) - torch.searchsorted(ordered, ordered)
+    return rank[order.argsort()]
 
 
 def span_keys(spans: Tensor) -> Tensor:

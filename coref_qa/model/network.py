@@ -1,6 +1,6 @@
 """The whole model: documents in, links out."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,13 +13,19 @@ from coref_qa.model.contracts import Linker, Proposer
 from coref_qa.model.conventions import Cue
 from coref_qa.model.decode import Decoding
 from coref_qa.model.encoder import Encoded, Encoder
+from coref_qa.model.encoder.inputs import Input
 from coref_qa.model.encoder.multiword import Parts
-from coref_qa.model.gold import Gold
+from coref_qa.model.joining import groups, joined, links_apart
 from coref_qa.model.links import Links
+from coref_qa.model.losses import losses
 from coref_qa.model.mentions import Mentions, listed
 from coref_qa.model.readers.rereading import Rereader
 from coref_qa.partial import partial_of
 from coref_qa.ranking import Ranking
+
+Advance = Callable[[int], object] | None
+_SECTION = 6144
+"""A text of over twice this many words is read in sections, so that its vectors are never all held."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +52,7 @@ class CorefModel(nn.Module):
         self.cue: Cue | None = None
         self.others = nn.ModuleDict()
         self.decoding = Decoding()
+        self.precision: str | None = None  # once it has been converted for inference
 
     @property
     def needs_mentions(self) -> bool:
@@ -63,25 +70,69 @@ class CorefModel(nn.Module):
         self,
         documents: Sequence[Document],
         known: Sequence[Known] | None = None,
-        advance: Callable[[int], object] | None = None,
+        advance: Advance = None,
         convention: str | None = None,
     ) -> list[Links]:
         """Every query's ranked answers, for documents that each hold at least one word.
 
         ``advance`` is told how many more words have been read.
         """
-        results, split = [], [Parts.of(document) for document in documents]
-        known = [self.known(*pair) for pair in zip(documents, known or [Known()] * len(split), strict=True)]
-        passages = self.encoder([parts.document for parts in split], advance)  # a vector for each word
-        for document, passage, parts, given in zip(documents, passages, split, known, strict=True):
-            passage, proposer = self._under(convention, passage)
-            given = self._with_turns(document, given)
-            mentions = _propose(proposer, passage, parts, given)  # every span's score, and the proposed spans
-            links = parts.in_words(self.linker(passage, mentions)[0])  # each query's ranked answers
-            if self.rereader:  # the least sure of them, answered again
-                links = self.rereader(document, links, only=given.focus, closed=not mentions.open)
+        split = [Parts.of(document) for document in documents]
+        given = [
+            self._with_turns(document, self.known(document, own))
+            for document, own in zip(documents, known or [Known()] * len(split), strict=True)
+        ]
+        found = {
+            n: (links, is_open) for n, links, is_open in self._first_pass(split, given, advance, convention)
+        }
+        results = []
+        for number, (document, parts, own) in enumerate(zip(documents, split, given, strict=True)):
+            links, is_open = found[number]
+            links = parts.in_words(links)
+            if self.rereader:  # the least sure queries, answered again
+                links = self.rereader(document, links, only=own.focus, closed=not is_open)
             results.append(links)
         return results
+
+    def _first_pass(
+        self, split: Sequence[Parts], given: Sequence[Known], advance: Advance, convention: str | None
+    ) -> Iterator[tuple[int, Links, bool]]:
+        """In any order: each document's number, its links, and whether unproposed spans can be answers."""
+        texts = self.encoder.inputs([parts.document for parts in split])
+        local = [self._local * parts.unchanged for parts in split]
+        whole = []
+        for n, text in enumerate(texts):
+            if local[n] and len(text) > 2 * _SECTION:
+                sections = self._sections(text, given[n], advance, convention)
+                yield n, self.linker.in_sections(sections), not given[n].complete
+            else:
+                whole.append(n)
+        passages = self.encoder([texts[n] for n in whole], advance)  # a vector for each word
+        joins = [
+            len(texts[n].pieces) <= local[n] and not (given[n].spans or given[n].complete) for n in whole
+        ]
+        for group in groups(passages, [fits or None for fits in joins]):
+            passage, proposer = self._under(convention, joined([passages[at] for at in group]))
+            n = whole[group[0]]
+            # Every span's score and the proposed spans, and then each query's ranked answers.
+            mentions = (
+                proposer(passage) if passage.is_joined else _propose(proposer, passage, split[n], given[n])
+            )
+            for at, links in zip(group, links_apart(self.linker(passage, mentions)[0], passage), strict=True):
+                yield whole[at], links, mentions.open
+
+    @property
+    def _local(self) -> int:
+        return self.linker.local if self.proposer.local else 0
+
+    def _sections(
+        self, text: Input, given: Known, advance: Advance, convention: str | None
+    ) -> Iterator[tuple[Encoded, Mentions]]:
+        inside = {word for start, end in given.spans for word in range(start + 1, end)}
+        for first, section in text.sections(_SECTION, inside):
+            passage, proposer = self._under(convention, *self.encoder([section], advance))
+            spans = [(a - first, b - first) for a, b in given.spans if first <= a < first + len(section)]
+            yield passage, _with_known(proposer(passage), replace(given, spans=spans))
 
     def ranking(self, links: Links) -> Ranking:
         """``links``, which are on the CPU, as the plain arrays that every view reads."""
@@ -91,11 +142,16 @@ class CorefModel(nn.Module):
         return Ranking(*tables, asks_back, self.linker.pairwise, links.prompts, links.attends, links.rereads)
 
     def forward(
-        self, *documents: Document, link: bool = True, convention: str | None = None
+        self, *documents: Document | Input, link: bool = True, convention: str | None = None
     ) -> dict[str, Tensor]:
         """The ``mention`` and ``link`` losses against the documents' clusters, for a hundred words."""
-        passages = self.encoder(documents)
-        each = [self._losses(*self._under(convention, passage), link) for passage in passages]
+        texts = self.encoder.inputs(documents)
+        passages, each = self.encoder(texts), []
+        kinds = [partial_of(t.document) is None if len(t.pieces) <= self._local else None for t in texts]
+        for group in groups(passages, kinds):
+            passage, proposer = self._under(convention, joined([passages[at] for at in group]))
+            labelled = [texts[at].document for at in group]
+            each.append(losses(passage, labelled, proposer, self.linker if link else None))
         words = sum(map(len, passages))
         return {name: torch.stack([own[name] for own in each]).sum() * 100 / words for name in each[0]}
 
@@ -114,32 +170,12 @@ class CorefModel(nn.Module):
         parts: Any = self.others[convention] if convention and [convention] != self.conventions[:1] else self
         return parts.cue(passage) if parts.cue else passage, parts.proposer
 
-    def _losses(self, passage: Encoded, proposer: Proposer, link: bool) -> dict[str, Tensor]:
-        mentions = proposer(passage)
-        gold = _gold(passage, mentions)
-        labelled = mentions.within(gold.known_spans(*mentions.logits.shape)) if gold.partial else mentions
-        losses = {"mention": labelled.loss(gold.spans)}
-        if link:
-            scores = mentions.log_probability(gold.spans)
-            if gold.partial and gold.partial.rough:  # the proposer may be right to doubt their ends
-                scores = torch.zeros_like(scores)
-            # The linker can learn from the first step, before the proposer finds anything.
-            _, losses["link"] = self.linker(passage, mentions.including(gold.spans, scores), gold)
-        return losses
-
 
 def _propose(proposer: Proposer, passage: Encoded, parts: Parts, given: Known) -> Mentions:
     given = replace(given, spans=[parts.span(span) for span in given.spans])
     if given.complete and not proposer.scores_every_span:
         return listed(passage, given.spans)
     return _with_known(parts.whole_words(proposer(passage)), given)
-
-
-def _gold(passage: Encoded, mentions: Mentions) -> Gold:
-    rows = [(*span, entity) for entity, cluster in enumerate(passage.document.spans) for span in cluster]
-    table = torch.tensor(rows, dtype=torch.long, device=passage.vectors.device).view(-1, 3)
-    table = table[mentions.holds(table[:, :2])]
-    return Gold(table[:, :2], table[:, 2], partial_of(passage.document))
 
 
 def _with_known(mentions: Mentions, known: Known) -> Mentions:

@@ -24,7 +24,12 @@ from coref_qa.training.tasks import Task
 from coref_qa.training.tracking import Log
 
 _STAGES, _METRICS = "stages", "metrics.json"
-_LATER_DEFAULTS: list[tuple[str, object]] = [("leave_out", []), ("every_mention", False)]
+_LATER_DEFAULTS: list[tuple[str, object]] = [
+    ("leave_out", []),
+    ("every_mention", False),
+    ("batch_words", None),
+    ("workers", None),
+]
 
 
 def make_accelerator(settings: TrainerSettings, *stages: TrainerSettings) -> Accelerator:

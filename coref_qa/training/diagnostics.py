@@ -27,19 +27,25 @@ class Examined(NamedTuple):
         return {(start, end) for start, end in self.ranking.spans[self.ranking.proposed].tolist()}
 
 
-@torch.no_grad()
 def examine(
     model: CorefModel, document: Document, *, singletons: bool, convention: str | None = None
 ) -> Examined:
-    gold = [span for cluster in document.spans for span in cluster] if model.needs_mentions else []
-    known = Known(gold, complete=model.needs_mentions)
-    links = (
-        model.link([document], [known], convention=convention)[0].cpu() if document.offsets else Links.none()
-    )
-    clusters = decode(
-        links, singletons=singletons, keep=gold, document=document, decoding=model.decoding
-    ).clusters
-    return Examined(document.with_clusters(clusters), model.ranking(links))
+    return examine_all(model, [document], singletons=singletons, convention=convention)[0]
+
+
+@torch.no_grad()
+def examine_all(
+    model: CorefModel, documents: Sequence[Document], *, singletons: bool, convention: str | None = None
+) -> list[Examined]:
+    found, examined = iter(model.link([d for d in documents if d.offsets], convention=convention)), []
+    for document in documents:
+        links, gold = (
+            next(found).cpu() if document.offsets else Links.none(),
+            model.known(document, Known()).spans,
+        )
+        decision = decode(links, singletons=singletons, keep=gold, document=document, decoding=model.decoding)
+        examined.append(Examined(document.with_clusters(decision.clusters), model.ranking(links)))
+    return examined
 
 
 def recall(key: Sequence[Document], found: Sequence[Collection[Span]]) -> float:

@@ -1,15 +1,19 @@
 """Predicting a corpus, shared between processes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import timedelta
+from itertools import accumulate, groupby
 from typing import TypeVar
 
 import torch
 from accelerate import PartialState
 from accelerate.utils import gather_object
 
+from coref_qa.document import Document
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+_BATCH_WORDS = 4096
 # The others wait while the first process downloads an encoder and parses a corpus.
 _PATIENCE = timedelta(hours=3)
 
@@ -25,3 +29,15 @@ def sharded(items: Sequence[Item], work: Callable[[Item], Result]) -> list[Resul
     share = range(state.process_index, len(items), state.num_processes)
     results = dict(gather_object([(number, work(items[number])) for number in share]))
     return [results[number] for number in range(len(items))]
+
+
+def sharded_documents(
+    documents: Sequence[Document], work: Callable[[list[Document]], Iterable[Result]]
+) -> list[Result]:
+    """As ``sharded``, for ``work`` that takes a batch of documents and gives a result for each."""
+    words = accumulate((len(document.offsets) for document in documents), initial=0)
+    batches = groupby(zip(words, documents, strict=False), lambda pair: pair[0] // _BATCH_WORDS)
+    results = sharded(
+        [[document for _, document in batch] for _, batch in batches], lambda some: [*work(some)]
+    )
+    return [result for some in results for result in some]

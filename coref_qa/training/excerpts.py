@@ -68,6 +68,15 @@ def batches(
         yield from like_lengths(plans, size, random, lambda plan: plan.end - plan.start)
 
 
+def filled(plans: Iterator[Plan], words: int) -> list[Plan]:
+    """The next excerpts, until they hold this many words."""
+    taken = []
+    while words > 0:
+        taken.append(plan := next(plans))
+        words -= plan.end - plan.start
+    return taken
+
+
 def like_lengths(
     plans: list[Item], size: int, random: Random, length: Callable[[Item], Any]
 ) -> list[list[Item]]:

@@ -3,12 +3,13 @@
 import sys
 import time
 from collections import Counter
+from collections.abc import Iterator
 from contextlib import nullcontext
 from dataclasses import asdict, dataclass
+from functools import partial
 from itertools import islice
 from math import inf, isfinite
 from pathlib import Path
-from random import Random
 from typing import Any
 
 import torch
@@ -22,6 +23,7 @@ from coref_qa.model.network import CorefModel
 from coref_qa.model.runtime.precision import native_bf16
 from coref_qa.model.storage import checkpoint
 from coref_qa.training.integer_products import IntegerProducts, check_int8
+from coref_qa.training.loader import Slot, load, share_of
 from coref_qa.training.optimizer import STATE, load_state, make_optimizer, read_progress, save_state, set_rate
 from coref_qa.training.settings import TrainerSettings
 from coref_qa.training.tasks import Evaluation, Losses, Task
@@ -58,8 +60,8 @@ class _TaskModule(nn.Module):
         super().__init__()
         self.model, self.task = model, task
 
-    def forward(self, plan: Any) -> Losses:
-        return self.task.losses(self.model, plan)
+    def forward(self, example: Any) -> Losses:
+        return self.task.losses(self.model, example)
 
 
 @dataclass(kw_only=True)
@@ -112,18 +114,16 @@ class Trainer:
 
     def _loop(self) -> None:
         settings, progress, main = self.settings, self.progress, self.accelerator.is_main_process
-        size = settings.batch_size or self.accelerator.num_processes
-        stream = self.task.batches(settings, size=size, seed=self.seed)
         losses: Counter[str] = Counter()
         since = Progress({}, progress.step, progress.words, progress.seconds)
         label, hidden = self.name or "training", None if main else True
         bar = tqdm(total=settings.steps, initial=progress.step, desc=label, unit="step", disable=hidden)
-        for batch in islice(stream, progress.step, settings.steps):
+        for share in self._shares():
             if progress.stale_evaluations >= (settings.patience or inf):
                 break
             started = time.perf_counter()
             progress.step += 1
-            losses.update(self._step(batch))
+            losses.update(self._step(share))
             progress.seconds += time.perf_counter() - started
             bar.update()
 
@@ -145,20 +145,35 @@ class Trainer:
                 save_state(self.model, self.optimizer, asdict(progress), self.folder / "last")
         bar.close()
 
-    def _step(self, batch: list[Any]) -> dict[str, float]:
+    def _shares(self) -> Iterator[list[Slot]]:
+        """This process's examples for each step that is left."""
+        settings, accelerator, done = self.settings, self.accelerator, self.progress.step
+        place = {"process": accelerator.process_index, "processes": accelerator.num_processes}
+        stream = self.task.batches(
+            settings, size=settings.batch_size or accelerator.num_processes, seed=self.seed
+        )
+        steps = enumerate(islice(stream, done, settings.steps), done + 1)
+        shares = (share_of(batch, seed=self.seed, step=step, **place) for step, batch in steps)
+        if not self.task.prepares:
+            return shares
+        workers = settings.workers if settings.workers is not None else 2 * (accelerator.device.type != "cpu")
+        return load(shares, partial(self.task.prepare, tokenize=self.model.encoder.tokenize), workers)
+
+    def _step(self, share: list[Slot]) -> dict[str, float]:
         """One update from the mean gradient of the batch's examples, however many processes share them."""
         accelerator, step = self.accelerator, self.progress.step
-        slots = range(accelerator.process_index, len(batch), accelerator.num_processes)
         self.parallel.train()
-        outcomes = []
-        for slot in slots:
-            # Seeding by place in the stream leaves no random state to save, or to differ by process.
-            torch.manual_seed(Random(f"{self.seed} {step} {slot}").getrandbits(63))
-            with accelerator.no_sync(self.parallel) if slot != slots[-1] else torch.enable_grad():
+        finished = []
+        for slot in share:
+            torch.manual_seed(slot.seed)
+            with accelerator.no_sync(self.parallel) if slot is not share[-1] else torch.enable_grad():
                 with self._autocast(), self.products:
-                    name, words, losses = self.parallel(batch[slot])
-                accelerator.backward(self.scaler.scale(torch.stack([*losses.values()]).sum() / len(slots)))
-            outcomes.append((name, words, {part: loss.item() for part, loss in losses.items()}))
+                    name, words, losses = self.parallel(slot.example)
+                accelerator.backward(self.scaler.scale(torch.stack([*losses.values()]).sum() / len(share)))
+            finished.append((name, words, torch.stack([*losses.values()]).detach()))
+        outcomes = [
+            (name, words, dict(zip(losses, own.tolist(), strict=True))) for name, words, own in finished
+        ]
         names, sizes, parts = zip(*gather_object(outcomes), strict=True)
         self.scaler.unscale_(self.optimizer)
         norm = accelerator.clip_grad_norm_(self.model.parameters(), self.settings.clip)
@@ -175,7 +190,7 @@ class Trainer:
         self.scaler.update()
         self.optimizer.zero_grad()
         self.progress.words += sum(sizes)
-        return {f"{part}_loss": sum(own[part] for own in parts) / len(batch) for part in losses}
+        return {f"{part}_loss": sum(own[part] for own in parts) / len(parts) for part in losses}
 
     def _improved(self) -> bool:
         progress, score = self.progress, next(iter(self.evaluate("dev").values()))

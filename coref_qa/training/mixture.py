@@ -2,17 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, count
+from itertools import count
 from random import Random
 from statistics import fmean
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from coref_qa.errors import CorefError
+from coref_qa.model.encoder.inputs import Input
 from coref_qa.model.network import CorefModel
 from coref_qa.settings import check_settings
-from coref_qa.training.excerpts import Plan
+from coref_qa.training.excerpts import Plan, filled
 from coref_qa.training.settings import TrainerSettings
-from coref_qa.training.tasks import Coreference, Evaluation, Losses, Task
+from coref_qa.training.tasks import Coreference, Evaluation, Losses, Task, Tokenize
 
 _KEYS = {"corpus": dict, "weight": float, "final_weight": float | None, "convention": str | None}
 
@@ -39,30 +40,34 @@ class Source(NamedTuple):
 
 @dataclass(frozen=True)
 class Mixture(Task):
-    """An example is excerpts of one corpus, as many as make up ``trainer.min_words``."""
+    """An example is excerpts of one corpus, as many as make up ``trainer.batch_words`` or ``min_words``."""
 
     sources: Sequence[Source]
+    prepares: ClassVar[bool] = True
 
     def fingerprint(self) -> str:
         return " ".join(source.task.fingerprint() for source in self.sources)
 
     def batches(self, settings: TrainerSettings, *, size: int, seed: int) -> Iterator[list[Any]]:
-        streams = [chain.from_iterable(s.task.batches(settings, size=1, seed=seed)) for s in self.sources]
+        streams = [source.task.excerpts(settings, seed) for source in self.sources]
         random = Random(f"{seed} mixture")
 
         def example(progress: float) -> tuple[int, list[Plan]]:
             weights = [s.weight + progress * (s.final_weight - s.weight) for s in self.sources]
-            (number,), plans = random.choices(range(len(streams)), weights), list[Plan]()
+            (number,) = random.choices(range(len(streams)), weights)
             # A step on one sentence would cost as much in overhead as it did in reading.
-            while sum(plan.end - plan.start for plan in plans) < settings.min_words:
-                plans.append(next(streams[number]))
-            return number, plans
+            return number, filled(streams[number], settings.batch_words or settings.min_words)
 
         for step in count():
             yield [example(min(1, step / max(1, settings.steps - 1))) for _ in range(size)]
 
-    def losses(self, model: CorefModel, plan: tuple[int, list[Plan]]) -> Losses:
-        return self.sources[plan[0]].task.losses(model, *plan[1])
+    def prepare(
+        self, plan: tuple[int, list[Plan]], seed: int, *, tokenize: Tokenize
+    ) -> tuple[int, list[Input]]:
+        return plan[0], self.sources[plan[0]].task.prepare(plan[1], seed, tokenize=tokenize)
+
+    def losses(self, model: CorefModel, example: tuple[int, list[Input]]) -> Losses:
+        return self.sources[example[0]].task.losses(model, example[1])
 
     def evaluate(self, model: CorefModel) -> Evaluation:
         """The mean CoNLL F1 over all dev sets chooses the best checkpoint."""

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cache
 from itertools import count
 from random import Random
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
@@ -43,6 +43,8 @@ class Rereading(Coreference):
 
     A model is too sure of its own training text to supply them; a weaker one is not.
     """
+
+    prepares = False
 
     def __init__(self, corpus: Coreference, rereader: Rereader, *, queries_from: str, share: float) -> None:
         super().__init__(corpus.train, corpus.dev, corpus.singletons)
@@ -91,7 +93,7 @@ class Rereading(Coreference):
         document = self.swapped(asked.document) if asked.swap_gender else self.train[asked.document]
         return replace(document, speakers=[]) if asked.drop_speakers else document
 
-    def losses(self, model: CorefModel, plan: list[Asked], *_: Any) -> Losses:
+    def losses(self, model: CorefModel, plan: list[Asked]) -> Losses:
         documents = [self._document(asked) for asked in plan]
         reads = self.rereader.reader(
             [self.rereader.prompt(d, a.doubt) for d, a in zip(documents, plan, strict=True)]

@@ -13,6 +13,8 @@ class TrainerSettings:
 
     steps: int
     batch_size: int | None
+    batch_words: int | None = None
+    workers: int | None = None
     min_words: int
     max_words: int
     speaker_dropout: float
@@ -40,7 +42,11 @@ class TrainerSettings:
         if not self.clip:
             raise CorefError("trainer.clip must be above 0; inf switches clipping off")
         for name, kind in self.__annotations__.items():
-            if kind not in (float, bool) and name != "frozen_layers" and getattr(self, name) == 0:
+            if (
+                kind not in (float, bool)
+                and name not in ("frozen_layers", "workers")
+                and getattr(self, name) == 0
+            ):
                 raise CorefError(f"trainer.{name} must be at least 1")
         if self.precision not in ("auto", "fp32", "bf16", "fp16", "int8"):
             raise CorefError(f"trainer.precision={self.precision!r} must be auto, fp32, bf16, fp16 or int8")

@@ -38,6 +38,8 @@ def read_stages(config: dict[str, Any]) -> list[Stage]:
             raise CorefError(f"{where} must have exactly the keys {', '.join(sorted(keys))}")
         if fixed := [key for key in _FIXED if key in stage["trainer"]]:
             raise CorefError(f"{where}.trainer.{fixed[0]} cannot differ by stage; set trainer.{fixed[0]}")
+        if task == "questions" and (unused := stage["trainer"].keys() & {"batch_words", "workers"}):
+            raise CorefError(f"{where}.trainer.{min(unused)} is for excerpts, and has no effect on questions")
         check_settings(stage.get("data", {}), _DATA, prefix=f"{where}.data.")
         try:
             settings = TrainerSettings.of(config["trainer"] | stage["trainer"])

@@ -2,24 +2,28 @@
 
 import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain, count
 from random import Random
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import torch
 from torch import Tensor
 
 from coref_qa.document import Document
 from coref_qa.metrics import score
+from coref_qa.model.encoder.inputs import Input
 from coref_qa.model.mentions import LIKELY
 from coref_qa.model.network import CorefModel
 from coref_qa.partial import partial_of
 from coref_qa.training.augment import augmented
-from coref_qa.training.diagnostics import Examined, examine, recall, sample_queries
-from coref_qa.training.evaluation import sharded
-from coref_qa.training.excerpts import Plan, batches
+from coref_qa.training.diagnostics import Examined, examine_all, recall, sample_queries
+from coref_qa.training.evaluation import sharded, sharded_documents
+from coref_qa.training.excerpts import Plan, batches, filled
 from coref_qa.training.settings import TrainerSettings
+
+Tokenize = Callable[[Document], Input]
 
 
 class Losses(NamedTuple):
@@ -47,6 +51,7 @@ class Evaluation:
 class Task(ABC):
     train: Sequence[Any]
     dev: Sequence[Any]
+    prepares: ClassVar[bool] = False  # whether `prepare` has work to do
 
     def fingerprint(self) -> str:
         """Changes with the data, so that a run is not resumed on other files of the same name."""
@@ -60,10 +65,14 @@ class Task(ABC):
 
     @abstractmethod
     def batches(self, settings: TrainerSettings, *, size: int, seed: int) -> Iterator[list[Any]]:
-        """Endless batches of plans for ``losses``, which follow from the seed alone."""
+        """Endless batches of plans for ``prepare``, which follow from the seed alone."""
+
+    def prepare(self, plan: Any, seed: int, *, tokenize: Tokenize) -> Any:
+        """The example that ``losses`` takes. This may run in a worker process, which has no model."""
+        return plan
 
     @abstractmethod
-    def losses(self, model: CorefModel, plan: Any) -> Losses: ...
+    def losses(self, model: CorefModel, example: Any) -> Losses: ...
 
     @abstractmethod
     def evaluate(self, model: CorefModel) -> Evaluation:
@@ -80,27 +89,41 @@ class Coreference(Task):
     convention: str | None = field(default=None, kw_only=True)  # None for the model's first
     augment: dict[str, float] = field(default_factory=dict, kw_only=True)
 
-    def batches(self, settings: TrainerSettings, *, size: int, seed: int) -> Iterator[list[Any]]:
-        return batches(self.train, settings, size=size, seed=seed)
+    prepares: ClassVar[bool] = True
 
-    def losses(self, model: CorefModel, plan: Any, *more: Plan) -> Losses:
-        documents = [each.realise(self.train) for each in (plan, *more)]
+    def batches(self, settings: TrainerSettings, *, size: int, seed: int) -> Iterator[list[Any]]:
+        if not (words := settings.batch_words):
+            return (
+                [[plan] for plan in batch] for batch in batches(self.train, settings, size=size, seed=seed)
+            )
+        plans = self.excerpts(settings, seed)
+        return ([filled(plans, words) for _ in range(size)] for _ in count())
+
+    def excerpts(self, settings: TrainerSettings, seed: int) -> Iterator[Plan]:
+        return chain.from_iterable(batches(self.train, settings, size=1, seed=seed))
+
+    def prepare(self, plan: list[Plan], seed: int, *, tokenize: Tokenize) -> list[Input]:
+        documents, random = [each.realise(self.train) for each in plan], Random(seed)
         if self.augment:
-            random = Random(torch.initial_seed())  # which the trainer sets by the example's place
-            documents = [
-                piece for document in documents for piece in augmented(document, self.augment, random)
-            ]
-        names = ", ".join(dict.fromkeys(document.id for document in documents))
-        words = sum(len(document.offsets) for document in documents)
-        return Losses(names, words, model(*documents, convention=self.convention))
+            documents = [piece for whole in documents for piece in augmented(whole, self.augment, random)]
+        return list(map(tokenize, documents))
+
+    def losses(self, model: CorefModel, example: Any) -> Losses:
+        return _named(example, model(*example, convention=self.convention))
 
     def evaluate(self, model: CorefModel) -> Evaluation:
         keep = self.singletons == "keep"
-        examined = sharded(
-            self.dev, lambda document: examine(model, document, singletons=keep, convention=self.convention)
+        examined = sharded_documents(
+            self.dev,
+            lambda documents: examine_all(model, documents, singletons=keep, convention=self.convention),
         )
         scores = score(self.dev, [result.response for result in examined], singletons=self.singletons)
         return summarize(self.dev, examined, scores)
+
+
+def _named(example: list[Input], parts: dict[str, Tensor]) -> Losses:
+    names = ", ".join(dict.fromkeys(text.document.id for text in example))
+    return Losses(names, sum(map(len, example)), parts)
 
 
 def summarize(key: Sequence[Document], examined: Sequence[Examined], scores: dict[str, Any]) -> Evaluation:
@@ -114,9 +137,8 @@ def summarize(key: Sequence[Document], examined: Sequence[Examined], scores: dic
 class MentionDetection(Coreference):
     """The proposer alone, as a binary classifier of spans."""
 
-    def losses(self, model: CorefModel, plan: Plan, *_: Plan) -> Losses:
-        document = plan.realise(self.train)
-        return Losses(document.id, len(document.offsets), model(document, link=False))
+    def losses(self, model: CorefModel, example: list[Input]) -> Losses:
+        return _named(example, model(*example, link=False))
 
     @torch.no_grad()
     def evaluate(self, model: CorefModel) -> Evaluation:

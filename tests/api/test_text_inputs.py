@@ -90,7 +90,7 @@ def test_a_control_token_is_read_as_text(model, request):
     encoder = request.getfixturevalue(model)._model.encoder
     for pieces in encoder.subwords(["[SEP]", "</s>", "<s>", "<pad>", "[MASK]", "<mask>"]):
         assert len(pieces) > 1
-        assert not set(pieces) & set(encoder.tokenizer.all_special_ids)
+        assert not set(pieces) & encoder.subwords._control
 
 
 def test_900_words_with_no_full_stop_are_all_read(fast):

@@ -68,7 +68,8 @@ def test_labels_name_the_speakers_and_join_them():
 @pytest.mark.parametrize(
     ("text", "groups"),
     [
-        ("Dr. Venn: I won\nSpeaker 2: my turn\nDr. Venn: no", [["Dr. Venn", "I", "Dr. Venn"], ["Speaker 2", "my"]]),
+        ("Dr. Venn: I won\nSpeaker 2: my go\nDr. Venn: no",
+         [["Dr. Venn", "I", "Dr. Venn"], ["Speaker 2", "my"]]),
         ("Mary: I won.\n\nI wrote that down.\n\nPeter: Not me.", [["Mary", "I"], ["Peter", "me"]]),
         ('ORLA: He said "I won".\nTIBOR: I did.', [["ORLA"], ["TIBOR", "I"]]),
         ("NOTE: I moved it.\nEDIT: I moved it back.\nNOTE: I am done.", []),

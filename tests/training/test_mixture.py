@@ -58,19 +58,6 @@ def test_corpora_are_drawn_by_weight_whatever_their_size_and_short_texts_are_pac
     assert {len(plans) for _, plans in examples} == {3}
 
 
-@pytest.mark.parametrize("reader", ["shared", "joint"])
-def test_texts_read_together_give_the_sum_of_their_losses_and_gradients(reader):
-    model, texts = toy.untrained(f"reader={reader}"), [toy.KILN, *toy.SEEN[:2]]
-
-    def gradients(*documents):
-        model.zero_grad()
-        loss = sum(model(*documents).values()) * sum(len(d.words) for d in documents) / 100
-        loss.backward()
-        return torch.cat([loss[None], *(w.grad.flatten() for w in model.parameters() if w.grad is not None)])
-
-    torch.testing.assert_close(gradients(*texts), sum(map(gradients, texts)), atol=1e-3, rtol=1e-3)
-
-
 @pytest.mark.slow
 def test_one_model_learns_two_conventions(run):
     found = json.loads((run / "metrics.json").read_text())

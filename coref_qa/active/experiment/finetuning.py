@@ -14,6 +14,7 @@ from torch import Tensor
 from coref_qa.active.features.similarities import spans_of
 from coref_qa.active.session import Session
 from coref_qa.document import Document
+from coref_qa.errors import CorefError
 from coref_qa.files import atomic
 from coref_qa.model.links import marginal_loss
 from coref_qa.model.network import CorefModel
@@ -40,12 +41,17 @@ class PartialLabels(Coreference):
     """``train`` has all its mentions. Answers label some links, and the clusters guess the rest."""
 
     session: Session
+    prepares = False
 
     def batches(self, settings: TrainerSettings, *, size: int, seed: int) -> Iterator[list[Plan]]:
+        if settings.batch_words or settings.workers:
+            raise CorefError(
+                "answers are learned an excerpt at a time, with no trainer.batch_words or workers"
+            )
         # Swapping genders reads the clusters, which are not known.
         return batches(self.train, replace(settings, gender_swap=0.0), size=size, seed=seed)
 
-    def losses(self, model: CorefModel, plan: Plan, *more: Plan) -> Losses:
+    def losses(self, model: CorefModel, plan: Plan) -> Losses:
         document = plan.realise(self.train)
         passage = model.cued(*model.encoder([document]))
         found = model.proposer(passage)

@@ -1,11 +1,11 @@
 """Documents to one vector a word."""
 
-import zlib
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import chain
+from dataclasses import dataclass
+from functools import cached_property, partial
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
@@ -13,10 +13,10 @@ from torch.nn import functional as F
 from coref_qa.document import Document
 from coref_qa.errors import CorefError
 from coref_qa.model.encoder.backbone import load_backbone
+from coref_qa.model.encoder.inputs import Input, owned, tokenize
 from coref_qa.model.encoder.subwords import Subwords
-from coref_qa.model.encoder.windows import MIN_WINDOW, NOT_A_WORD, Tokenized
-from coref_qa.model.runtime.kernels import by_length
-from coref_qa.text.english.mentions import FUNCTION_WORDS
+from coref_qa.model.encoder.windows import MIN_WINDOW, Tokenized
+from coref_qa.model.runtime.kernels import by_length, sent
 
 
 @dataclass(frozen=True)
@@ -34,9 +34,19 @@ class Encoded:
     quotes: Tensor  # [n] quotation marks before it
     named: Tensor  # [n] whether it is capitalised like a name
     document: Document
+    sizes: tuple[int, ...]  # the words of each text: several only for parts that take them joined
 
     def __len__(self) -> int:
         return len(self.vectors)
+
+    @property
+    def is_joined(self) -> bool:
+        return len(self.sizes) > 1
+
+    @cached_property
+    def origin(self) -> Tensor:
+        """[n]: the first word of each word's text."""
+        return sent((np.cumsum(self.sizes) - self.sizes).repeat(self.sizes), self.vectors.device)
 
 
 class Encoder(nn.Module):
@@ -75,6 +85,7 @@ class Encoder(nn.Module):
         self.config = backbone.config
         self.hidden: int = self.config.hidden_size
         self.depth = 0  # how many top layers' inputs the reader wants
+        self.lent = False  # whether a reader calls the transformer and its tokenizer in its own way
         self._adopt(backbone)
         self.check_window("encoder", window, overlap)
 
@@ -95,17 +106,20 @@ class Encoder(nn.Module):
                 f"{group}.window={window} must lie between {MIN_WINDOW} + overlap ({overlap}) and {most}"
             )
 
+    @property
+    def tokenize(self) -> Callable[[Document], Input]:
+        """Holds no weights, so that a data loader's workers can be given it."""
+        settings = {"window": self.window, "overlap": self.overlap, "speakers": self.speakers}
+        return partial(tokenize, subwords=self.subwords, **settings)  # type: ignore[arg-type]
+
+    def inputs(self, documents: Sequence[Document | Input]) -> list[Input]:
+        return [each if isinstance(each, Input) else self.tokenize(each) for each in documents]
+
     def forward(
-        self, documents: Sequence[Document], advance: Callable[[int], object] | None = None
+        self, documents: Sequence[Document | Input], advance: Callable[[int], object] | None = None
     ) -> list[Encoded]:
-        if not self.speakers:
-            documents = [replace(document, speakers=[]) for document in documents]
-        tokenized = [Tokenized.of(document, self.subwords) for document in documents]
-        windows = [
-            (number, window)
-            for number, text in enumerate(tokenized)
-            for window in text.windows(self.window - 2, self.overlap)
-        ]
+        texts = self.inputs(documents)
+        windows = [(number, window) for number, text in enumerate(texts) for window in text.windows]
         rows = [[self.subwords.first, *window.ids, self.subwords.separator] for _, window in windows]
         vectors: dict[int, Tensor] = {}
         for row, states in self.read(rows):
@@ -115,7 +129,7 @@ class Encoder(nn.Module):
         by_document: list[list[Tensor]] = [[] for _ in documents]
         for row, (number, _) in enumerate(windows):
             by_document[number].append(vectors.pop(row))
-        return [self._describe(*parts) for parts in zip(documents, tokenized, by_document, strict=True)]
+        return [self._describe(*parts) for parts in zip(texts, by_document, strict=True)]
 
     def read(
         self, rows: Sequence[list[int]], inputs: Callable[[Tensor], dict[str, Tensor]] | None = None
@@ -129,51 +143,40 @@ class Encoder(nn.Module):
         device = self.embeddings.weight.device
         for batch, length in by_length([len(row) for row in rows], self.window, device):
             padded = [rows[i] + [self.subwords.padding] * (length - len(rows[i])) for i in batch]
-            ids = torch.tensor(padded, device=device)  # [batch, length]
+            ids = sent(padded, device)  # [batch, length]
             arguments = inputs(ids) if inputs else {"input_ids": ids}
             mask = ids != self.subwords.padding
             output = self.backbone(**arguments, attention_mask=mask, output_hidden_states=bool(self.depth))
             inner = output.hidden_states[-1 - self.depth : -1] if self.depth else ()
             yield from zip(batch, torch.stack([output.last_hidden_state, *inner], dim=2), strict=True)
 
-    def _describe(self, document: Document, text: Tokenized, vectors: list[Tensor]) -> Encoded:
+    def _describe(self, text: Input, vectors: list[Tensor]) -> Encoded:
         table = self.embeddings.weight.detach()
-
-        def column(values: Sequence[int]) -> Tensor:
-            return torch.tensor(values, dtype=torch.long, device=table.device)
-
-        sizes = column([len(pieces) for pieces in text.pieces])
-        position = sizes.cumsum(0) - sizes
-        spelling = F.embedding_bag(column(list(chain.from_iterable(text.pieces))), table, position)
-        lengths = column([end - start for start, end in document.sentences])
-        voices = {name: number for number, name in enumerate(dict.fromkeys([None, *document.speakers]))}
-        marks = column([word == '"' for word in text.spellings])
-        lower = FUNCTION_WORDS | {word for word in text.spellings if word.islower()}
+        position, sentence, speaker, form, quotes, named = sent(text.columns, table.device)
+        spelling = F.embedding_bag(sent(text.pieces, table.device), table, position - position[0])
         final, *inner = (
             torch.cat([window[:, layer] for window in vectors]) for layer in range(1 + self.depth)
         )
         return Encoded(
-            tokenized=text,
+            tokenized=text.tokenized,
             vectors=final,
             inner=tuple(inner),
             spelling=F.normalize(spelling, dim=-1),
             position=position,
-            sentence=torch.repeat_interleave(lengths),
-            speaker=column([voices[name] for name in document.speakers or [None] * len(sizes)]),
-            form=column([zlib.crc32(word.casefold().encode()) for word in text.spellings]),
-            quotes=marks.cumsum(0) - marks,
-            named=column(
-                [len(word) > 1 and word[0].isupper() and word.lower() not in lower for word in text.spellings]
-            ).bool(),
-            document=document,
+            sentence=sentence,
+            speaker=speaker,
+            form=form,
+            quotes=quotes,
+            named=named.bool(),
+            document=text.document,
+            sizes=(len(text),),
         )
 
 
 def pool(states: Tensor, words: list[int]) -> Tensor:
     """Average ``states`` [subwords or more, ...] into one vector for each word that a window owns."""
-    owner = torch.tensor(words)  # on the host, so that a GPU is never waited for
-    owned = (owner != NOT_A_WORD).nonzero()[:, 0]
-    _, slot, sizes = owner[owned].unique_consecutive(return_inverse=True, return_counts=True)
-    owned, slot, sizes = (part.to(states.device, non_blocking=True) for part in (owned, slot, sizes))
-    sums = states.new_zeros(len(sizes), *states.shape[1:]).index_add(0, slot, states[owned])
-    return sums / sizes.view(-1, *[1] * (states.ndim - 1))
+    places, starts = owned(words)
+    sizes = np.diff(starts, append=len(places))
+    rows, slot = sent(np.stack([places, np.arange(len(sizes)).repeat(sizes)]), states.device)
+    sums = states.new_zeros(len(sizes), *states.shape[1:]).index_add(0, slot, states[rows])
+    return sums / sent(sizes, states.device).view(-1, *[1] * (states.ndim - 1))

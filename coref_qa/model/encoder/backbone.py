@@ -1,14 +1,18 @@
 """Fetching a BERT-like transformer and its tokenizer, from the cache first and without noise."""
 
+from __future__ import annotations
+
 import json
 from functools import partial
 from pathlib import Path
-
-from transformers import AutoConfig, AutoModel, AutoTokenizer, PreTrainedModel, PreTrainedTokenizerFast
+from typing import TYPE_CHECKING
 
 from coref_qa.errors import CorefError
-from coref_qa.model.runtime.kernels import ATTENTION
+from coref_qa.model.runtime.kernels import use_our_attention
 from coref_qa.model.storage.hub import cache_first, cached_folder, quiet
+
+if TYPE_CHECKING:
+    from transformers import PreTrainedModel, PreTrainedTokenizerFast
 
 TINY = Path(__file__).parents[2] / "samples" / "tiny-encoder"
 _DROPOUTS = ("hidden_dropout_prob", "attention_probs_dropout_prob", "dropout", "attention_dropout")
@@ -39,6 +43,8 @@ def load_backbone(
 def _load(
     source: str, revision: str | None, pretrained: bool, cased: bool | None, dropout: float
 ) -> tuple[PreTrainedModel, PreTrainedTokenizerFast]:
+    from transformers import AutoConfig, AutoModel, AutoTokenizer
+
     where = {"revision": revision, "trust_remote_code": False}
     config = AutoConfig.from_pretrained(source, **where)
     config.update({key: dropout for key in _DROPOUTS if hasattr(config, key)})
@@ -56,8 +62,7 @@ def _load(
         model = AutoModel.from_config(config, dtype="float32", trust_remote_code=False)
     if getattr(model, "pooler", None) is not None:
         model.pooler = None
-    if model._supports_attention_backend:
-        model.set_attn_implementation(ATTENTION)
+    use_our_attention(model)
     return model, tokenizer
 
 

@@ -11,7 +11,7 @@ from torch.nn import functional as F
 from coref_qa.document import Document
 from coref_qa.errors import CorefError
 from coref_qa.model.encoder import Encoded, Encoder
-from coref_qa.model.encoder.windows import Tokenized
+from coref_qa.model.encoder.inputs import Input
 from coref_qa.model.runtime.kernels import by_rows
 
 _STEPS = (1, 2, 4)
@@ -52,14 +52,11 @@ class ConvolutionalEncoder(Encoder):
         self.layers = nn.ModuleList(nn.Sequential(nn.Linear(3 * size, size), nn.GELU()) for _ in _STEPS)
 
     def forward(
-        self, documents: Sequence[Document], advance: Callable[[int], object] | None = None
+        self, documents: Sequence[Document | Input], advance: Callable[[int], object] | None = None
     ) -> list[Encoded]:
         passages = []
-        for document in documents:
-            if not self.speakers:
-                document = replace(document, speakers=[])
-            empty = self.embeddings.weight.new_zeros(len(document.offsets), 1, 0)
-            passage = self._describe(document, Tokenized.of(document, self.subwords), [empty])
+        for text in self.inputs(documents):
+            passage = self._describe(text, [self.embeddings.weight.new_zeros(len(text), 1, 0)])
             passages.append(replace(passage, vectors=self._convolve(passage)))
             if advance:
                 advance(len(passage))

@@ -36,12 +36,16 @@ class Parts:
         split, parse = Document(document.id, text, offsets, sentences, speakers), parse_of(document)
         return cls(with_parse(split, parse and in_parts(parse, edges)), edges)
 
+    @property
+    def unchanged(self) -> bool:
+        return self.edges[-1] == len(self.edges) - 1
+
     def span(self, span: Span) -> Span:
         return self.edges[span[0]], self.edges[span[1]]
 
     def whole_words(self, mentions: Mentions) -> Mentions:
         n, width = mentions.logits.shape
-        if n == len(self.edges) - 1:
+        if self.unchanged:
             return mentions
         positions = torch.arange(n + width, device=mentions.spans.device)
         edge = torch.isin(positions, positions.new_tensor(self.edges))
@@ -51,6 +55,8 @@ class Parts:
         return replace(mentions, logits=logits, spans=mentions.spans[kept], scores=mentions.scores[kept])
 
     def in_words(self, links: Links) -> Links:
+        if self.unchanged:
+            return links
         spans = torch.searchsorted(links.spans.new_tensor(self.edges), links.spans)
         prompts = links.prompts and {
             (bisect_left(self.edges, start), bisect_left(self.edges, end)): prompt

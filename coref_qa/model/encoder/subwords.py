@@ -3,11 +3,14 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
 
 from tokenizers import Tokenizer
-from transformers import PreTrainedTokenizerFast
 
 from coref_qa.errors import CorefError
+
+if TYPE_CHECKING:
+    from transformers import PreTrainedTokenizerFast
 
 MAX_PIECES = 12
 """A word is read from at most this many subwords, so any word fits a window."""
@@ -46,7 +49,7 @@ def plain(word: str) -> str:
 class Subwords:
     """Splits words for one encoder. Text that looks like a control token stays text."""
 
-    def __init__(self, tokenizer: PreTrainedTokenizerFast) -> None:
+    def __init__(self, tokenizer: "PreTrainedTokenizerFast") -> None:
         ids = (tokenizer.cls_token_id, tokenizer.sep_token_id, tokenizer.pad_token_id, tokenizer.unk_token_id)
         if None in ids or not tokenizer.is_fast:
             raise CorefError(
@@ -59,6 +62,10 @@ class Subwords:
         self._splitter.no_truncation()
         self._splitter.encode_special_tokens = True
         self._control = set(tokenizer.all_special_ids)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._splitter.encode_special_tokens = True  # a pickle forgets this
 
     def __call__(self, words: Iterable[str]) -> list[list[int]]:
         """One to ``MAX_PIECES`` ids for each word, which is already ``plain``."""

@@ -14,6 +14,7 @@ from coref_qa.model.mentions import Mentions
 _MENTIONS, _SENTENCES, _QUOTES = 64, 16, 6
 _SIMILARITY_POWERS = 2
 _FADE_FROM = 512  # words
+_FIXED_POINT = 2**24  # sums of whole numbers are exact, and not every GPU has doubles
 
 
 class Cues(NamedTuple):
@@ -37,8 +38,9 @@ class Cues(NamedTuple):
         """For ``spans`` [k, 2]; each field is [k]."""
         start, end = spans.unbind(1)
         # Distance is counted in expected mentions, so it does not depend on how many were proposed.
-        expected = mentions.logits.detach().sigmoid().sum(1).cpu().double()  # not every GPU has doubles
-        rank = (expected.cumsum(0) - expected).round().long().to(spans.device)
+        expected = (mentions.logits.detach().sigmoid().sum(1) * _FIXED_POINT).long()
+        before = expected.cumsum(0) - expected
+        rank = (before - before[passage.origin] + _FIXED_POINT // 2) // _FIXED_POINT
         form, forms = passage.form, F.pad(passage.form.cumsum(0), (1, 0))
         words = torch.arange(len(passage), device=spans.device)
         last_name = words.where(passage.named, -1).cummax(0).values[end - 1]

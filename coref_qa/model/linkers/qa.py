@@ -1,8 +1,9 @@
 """Linking by question answering (Wu, Wang, Yuan, Wu and Li 2020)."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from math import ceil, inf
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from math import inf
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -16,21 +17,12 @@ from coref_qa.model.encoder.spans import HeadFinder
 from coref_qa.model.gold import Gold
 from coref_qa.model.linkers.memory import EntityMemory
 from coref_qa.model.linkers.pair_features import Cues, PairFeatures
+from coref_qa.model.linkers.pool import Pool
 from coref_qa.model.linkers.recovery import boundary_loss, recover
 from coref_qa.model.links import Links
-from coref_qa.model.mentions import BLOCK, LIKELY, Mentions, blocks, span_keys
+from coref_qa.model.mentions import BLOCK, LIKELY, Mentions, query_blocks, span_keys
 from coref_qa.model.runtime.kernels import by_rows, dot
 from coref_qa.settings import Signed
-
-
-@dataclass(frozen=True)
-class _Pool:
-    """The m spans that ask and answer, in text order."""
-
-    queries: Queries
-    scores: Tensor  # [m] log-probability of being a mention
-    cues: Cues  # each [m]
-    weights: Tensor  # [m, features]
 
 
 class QALinker(nn.Module, Linker):
@@ -94,9 +86,52 @@ class QALinker(nn.Module, Linker):
         self.boundary_weight, self.train_queries = boundary_weight, train_queries
         self.asked_back, self.recover_reach, self.mention_logits = asked_back, recover_reach, mention_logits
 
+    @property
+    def local(self) -> int:  # type: ignore[override]
+        """Within one neighbourhood the memory has nothing to add."""
+        sampling = self.training and self.train_queries
+        return self.neighbourhood if self.reader.local and self.direction == "earlier" and not sampling else 0
+
+    @property
+    def _search(self) -> dict[str, Any]:
+        return {"reach": min(self.neighbourhood, self.recover_reach), "later": self.direction == "both"}
+
     def forward(self, passage: Encoded, mentions: Mentions, gold: Gold | None = None) -> tuple[Links, Tensor]:
         """The links, and their loss against ``gold`` (0 without it)."""
         reading = self.reader(passage)
+        pool, asking = self._gather(passage, reading, mentions)
+        far = not passage.is_joined and sum(map(len, passage.tokenized.pieces)) > self.neighbourhood
+        memory = EntityMemory(self.memory, wording=pool.cues.wording, named=pool.cues.named) if far else None
+        links = pool.links(asking, self._link(passage, reading, pool, asking, memory))
+        if gold is None:
+            links = replace(links, prompts=reading.prompts(), attends=self.reader.attends)
+            return links, pool.scores.new_zeros(())
+        loss = links.loss(gold)
+        if self.boundary_weight and gold.partial is None:  # it takes every other word to be wrong
+            search = boundary_loss(reading, pool.queries[asking], gold, passage, **self._search)
+            loss = loss + self.boundary_weight * search
+        return links, loss * links.sampling_weight
+
+    def in_sections(self, sections: Iterable[tuple[Encoded, Mentions]]) -> Links:
+        """Of the earlier sections' vectors, only those of the neighbourhood and the memory are kept."""
+        pool, memory, ranked, words, rank = None, None, [], 0, 0
+        for passage, mentions in sections:
+            reading = self.reader(passage)
+            new, asking = self._gather(passage, reading, mentions)
+            if pool is None or memory is None:
+                pool, memory = new, EntityMemory(self.memory, wording=new.cues.wording, named=new.cues.named)
+            else:
+                pool, asking = pool.followed_by(new, words=words, rank=rank), asking + len(pool.scores)
+                memory.extend(wording=pool.cues.wording, named=pool.cues.named)
+            ranked += self._link(passage, reading, pool, asking, memory)
+            pool = pool.holding(memory.rows, since=passage.position[-1] - self.neighbourhood)
+            words, rank = words + len(passage), rank + round(float(mentions.logits.sigmoid().sum()))
+        assert pool is not None
+        links = pool.links(torch.arange(len(pool.scores), device=pool.scores.device), ranked)
+        return replace(links, attends=self.reader.attends)
+
+    def _gather(self, passage: Encoded, reading: Reading, mentions: Mentions) -> tuple[Pool, Tensor]:
+        """The proposed spans and those that the reader recovers, and the rows [q] of those that ask."""
         queries = reading.ask(self.heads(passage, mentions.spans))
         proposed = len(mentions.spans)
         sampled = self.train_queries if self.training else None
@@ -104,63 +139,66 @@ class QALinker(nn.Module, Linker):
         if sampled:
             asking[torch.randperm(proposed)[sampled:]] = False
 
-        sure = queries[asking & (mentions.scores > LIKELY)]
-        limit = ceil(self.recover * min(len(passage), BLOCK)) if mentions.open else 0
-        reach, later = min(self.neighbourhood, self.recover_reach), self.direction == "both"
-        missed = recover(reading, sure, mentions, self.mention_weight, limit, reach, later)
+        sure = queries[(asking & (mentions.scores > LIKELY)).nonzero()[:, 0]]
+        share = self.recover if mentions.open else 0
+        missed = recover(
+            reading, sure, passage, mentions, weight=self.mention_weight, share=share, **self._search
+        )
         if len(missed):
             queries = Queries.joined([queries, reading.ask(self.heads(passage, missed))])
         order = span_keys(queries.spans).argsort()
         queries = queries[order]
         scores = torch.cat([mentions.scores, mentions.log_probability(missed)])[order]
-        asking = F.pad(asking, (0, len(missed)), value=not sampled)[order].nonzero()[:, 0]
-
         weights = by_rows(self.features.weights, queries.states).float() if self.features else scores
-        pool = _Pool(queries, scores, Cues.of(passage, mentions, queries.spans), weights)
-        answers, mention, forward, backward = self._link(passage, reading, pool, asking)
-        links = Links(queries.spans, order < proposed, scores, asking, answers, mention, forward, backward)
-        if gold is None:
-            return replace(links, prompts=reading.prompts(), attends=self.reader.attends), scores.new_zeros(
-                ()
-            )
-        loss = links.loss(gold)
-        if self.boundary_weight and gold.partial is None:  # it takes every other word to be wrong
-            search = boundary_loss(reading, queries[asking], gold, len(passage), reach, later)
-            loss = loss + self.boundary_weight * search
-        return links, loss * links.sampling_weight
+        cues = Cues.of(passage, mentions, queries.spans)
+        pool = Pool(queries, scores, order < proposed, passage.position[cues.start], cues, weights)
+        return pool, F.pad(asking, (0, len(missed)), value=not sampled)[order].nonzero()[:, 0]
 
     def answer(self, passage: Document, questions: Sequence[Document], encoder: Encoder) -> Tensor:
         """As ``Reader.answer``. A linker with this method can have question stages."""
         return self.reader.answer(passage, questions, encoder=encoder, heads=self.heads)
 
-    def _link(self, passage: Encoded, reading: Reading, pool: _Pool, asking: Tensor) -> list[Tensor]:
-        """Answers, and their mention, forward and backward scores: each [q, max_answers]."""
-        start = pool.cues.start
-        position = passage.position[start]
-        memory = EntityMemory(self.memory, wording=pool.cues.wording, named=pool.cues.named)
+    def _link(
+        self, passage: Encoded, reading: Reading, pool: Pool, asking: Tensor, memory: EntityMemory | None
+    ) -> list[tuple[Tensor, ...]]:
+        """By block: answers, and their mention, forward and backward scores, each [q, max_answers].
+
+        There is no ``memory`` if all of each text lies within one neighbourhood.
+        """
         none = pool.scores.new_zeros(0, self.max_answers)
         ranked: list[tuple[Tensor, ...]] = [(none.long(), none, none, none)]
-        for rows in (asking[group] for group in blocks(start[asking])):
-            low = int(torch.searchsorted(position, position[rows[0]] - self.neighbourhood))
-            high = int(rows[-1]) + 1
-            if self.direction == "both":
-                high = int(torch.searchsorted(position, position[rows[-1]] + self.neighbourhood, right=True))
-            columns = torch.cat([memory.rows[memory.rows < low], torch.arange(low, high, device=rows.device)])
-            near = (position[rows, None] - position[columns]).abs() <= self.neighbourhood
-            side = columns != rows[:, None] if self.direction == "both" else columns < rows[:, None]
-            block = self._answer(
-                reading, pool, rows, columns, side & (near | torch.isin(columns, memory.rows))
-            )
-            ranked.append(block)
-            linked = torch.stack(block[1:])[:, :, 0].sum(0) > 0
-            memory.update(rows, block[0][:, 0].where(linked, rows), linked | (pool.scores[rows] > LIKELY))
-        return [torch.cat(parts) for parts in zip(*ranked, strict=True)]
+        for rows in (asking[group] for group in query_blocks(pool.cues.start[asking], passage)):
+            columns, allowed = self._candidates(pool.position, rows, memory)
+            ranked.append(block := self._answer(reading, pool, rows, columns, allowed))
+            if memory:
+                linked = torch.stack(block[1:])[:, :, 0].sum(0) > 0
+                memory.update(rows, block[0][:, 0].where(linked, rows), linked | (pool.scores[rows] > LIKELY))
+        return ranked
+
+    def _candidates(
+        self, position: Tensor, rows: Tensor, memory: EntityMemory | None
+    ) -> tuple[Tensor, Tensor]:
+        """The spans [a] that may answer some of the queries ``rows`` [q], and which they may: [q, a]."""
+        both = self.direction == "both"
+        if memory is None:
+            columns = torch.arange(len(position) if both else int(rows[-1]) + 1, device=rows.device)
+            return columns, columns != rows[:, None] if both else columns < rows[:, None]
+        own = position[rows]
+        low = torch.searchsorted(position, own[0] - self.neighbourhood)
+        high = (
+            torch.searchsorted(position, own[-1] + self.neighbourhood, right=True) if both else rows[-1] + 1
+        )
+        low, high = torch.stack([low, high]).tolist()
+        columns = torch.cat([memory.rows[memory.rows < low], torch.arange(low, high, device=rows.device)])
+        near = (own[:, None] - position[columns]).abs() <= self.neighbourhood
+        side = columns != rows[:, None] if both else columns < rows[:, None]
+        return columns, side & (near | torch.isin(columns, memory.rows))
 
     def _answer(
-        self, reading: Reading, pool: _Pool, rows: Tensor, columns: Tensor, allowed: Tensor
+        self, reading: Reading, pool: Pool, rows: Tensor, columns: Tensor, allowed: Tensor
     ) -> tuple[Tensor, ...]:
         """Rank the spans ``columns`` [a] for the queries ``rows`` [q], where ``allowed`` [q, a]."""
-        queries, candidates = pool.queries[rows], pool.queries[columns]
+        queries, candidates = pool.at(rows), pool.at(columns)
         similarity = dot(queries.spelling, candidates.spelling)  # [q, a]
 
         def features(asking: Tensor, answering: Tensor, alike: Tensor) -> Tensor | float:

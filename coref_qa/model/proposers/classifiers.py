@@ -61,5 +61,5 @@ class ClassifierProposer(nn.Module, Proposer):
         last, impossible = last_words(passage, self.max_width)  # [n, max_width]
         edges = torch.cat([self.start(start), self.end(end)], dim=1).float()
         whole = self.both(left[:, None] + right[last])[..., 0].float().masked_fill(impossible, -inf)
-        found = best_spans((edges[:, :1] + edges[last, 1] + whole) / 3, self.ratio, self.floor)
+        found = best_spans((edges[:, :1] + edges[last, 1] + whole) / 3, self.ratio, self.floor, passage.sizes)
         return _Classified(**vars(found), edges=edges, whole=whole)

@@ -1,5 +1,7 @@
 """Scoring every span as a mention, and proposing the best."""
 
+from collections.abc import Sequence
+from itertools import accumulate
 from math import ceil, inf, log
 
 import torch
@@ -10,7 +12,7 @@ from coref_qa.errors import CorefError
 from coref_qa.model.contracts import Proposer
 from coref_qa.model.encoder import Encoded, Encoder
 from coref_qa.model.mentions import BLOCK, Mentions
-from coref_qa.model.runtime.kernels import by_rows
+from coref_qa.model.runtime.kernels import by_rows, sent
 
 
 class SpanProposer(nn.Module, Proposer):
@@ -22,7 +24,7 @@ class SpanProposer(nn.Module, Proposer):
         min_probability: Less likely spans are not proposed, though they can still be answers.
     """
 
-    scores_every_span = True
+    scores_every_span = local = True
 
     def __init__(
         self,
@@ -60,7 +62,7 @@ class SpanProposer(nn.Module, Proposer):
         last, impossible = last_words(passage, width)
         both = _band(start_key, end_key, width) / start_key.shape[1] ** 0.5 + self.by_width
         logits = start + start_by_width + (end + end_by_width).gather(0, last) + both
-        return best_spans(logits.masked_fill(impossible, -inf), self.ratio, self.floor)
+        return best_spans(logits.masked_fill(impossible, -inf), self.ratio, self.floor, passage.sizes)
 
 
 def check_limits(max_width: int, ratio: float, min_probability: float) -> float:
@@ -78,14 +80,25 @@ def last_words(passage: Encoded, width: int) -> tuple[Tensor, Tensor]:
     return last, (reach >= n) | (passage.sentence[last] != passage.sentence[:, None])
 
 
-def best_spans(logits: Tensor, ratio: float, floor: float) -> Mentions:
-    """Propose the best ``ratio`` spans a word of each stretch of ``logits`` [n, width] above ``floor``."""
+def best_spans(logits: Tensor, ratio: float, floor: float, sizes: Sequence[int]) -> Mentions:
+    """Propose the best ``ratio`` spans a word above ``floor``, in each stretch of each text.
+
+    ``logits`` is [n, width], for texts of these ``sizes``.
+    """
     n, width = logits.shape
-    stretches = F.pad(logits.detach(), (0, 0, 0, -n % BLOCK), value=-inf).view(-1, BLOCK * width)
+    rows = min(BLOCK, max(sizes))
     # The few extra let a one-line text, which is mostly mentions, keep all of them.
-    best, where = stretches.topk(min(ceil(ratio * min(n, BLOCK)) + 6, stretches.shape[1]))
-    where = where + torch.arange(len(stretches), device=where.device)[:, None] * BLOCK * width
-    flat = where[best > floor]
+    stretches = [
+        (start, end, min(ceil(ratio * min(size, BLOCK)) + 6, rows * width))
+        for size, end in zip(sizes, accumulate(sizes), strict=True)
+        for start in range(end - size, end, BLOCK)
+    ]
+    start, end, quota = sent(stretches, logits.device).T[:, :, None]  # each [stretches, 1]
+    words = start + torch.arange(rows, device=start.device)
+    table = F.pad(logits.detach(), (0, 0, 0, 1), value=-inf)[words.where(words < end, n)]
+    best, where = table.flatten(1).topk(max(most for _, _, most in stretches))
+    allowed = torch.arange(best.shape[1], device=start.device) < quota
+    flat = (where + start * width)[allowed & (best > floor)]
     spans = torch.stack([flat // width, flat // width + flat % width + 1], dim=1)
     return Mentions(logits, spans, F.logsigmoid(logits.flatten()[flat]))
 

@@ -12,11 +12,10 @@ import torch
 from tokenizers import Encoding, Tokenizer
 from torch import Tensor, nn
 from torch.nn import functional as F
-from transformers import AutoModelForQuestionAnswering, AutoTokenizer
 
 from coref_qa.errors import CorefError
 from coref_qa.model.readers.passages import Passage
-from coref_qa.model.runtime.kernels import ATTENTION, by_length
+from coref_qa.model.runtime.kernels import by_length, use_our_attention
 from coref_qa.model.storage.hub import cache_first, quiet
 
 WIDEST = 30
@@ -129,12 +128,13 @@ def _by_word(
 @quiet()
 def _load(source: str, revision: str | None) -> tuple[Any, Any, list[str]]:
     """The model, its tokenizer, and the weights that the checkpoint lacks."""
+    from transformers import AutoModelForQuestionAnswering, AutoTokenizer
+
     where = {"revision": revision, "trust_remote_code": False}
     model, report = AutoModelForQuestionAnswering.from_pretrained(
         source, dtype="float32", output_loading_info=True, **where
     )
-    if model._supports_attention_backend:
-        model.set_attn_implementation(ATTENTION)
+    use_our_attention(model)
     for layer in model.modules():
         if isinstance(layer, nn.Dropout):
             layer.p = 0.0  # it would cost a quarter of a CPU step

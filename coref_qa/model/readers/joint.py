@@ -9,7 +9,6 @@ from itertools import chain, groupby
 import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
-from transformers import AutoModelForQuestionAnswering
 
 from coref_qa.document import Document, Span
 from coref_qa.errors import CorefError
@@ -64,6 +63,7 @@ class JointReader(nn.Module, Reader):
         self.window, self.overlap, self.query_length = window, overlap, query_length
         self.reach, self.drop_unread, self.query = reach, drop_unread, query
         self._shared = (encoder,)  # in a tuple, so that its weights are not ours as well
+        encoder.lent = True
         brackets = [pieces[0] for pieces in encoder.subwords("[]")]
         self.markers = nn.Parameter(encoder.embeddings.weight[brackets].detach().clone())  # [2, hidden]
         self.head = nn.Linear(encoder.hidden, 2)
@@ -76,6 +76,8 @@ class JointReader(nn.Module, Reader):
             self._adopt_head(encoder)
 
     def _adopt_head(self, encoder: Encoder) -> None:
+        from transformers import AutoModelForQuestionAnswering
+
         with quiet():
             source = AutoModelForQuestionAnswering.from_pretrained(
                 encoder.backbone.name_or_path, revision=encoder.revision, trust_remote_code=False

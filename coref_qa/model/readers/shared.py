@@ -5,7 +5,7 @@ The idea is that of DeFormer (Cao et al. 2020) and of PURE's batched markers (Zh
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import accumulate, pairwise
+from itertools import accumulate, groupby, pairwise
 from math import ceil, inf
 
 import torch
@@ -17,9 +17,9 @@ from coref_qa.errors import CorefError
 from coref_qa.model.contracts import END, START, Queries, Reader, Reading
 from coref_qa.model.encoder import Encoded, Encoder
 from coref_qa.model.encoder.spans import POOLED_WORDS, HeadFinder, Spans, distance_buckets, span_summary
-from coref_qa.model.mentions import blocks
+from coref_qa.model.mentions import BLOCK, blocks
 from coref_qa.model.readers.query_layer import View, top_layer_copies
-from coref_qa.model.runtime.kernels import by_rows, dot, pad_rows
+from coref_qa.model.runtime.kernels import by_rows, dot, pad_rows, sent
 
 _WIDTHS = 12
 _ALIGN = 64
@@ -38,6 +38,7 @@ class SharedReader(nn.Module, Reader):
     """
 
     buckets: Tensor
+    local = True
 
     def __init__(
         self,
@@ -114,8 +115,10 @@ class _SharedReading(Reading):
         reader, (start, end) = self.reader, spans.bounds.unbind(1)
         spelling, views = spans.spelling(self.passage), []
         if self.inputs and len(start):
-            self._remember(int(start[0]))
-            views = [self._view(rows, start, spelling) for rows in blocks(start)]
+            starts = start.tolist()
+            self._remember(starts[0])
+            groups = [[*rows] for _, rows in groupby(range(len(starts)), lambda row: starts[row] // BLOCK)]
+            views = [self._view(rows, starts[rows[0]], starts[rows[-1]], start, spelling) for rows in groups]
         states, edges, sought = self._summarize(self.passage, spans, views)
         offered = sought
         if views:
@@ -202,22 +205,31 @@ class _SharedReading(Reading):
             sought.append(asked[:, 2])
         return tokens[:count], torch.cat(sought, dim=1)[:count]
 
-    def _view(self, rows: Tensor, start: Tensor, spelling: Tensor) -> View:
-        """What the neighbouring queries ``rows`` attend to."""
+    def _view(self, rows: list[int], first: int, last: int, start: Tensor, spelling: Tensor) -> View:
+        """What the neighbouring queries ``rows``, which start from word ``first`` to ``last``, attend to."""
         reader, context, n = self.reader, self.reader.context, len(self.passage)
-        padded = torch.cat([rows, rows[-1].repeat(-len(rows) % 8)])  # so that few shapes ever occur
+        padded = sent(rows + rows[-1:] * (-len(rows) % 8), start.device)  # so that few shapes ever occur
         start = start[padded]
-        low, high = max(0, int(start[0]) - context), min(n, int(start[-1]) + context + 1)
+        low, high = max(0, first - context), min(n, last + context + 1)
         low, high = low - low % _ALIGN, high + -high % _ALIGN
         words = torch.arange(low, high, device=start.device)
         # A column of -inf at each end shuts out padding and whatever lies beyond the context.
         by_distance = F.pad(reader.by_distance[:, reader.buckets] * _BIAS_GAIN, (1, 1), value=-inf)
         columns = (words - start[:, None]).clamp(-context - 1, context + 1) + context + 1  # [q, w]
-        columns = columns.masked_fill(words >= n, 0)
+        columns = columns.masked_fill((words >= n) | ~self._together(start, words.clamp(max=n - 1)), 0)
         bias = by_distance.index_select(1, columns.flatten()).unflatten(1, columns.shape)  # [heads, q, w]
         alike = dot(spelling[padded], pad_rows(self.passage.spelling[low:high], _ALIGN))
         bias = bias.addcmul_(reader.by_spelling * _BIAS_GAIN, alike).to(self.memories[0][0].dtype)
         return View(padded, len(rows), slice(low - self.first_word, high - self.first_word), bias)
+
+    def _together(self, start: Tensor, words: Tensor) -> Tensor:
+        """[q] and [w] -> [q, w], or a shape that broadcasts to it: whether they are in one text."""
+        if not self.passage.is_joined:
+            return words.new_ones(1, 1, dtype=torch.bool)
+        return self.passage.origin[start, None] == self.passage.origin[words]
+
+    def reaches(self, queries: Queries, words: Tensor) -> Tensor:
+        return self._together(queries.spans[:, 0], words)
 
     def boundary(self, side: int, queries: Queries, words: Tensor, wanted: Tensor) -> Tensor:
         keys = self.word_keys[side][words]

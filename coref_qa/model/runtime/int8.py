@@ -7,6 +7,8 @@ import torch
 from torch import Tensor, nn
 
 _TINY = 1e-6
+# Floats this large have no fraction, so adding it rounds, and leaves the result plus 128 in the last byte.
+_ROUNDING = torch.tensor(2.0**23 + 128, dtype=torch.float32, device="cpu")
 
 
 def has_vnni() -> bool:
@@ -53,8 +55,12 @@ class Int8Linear(nn.Module):
     def forward(self, states: Tensor) -> Tensor:
         rows = torch.addcmul(self.shift, states.flatten(0, -2).to(self.gain.dtype), self.gain)
         # 126, as rounding in bf16 can push the largest value up by one.
-        step = rows.abs().amax(1, keepdim=True).clamp_(min=_TINY).div_(126)
-        unsigned = rows.div_(step).round_().to(torch.int8).view(torch.uint8).bitwise_xor_(128)
+        largest = torch.maximum(rows.amax(1, keepdim=True), rows.amin(1, keepdim=True).neg_())
+        step = largest.clamp_(min=_TINY).div_(126)
+        if rows.dtype == torch.float32:
+            unsigned = torch.addcdiv(_ROUNDING, rows, step, out=rows).view(torch.int32).to(torch.uint8)
+        else:
+            unsigned = rows.div_(step).round_().to(torch.int8).view(torch.uint8).bitwise_xor_(128)
         product = torch.ops.onednn.qlinear_pointwise(
             unsigned,
             1.0,

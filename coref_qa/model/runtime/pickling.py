@@ -3,10 +3,9 @@
 from copy import deepcopy
 
 import torch
-from transformers import PreTrainedModel
 
-from coref_qa.model.encoder.subwords import Subwords
 from coref_qa.model.network import CorefModel
+from coref_qa.model.runtime.kernels import use_our_attention
 
 
 def picklable(model: CorefModel) -> CorefModel:
@@ -22,9 +21,9 @@ def picklable(model: CorefModel) -> CorefModel:
 
 
 def revive(model: CorefModel) -> None:
-    # A pickled tokenizer forgets that "[SEP]" is text.
-    model.encoder.subwords = Subwords(model.encoder.tokenizer)
-    # In a new process, transformers gives no hidden states for a class until one of it has been built.
-    if isinstance(backbone := model.encoder.backbone, PreTrainedModel):
-        with torch.device("meta"):
-            type(backbone)(deepcopy(backbone.config))
+    for part in (model.encoder.backbone, *([model.rereader.reader.transformer] if model.rereader else [])):
+        if hasattr(part, "config"):  # one of transformers' own
+            use_our_attention(part)
+            # In a new process, it gives no hidden states until one of its class has been built.
+            with torch.device("meta"):
+                type(part)(deepcopy(part.config))

@@ -4,6 +4,7 @@ import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import torch
 from torch import nn
@@ -12,11 +13,13 @@ from coref_qa.document import Document
 from coref_qa.errors import CorefError, CorefWarning
 from coref_qa.model.network import CorefModel, Known
 from coref_qa.model.runtime.int8 import has_vnni, kernel_fault, quantize
+from coref_qa.model.runtime.lean import LeanEncoder, LeanReader, has_lean_form
 from coref_qa.model.storage.build import pretrained_parts
 
 # Below this width, scaling each token costs about as much as int8 saves over native bf16,
 # and rounding every layer costs half a point of F1.
 _WIDE = 512
+_OURS = ("coref_qa", "torch", "transformers")
 # Read once at loading, to see how large each channel of each layer gets.
 _CALIBRATION_TEXT = """\
 Ilse Dorn (born 4 May 1961) runs the ferry company, and she says that its boats are too old.
@@ -95,10 +98,25 @@ def read_sample(model: CorefModel) -> None:
     model.link([document], [known])
 
 
+def arithmetic() -> tuple[object, ...]:
+    """All that ``convert`` depends on of this CPU and its kernels."""
+    cpu = torch.device("cpu")
+    return _has_int8(cpu) and not kernel_fault(), has_vnni(), native_bf16(cpu)
+
+
 def convert(model: CorefModel, precision: str, device: torch.device) -> CorefModel:
-    """Move an fp32 model to ``device`` and store its weights as ``precision`` uses them, in place."""
+    """Move an fp32 model to ``device`` and store its weights as ``precision`` uses them, in place.
+
+    Its ``precision`` is then the one in use, which for ``auto`` is the fastest.
+    """
+    if precision == "auto":
+        precision = fastest_precision(model.encoder.hidden, device)
+    else:
+        precision = working_precision(precision, device)
     dtype = torch.bfloat16 if in_bf16(precision, device) else torch.float32
-    model.to(device)
+    model.to(device).precision = precision
+    if device.type == "cpu":
+        _make_lean(model)
     if precision == "int8":
         quantize(
             pretrained_parts(model),
@@ -113,6 +131,17 @@ def convert(model: CorefModel, precision: str, device: torch.device) -> CorefMod
         if isinstance(layer, nn.Linear):
             layer.to(dtype)
     return model
+
+
+def _make_lean(model: CorefModel) -> None:
+    encoder: Any = model.encoder
+    # A part from another package may use the transformer in any way.
+    ours = all(type(part).__module__.partition(".")[0] in _OURS for part in model.modules())
+    if ours and not encoder.lent and has_lean_form(encoder.backbone):
+        encoder.backbone, encoder.tokenizer, encoder.config = LeanEncoder(encoder.backbone), None, None
+    if model.rereader and has_lean_form(model.rereader.reader.transformer):
+        model.rereader.reader.transformer = LeanReader(model.rereader.reader.transformer)
+    model.eval()
 
 
 @contextmanager

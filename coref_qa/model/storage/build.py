@@ -3,8 +3,6 @@
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from peft import LoraConfig, inject_adapter_in_model
-from peft.tuners.lora import LoraLayer
 from torch import nn
 
 from coref_qa.errors import CorefError
@@ -122,6 +120,9 @@ def _freeze(backbone: Any, count: int, group: str) -> set[nn.Module]:
 
 def _adapt(module: nn.Module, rank: Any, frozen: set[nn.Module]) -> None:
     """Freeze ``module``, and give each linear layer that is not in ``frozen`` a low-rank update."""
+    from peft import LoraConfig, inject_adapter_in_model
+    from peft.tuners.lora import LoraLayer
+
     linears = [n for n, part in module.named_modules() if isinstance(part, nn.Linear) and part not in frozen]
     inject_adapter_in_model(LoraConfig(r=rank, lora_alpha=2 * rank, target_modules=linears), module)
     for layer in module.modules():
@@ -138,7 +139,10 @@ def pretrained_parts(model: CorefModel) -> list[nn.Module]:
 
 def merge_adapters(model: CorefModel) -> None:
     """Fold each low-rank update into its weight, so that it costs nothing at inference."""
+    from peft.tuners.lora import LoraLayer
+
     for name, layer in list(model.named_modules()):
+        vars(layer).pop("peft_config", None)
         if isinstance(layer, LoraLayer):
             layer.merge()
             model.set_submodule(name, layer.get_base_layer())

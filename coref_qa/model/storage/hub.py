@@ -7,9 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
-from huggingface_hub import get_hf_file_metadata, hf_hub_url, try_to_load_from_cache
+import huggingface_hub  # which imports its functions only when they are used
 from safetensors import SafetensorError
-from transformers.utils import logging as transformers_logging
 
 from coref_qa.errors import CorefError
 
@@ -20,6 +19,8 @@ _UNREADABLE = (OSError, ValueError, SafetensorError)
 @contextmanager
 def quiet() -> Iterator[None]:
     """Silence the libraries' reports and progress bars, and put their settings back after."""
+    from transformers.utils import logging as transformers_logging
+
     loggers = {
         logger: logger.level
         for logger in (transformers_logging.get_logger(), logging.getLogger("huggingface_hub"))
@@ -40,7 +41,7 @@ def quiet() -> Iterator[None]:
 def cached_folder(name: str, revision: str | None = None) -> Path | None:
     """Where the cache has this repository, perhaps in part. ``local_files_only`` would still go online."""
     try:
-        file = try_to_load_from_cache(name, "config.json", revision=revision)
+        file = huggingface_hub.try_to_load_from_cache(name, "config.json", revision=revision)
     except ValueError:  # not a hub id
         return None
     return Path(file).parent if isinstance(file, str) else None
@@ -49,7 +50,9 @@ def cached_folder(name: str, revision: str | None = None) -> Path | None:
 def announce_download(name: str, revision: str | None = None) -> None:
     """Raises ``OSError`` at once if the repository is out of reach, where a download would keep retrying."""
     try:
-        get_hf_file_metadata(hf_hub_url(name, "config.json", revision=revision))
+        huggingface_hub.get_hf_file_metadata(
+            huggingface_hub.hf_hub_url(name, "config.json", revision=revision)
+        )
     except Exception as error:  # the HTTP client's own errors have no common base with the hub's
         raise OSError(str(error) or type(error).__name__) from error
     if sys.stderr is not None and sys.stderr.isatty():

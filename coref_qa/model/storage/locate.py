@@ -4,7 +4,7 @@ import re
 from os import PathLike
 from pathlib import Path
 
-from huggingface_hub import snapshot_download
+import huggingface_hub
 
 from coref_qa.errors import CorefError
 from coref_qa.model.storage.checkpoint import CONFIG, ENCODER, READER, SHIPPED, WEIGHTS, shipped
@@ -30,7 +30,9 @@ def find_model(name: str | PathLike[str]) -> Path:
         with quiet():
             announce_download(name)
             return Path(
-                snapshot_download(name, allow_patterns=[CONFIG, WEIGHTS, f"{ENCODER}/*", f"{READER}/*"])
+                huggingface_hub.snapshot_download(
+                    name, allow_patterns=[CONFIG, WEIGHTS, f"{ENCODER}/*", f"{READER}/*"]
+                )
             )
     except (OSError, ValueError) as error:
         cause = str(error).splitlines()[0]

@@ -159,6 +159,7 @@ def test_working_in_blocks_changes_no_score(monkeypatch):
     monkeypatch.setattr("coref_qa.model.mentions.BLOCK", 1000)
     (whole,) = model.link([document], known)
     monkeypatch.setattr("coref_qa.model.mentions.BLOCK", 32)
+    monkeypatch.setattr(shared, "BLOCK", 32)
     monkeypatch.setattr(shared, "_SEGMENT", 64)
     torch.testing.assert_close(model.link([document], known)[0].total, whole.total, atol=1e-4, rtol=1e-4)
 
