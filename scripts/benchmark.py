@@ -1,7 +1,8 @@
 """Speed, memory and accuracy on real documents. docs/speed.md explains each table.
 
 python scripts/benchmark.py peers [--fastcoref PYTHON] [--precisions] [--avx2]
-python scripts/benchmark.py long | readers | startup
+python scripts/benchmark.py long | short | readers | startup
+python scripts/benchmark.py gpu [--rehearse]
 python scripts/benchmark.py distance --model FOLDER
 
 Needs `coref-qa data ontogum` and `coref-qa data litbank`, and a machine with nothing else to do.
@@ -20,16 +21,19 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
+import benchmark_gpu
 import torch
 from hydra import compose, initialize_config_module
 
 import coref_qa
 from coref_qa import Document, corpora
 from coref_qa.model.storage.build import Blueprint, build
+from coref_qa.model.storage.checkpoint import shipped
 from coref_qa.text.segmentation.segment import segment, word_span
 
 AVX2 = {"ATEN_CPU_CAPABILITY": "avx2", "ONEDNN_MAX_CPU_ISA": "AVX2", "MKL_ENABLE_INSTRUCTIONS": "AVX2"}
-SHIPPED = ("fast", "default")  # `literary` has the shape of `default`
+SHIPPED = ("fast", "default")
+TIMED = [name for name in shipped() if name != "literary"]  # which has the weights of `default`
 
 
 class Contender:
@@ -56,7 +60,7 @@ def peers(options: argparse.Namespace) -> None:
     texts, words = [document.text for document in key], sum(len(document.offsets) for document in key)
     precisions = ("auto", "fp32", "bf16", "int8") if options.precisions else ("auto",)
     contenders = {
-        name: Contender(name) for name in ["floor", *(f"{m} {p}" for m in SHIPPED for p in precisions)]
+        name: Contender(name) for name in ["floor", "limit", *(f"{m} {p}" for m in TIMED for p in precisions)]
     }
     if options.fastcoref:
         contenders["fastcoref"] = Contender("fastcoref", options.fastcoref)
@@ -115,9 +119,44 @@ def long(options: argparse.Namespace) -> None:
                 f"{whole['seconds']:.1f}",
                 f"{whole['seconds'] / seconds:.1f}",
                 whole["peak"],
+                whole["peak"] - before["peak"],
             ]
         )
-    table(["", "10,000 words, s", "100,000 words, s", "ratio", "peak MB"], rows)
+    table(
+        ["", "10,000 words, s", "100,000 words, s", "ratio", "peak MB", "of which the extra 90,000 words"],
+        rows,
+    )
+
+
+def short(options: argparse.Namespace) -> None:
+    key = corpora.documents(corpora.litbank(fold=0)["dev"])
+    sentences = [d.mention(*span).text for d in key for span in d.sentences if 10 <= span[1] - span[0] <= 40]
+    batch, rows = sentences[:200], []
+    words = sum(len(segment(text).offsets) for text in batch)
+    for model in TIMED:
+        contender = Contender(f"{model} auto")
+        contender(sentences[200:260])
+        seconds, alone = contender(batch)["seconds"], median(contender([t])["seconds"] for t in batch[:30])
+        rows.append([model, f"{len(batch) / seconds:.0f}", f"{words / seconds:,.0f}", f"{1000 * alone:.0f}"])
+    print(f"{len(batch)} sentences of LitBank dev, of {words / len(batch):.0f} words on average\n")
+    table(["", "texts/s through pipe", "words/s", "one alone, ms"], rows)
+
+
+def gpu(options: argparse.Namespace) -> None:
+    key = corpora.documents(corpora.ontogum()["dev"])
+    if options.rehearse:
+        device, models, key, precisions = "cpu", ["fast"], key[:2], ["fp32"]
+        readers = {"shared": "experiment=smoke trainer.batch_words=200"}
+    elif torch.cuda.is_available():
+        print(torch.cuda.get_device_name())
+        device, models, precisions = "cuda", shipped(), ["bf16", "fp16"]
+        readers = {name: recipe.format(words=8192) for name, recipe in benchmark_gpu.READERS.items()}
+    else:
+        sys.exit("torch finds no CUDA GPU; --rehearse tries a small part of this on the CPU")
+    header = ["model", "precision", "CoNLL F1 against the CPU", "words/s", "peak MB"]
+    table(header, benchmark_gpu.agreement(models, key, device))
+    header = ["reader", "precision", "words/s in training", "utilisation", "peak MB"]
+    table(header, benchmark_gpu.training(readers, precisions, benchmark_gpu.STEPS))
 
 
 def readers(options: argparse.Namespace) -> None:
@@ -177,10 +216,14 @@ def startup(options: argparse.Namespace) -> None:
             },
         }
         launch = [sys.executable, "-m", "coref_qa"]
-        seconds = {
-            name: median(timed(subprocess.check_output, launch + command) for _ in range(3))
-            for name, command in commands.items()
-        }
+        seconds = {}
+        for name, command in commands.items():
+            if command[0] == "predict":
+                os.environ["COREF_QA_PREPARED"] = f"{folder}/{command[2]}"
+                seconds[f"{name}, the first time"] = timed(subprocess.check_output, launch + command)
+            seconds[name] = median(timed(subprocess.check_output, launch + command) for _ in range(3))
+        imports = [sys.executable, "-c", "import torch, transformers.modeling_utils"]
+        seconds[f"(python: {imports[2]})"] = median(timed(subprocess.check_output, imports) for _ in range(3))
     table(["coref-qa", "seconds"], ([name, f"{t:.2f}"] for name, t in seconds.items()))
 
 
@@ -191,7 +234,9 @@ def timed(function: Any, *arguments: Any, **options: Any) -> float:
 
 
 if __name__ == "__main__":
-    tables = {function.__name__: function for function in (peers, long, readers, distance, startup)}
+    tables = {
+        function.__name__: function for function in (peers, long, short, gpu, readers, distance, startup)
+    }
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
@@ -202,6 +247,7 @@ if __name__ == "__main__":
     )
     parser.add_argument("--fastcoref", metavar="PYTHON", help="peers: an interpreter that has fastcoref")
     parser.add_argument("--avx2", action="store_true", help="peers, long: hold the kernels to AVX2")
+    parser.add_argument("--rehearse", action="store_true", help="gpu: a small part of it, on the CPU")
     parser.add_argument("--model", default="default", help="distance: the model to score")
     arguments = parser.parse_args()
     os.environ.update(AVX2 if arguments.avx2 else {})

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from transformers import AutoConfig, AutoModel, AutoTokenizer
 
 Run = Callable[[list[str]], dict[str, Any]]
 ROBERTA = "FacebookAI/roberta-base"
@@ -18,6 +17,8 @@ ROBERTA = "FacebookAI/roberta-base"
 
 def floor() -> Run:
     """What F-coref's encoder alone costs: six layers in fp32, with no padding, tokenizer or heads."""
+    from transformers import AutoModel, AutoTokenizer
+
     tokenizer = AutoTokenizer.from_pretrained(ROBERTA)
     model = AutoModel.from_pretrained(ROBERTA, num_hidden_layers=6, add_pooling_layer=False).eval()
 
@@ -34,11 +35,37 @@ def floor() -> Run:
     return run
 
 
+def limit() -> Run:
+    """The int8 products of `default`'s encoder and nothing else, on as many subwords as the floor reads."""
+    from transformers import AutoTokenizer
+
+    import coref_qa
+    from coref_qa.model.runtime.int8 import Int8Linear
+
+    tokenizer, resolver = (
+        AutoTokenizer.from_pretrained(ROBERTA),
+        coref_qa.load(device="cpu", precision="int8"),
+    )
+    layers = [part for part in resolver._model.encoder.modules() if isinstance(part, Int8Linear)]
+    rows = {
+        len(layer.gain): torch.randint(256, (512, len(layer.gain)), dtype=torch.uint8) for layer in layers
+    }
+
+    def run(texts: list[str]) -> dict[str, Any]:
+        subwords, passes, started = sum(map(len, tokenizer(texts).input_ids)), 10, time.perf_counter()
+        for layer in layers * passes:
+            layer.product(rows[len(layer.gain)])
+        return {"seconds": (time.perf_counter() - started) * subwords / (512 * passes), "precision": "int8"}
+
+    return run
+
+
 def fastcoref() -> Run:
     """The package itself on six layers of roberta-base. Its heads are untrained, so it has no score."""
     import spacy
     from fastcoref import FCoref
     from fastcoref.coref_models.modeling_fcoref import FCorefModel
+    from transformers import AutoConfig, AutoTokenizer
 
     head = {
         "max_span_length": 30,
@@ -102,7 +129,7 @@ def peak_megabytes() -> int | None:
 
 if __name__ == "__main__":
     answers, sys.stdout = sys.stdout, sys.stderr
-    peers = {"floor": floor, "fastcoref": fastcoref}
+    peers = {"floor": floor, "limit": limit, "fastcoref": fastcoref}
     run = peers[sys.argv[1]]() if sys.argv[1] in peers else ours(*sys.argv[1:])
     for line in sys.stdin:
         started = time.perf_counter()

@@ -1,13 +1,15 @@
 """Put a trained run into the package, with its weights in fp16 and its confidence calibrated on dev.
 
-coref-qa train experiment=fast hydra.run.dir=runs/fast
-python scripts/ship.py runs/fast fast [GROUP.KEY=VALUE ...] [--average SHARE] [--first-pass NAME]
+python scripts/ship.py RUN NAME [KEY=VALUE ...]            the run's best weights
+python scripts/ship.py RUN NAME [KEY=VALUE ...] --first-pass default     a rereader over a shipped model
+python scripts/ship.py default literary --convention litbank             another name for a convention
 """
 
 import argparse
 import json
 import sys
 from dataclasses import replace
+from functools import reduce
 from pathlib import Path
 
 from omegaconf import OmegaConf
@@ -20,44 +22,61 @@ from coref_qa.model.storage import checkpoint
 from coref_qa.model.storage.locate import SHIPPED
 
 parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-parser.add_argument("run", type=Path)
+parser.add_argument("run")
 parser.add_argument("name")
-parser.add_argument(
-    "overrides", nargs="*", help="settings that need no training, such as linker.eagerness=0.5"
-)
-parser.add_argument(
-    "--average", type=float, help="move the weights by this share towards the transfer stage's"
-)
+parser.add_argument("overrides", nargs="*", help="such as conventions.litbank.eagerness=0.5")
 parser.add_argument("--first-pass", help="the shipped model that a run of task=reread started from")
+parser.add_argument("--convention", help="RUN is a shipped model, whose weights NAME shares")
 options = parser.parse_args()
+folder = SHIPPED / options.name
 
-best, folder = options.run / "best", SHIPPED / options.name
-fitted = "reread_calibration" if options.first_pass else "calibration"
-config = replace(checkpoint.read_config(best), **{fitted: checkpoint.UNCALIBRATED})
+if options.convention:
+    config = checkpoint.read_config(SHIPPED / options.run).predicting(options.convention)
+    checkpoint.write_config(replace(config, first_pass=options.run), folder)
+    (folder / checkpoint.WEIGHTS).unlink(missing_ok=True)
+    sys.exit()
+
+best = Path(options.run, "best")
+config, weights = checkpoint.read_config(best), load_file(best / checkpoint.WEIGHTS)
 if config.standalone:
     sys.exit(f"{best} holds a whole encoder; a shipped model is an adapter (trainer.adapter_rank)")
 for override in options.overrides:
     name, value = override.split("=")
-    group, key = name.split(".")
-    getattr(config.model, group)[key] = json.loads(value)
+    group, *path, key = name.split(".")
+    reduce(dict.get, path, getattr(config.model, group))[key] = json.loads(value)
+if conventions := config.model.conventions:
+    # Or one convention would take over another's.
+    for own in conventions.values():
+        own.setdefault("eagerness", config.model.linker["eagerness"])
+    config = config.predicting(next(iter(conventions)))
 checkpoint.load(best, config)  # fails if an override does not fit
 
-weights = load_file(best / checkpoint.WEIGHTS)
-if options.average:
-    earlier = load_file(options.run / "stages" / "transfer" / "best" / checkpoint.WEIGHTS)
-    weights = {name: weight.lerp(earlier[name], options.average) for name, weight in weights.items()}
 if options.first_pass:
     shared = load_file(SHIPPED / options.first_pass / checkpoint.WEIGHTS)
     if any(not weights.pop(name).half().equal(weight) for name, weight in shared.items()):
         sys.exit(f"the first pass of {best} is not {options.first_pass}")
     config = replace(config, first_pass=options.first_pass)
-checkpoint.write_config(config, folder)
 checkpoint.write_tensors({name: w.half() for name, w in weights.items()}, folder / checkpoint.WEIGHTS)
+print(f"{folder}: {(folder / checkpoint.WEIGHTS).stat().st_size / 1e6:.1f} MB")
 
-corpus = OmegaConf.to_container(OmegaConf.load(options.run / "config.yaml").corpus)
-(dev,) = corpus_splits(corpus, "dev")
-response = [prediction.document for prediction in coref_qa.load(folder).pipe(dev)]
-line = fit(*outcomes(dev, response, reread=bool(options.first_pass)))
-checkpoint.write_config(replace(config, **{fitted: line}), folder)
-conll = coref_qa.score(dev, response, singletons=corpus["singletons"])["conll"]
-print(f"{folder}: {(folder / checkpoint.WEIGHTS).stat().st_size / 1e6:.1f} MB, dev CoNLL F1 {conll:.2f}")
+
+def calibrated(corpus: dict, convention: str | None = None) -> tuple[float, float]:
+    """For the model in ``folder``, which must have none yet for these links."""
+    (dev,) = corpus_splits(corpus, "dev")
+    response = [prediction.document for prediction in coref_qa.load(folder, convention=convention).pipe(dev)]
+    conll = coref_qa.score(dev, response, singletons=corpus["singletons"])["conll"]
+    print(f"{corpus['name']} dev CoNLL F1 {conll:.2f}")
+    return fit(*outcomes(dev, response, reread=bool(options.first_pass)))
+
+
+# The run has calibrated the other conventions, which holds unless their settings change here.
+run = OmegaConf.to_container(OmegaConf.load(Path(options.run, "config.yaml")))
+changed = {override.split(".")[1] for override in options.overrides if override.startswith("conventions.")}
+others = {e["convention"]: e["corpus"] for e in run.get("mix", {}).values() if e["convention"] in changed}
+fitted = "reread_calibration" if options.first_pass else "calibration"
+kept = {name: line for name, line in config.other_calibrations.items() if name not in others}
+checkpoint.write_config(replace(config, **{fitted: checkpoint.UNCALIBRATED}, other_calibrations=kept), folder)
+lines = {name: calibrated(corpus, name) for name, corpus in others.items()}
+checkpoint.write_config(
+    replace(config, **{fitted: calibrated(run["corpus"])}, other_calibrations=kept | lines), folder
+)

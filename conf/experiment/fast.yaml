@@ -1,5 +1,6 @@
 # @package _global_
-# The recipe of the shipped `fast` model. It first learns from text that `default` has labelled:
+# `fast`'s encoder on OntoGUM alone; the shipped model is `mixed-fast`.
+# It first learns from text that `default` has labelled:
 # python scripts/label_text.py runs/model-labelled
 defaults:
   - override /corpus: ontogum

@@ -1,5 +1,5 @@
 # @package _global_
-# Seven corpora at once, without GUM's non-commercial genres. Fetch them with:
+# The recipe of the shipped `default` model: seven corpora, without GUM's non-commercial genres. Fetch them with:
 # for name in ontogum litbank tne craft pronouns; do coref-qa data $name; done
 defaults:
   - override /corpus: ontogum
@@ -16,7 +16,8 @@ reader:
 linker:
   backward: false
 trainer:
-  steps: 7000
+  steps: 3600
+  max_words: 1000
   adapter_rank: 32
   frozen_layers: 4
   encoder_rate: 4.0e-4

@@ -22,7 +22,7 @@ def tune_for_training() -> None:
 
 @contextmanager
 def rare_collections() -> Iterator[None]:
-    """Reading a corpus makes a list for every word and no cycles, so collecting them often is wasted."""
+    """Imports and corpora make many objects and little garbage, so collecting it often is wasted."""
     thresholds = gc.get_threshold()
     gc.set_threshold(100_000)
     try:

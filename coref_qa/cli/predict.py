@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from coref_qa.cli._io import Failed, Transfer, add_transfer_arguments, is_folder
 from coref_qa.cli._models import add_model_arguments, model_settings
 from coref_qa.cli._outputs import OUTPUTS, default_output, table_view, view
+from coref_qa.cli._process import rare_collections
 from coref_qa.cli._resuming import journal_for
 from coref_qa.errors import CorefError, CorefWarning, locate
 from coref_qa.formats.reading import find_inputs
@@ -55,7 +56,11 @@ def main(argv: Sequence[str]) -> int:
         arguments.replace or "pronouns",
         progress=None if inputs.total == 1 else False,  # one long text shows its words
     )
-    with journal_for(arguments, inputs, transfer) as journal, workers(task, arguments.workers) as start:
+    with (
+        rare_collections(),
+        journal_for(arguments, inputs, transfer) as journal,
+        workers(task, arguments.workers) as start,
+    ):
         ahead = 1 if arguments.workers == 1 else 4 * arguments.workers
         job = Job(start, ahead, journal, inputs.total, "rows" if inputs.tables else "documents")
         return transfer.run(

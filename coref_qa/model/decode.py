@@ -140,7 +140,9 @@ def _by_link(links: Links) -> tuple[list[list[int]], Tensor]:
 def _by_entity(links: Links) -> tuple[list[list[int]], Tensor]:
     """As ``_by_link``, but going left to right, the answers in one entity so far pool their probability."""
     probability = F.pad(links.total, (1, 0)).softmax(1).numpy()
-    counts, answers = (probability[:, 1:] > _NEGLIGIBLE).sum(1).tolist(), links.answers.numpy()
+    # Where ε has most of the probability, no entity can beat it.
+    counts = ((probability[:, 1:] > _NEGLIGIBLE).sum(1) * (probability[:, 0] < 0.5)).tolist()
+    answers = links.answers.numpy()
     entity, choices, sureness = list(range(len(counts))), [], []
     for row, count in enumerate(counts):
         epsilon, *shares = probability[row, : count + 1].tolist()

@@ -61,22 +61,15 @@ class Int8Linear(nn.Module):
             unsigned = torch.addcdiv(_ROUNDING, rows, step, out=rows).view(torch.int32).to(torch.uint8)
         else:
             unsigned = rows.div_(step).round_().to(torch.int8).view(torch.uint8).bitwise_xor_(128)
-        product = torch.ops.onednn.qlinear_pointwise(
-            unsigned,
-            1.0,
-            128,
-            self.packed,
-            self.scales,
-            self.zero_points,
-            None,
-            1.0,
-            0,
-            rows.dtype,
-            "none",
-            [],
-            "",
-        )
+        product = self.product(unsigned)
         return torch.addcmul(self.bias, product, step, out=product).unflatten(0, states.shape[:-1])
+
+    def product(self, unsigned: Tensor) -> Tensor:
+        """[tokens, inputs] bytes, in which 128 stands for zero -> [tokens, outputs] floats."""
+        weights = self.packed, self.scales, self.zero_points
+        return torch.ops.onednn.qlinear_pointwise(
+            unsigned, 1.0, 128, *weights, None, 1.0, 0, self.gain.dtype, "none", [], ""
+        )
 
 
 @torch.no_grad()

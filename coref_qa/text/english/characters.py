@@ -40,7 +40,7 @@ class Character(NamedTuple):
 
 def name_of(document: Document, span: Span) -> Name | None:
     """None unless the span is a name and nothing else, apart from a title, an epithet or an "'s"."""
-    if span[1] - span[0] > _LONGEST:
+    if span[1] - span[0] > _LONGEST or "".join(document.words[slice(*span)]).islower():
         return None
     given = [word for word in document.words[slice(*span)] if stem(word)]
     while given and given[0].lower() in _EPITHETS:
