@@ -30,3 +30,16 @@ def test_a_checkpoint_with_a_rereader_gives_the_same_clusters_and_confidence():
 def test_it_knows_what_it_was_trained_on():
     with pytest.raises(coref_qa.CorefError, match="trained on the corpus files"):
         check_unseen(CHECKPOINT, [KILN])
+
+
+@pytest.mark.parametrize(
+    ("convention", "clusters"),
+    [
+        (None, [["Orla Venn", "her", "she"], ["her brother", "He", "him"]]),
+        ("things", [["the kiln", "it"], ["Brindle"]]),
+    ],
+)
+def test_a_checkpoint_with_two_conventions_predicts_each(convention, clusters):
+    resolver = coref_qa.load(CHECKPOINT.with_name("conventions"), precision="fp32", convention=convention)
+    assert toy.texts(resolver(KILN)) == clusters
+    assert resolver._model.decoding.characters
