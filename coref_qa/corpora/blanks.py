@@ -34,9 +34,13 @@ def records(file: Path) -> list[dict[str, str]]:
 
     try:
         table = parquet.read_table(file) if file.suffix == ".parquet" else json.read_json(file)
-        return table.select(_COLUMNS).to_pylist()
+        rows = table.select(_COLUMNS).to_pylist()
     except (ArrowException, KeyError) as error:
         raise CorefError(f"{file}: not a split of WinoGrande ({error})") from error
+    for number, row in enumerate(rows, 1):
+        if missing := [key for key, value in row.items() if not isinstance(value, str)]:
+            raise CorefError(f"{file}: item {number} has no text for {missing[0]}")
+    return rows
 
 
 def items(root: Path) -> Iterator[Document]:

@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from coref_qa import formats
 from coref_qa.document import Document
@@ -13,7 +14,13 @@ from coref_qa.errors import CorefError, CorefWarning
 from coref_qa.partial import Partial, with_partial
 from coref_qa.text.english import lexicon
 
-_COLUMNS = ("sentence_text", "profession", "g", "profession_first_index", "g_first_index")
+_COLUMNS = {
+    "sentence_text": str,
+    "profession": str,
+    "g": str,
+    "profession_first_index": int,
+    "g_first_index": int,
+}
 
 
 def _split(name: str, one_in: int) -> str:
@@ -32,11 +39,11 @@ def gicoref(root: Path) -> Iterator[Document]:
         yield with_partial(replace(document, id=id, meta={}), Partial(complete=True, rough=True))
 
 
-def bug_records(file: Path) -> list[dict[str, str]]:
+def bug_records(file: Path) -> list[dict[str, Any]]:
     try:
-        with file.open(encoding="utf-8", newline="") as lines:
-            return [{key: row[key] for key in _COLUMNS} for row in csv.DictReader(lines)]
-    except (ValueError, KeyError, csv.Error) as error:
+        with file.open(encoding="utf-8-sig", newline="") as lines:
+            return [{key: kind(row[key]) for key, kind in _COLUMNS.items()} for row in csv.DictReader(lines)]
+    except (ValueError, KeyError, TypeError, csv.Error) as error:
         raise CorefError(f"{file}: not gold BUG ({error!r})") from error
 
 
@@ -45,11 +52,7 @@ def bug(root: Path) -> Iterator[Document]:
     skipped = 0
     for number, row in enumerate(bug_records(root / "BUG/gold_BUG.csv"), 1):
         words = row["sentence_text"].split()
-        lower, noun, pronoun = (
-            [w.lower() for w in words],
-            int(row["profession_first_index"]),
-            int(row["g_first_index"]),
-        )
+        lower, noun, pronoun = [w.lower() for w in words], row["profession_first_index"], row["g_first_index"]
         if lower[noun : noun + 1] + lower[pronoun : pronoun + 1] != [
             row["profession"].lower(),
             row["g"].lower(),

@@ -17,7 +17,7 @@ from coref_qa.text.segmentation.segment import segment, word_span
 
 def records(file: Path) -> list[dict[str, Any]]:
     try:
-        rows = [json.loads(line) for line in gzip.decompress(file.read_bytes()).splitlines()]
+        rows = [json.loads(line) for line in gzip.decompress(file.read_bytes()).splitlines() if line.strip()]
         return [{key: row[key] for key in ("id", "text", "nps", "coref")} for row in rows]
     except (*DAMAGE, ValueError, KeyError, TypeError) as error:
         raise CorefError(f"{file}: not a split of TNE ({error!r})") from error
@@ -26,7 +26,11 @@ def records(file: Path) -> list[dict[str, Any]]:
 def articles(root: Path) -> Iterator[Document]:
     for split in ("train", "dev"):
         for row in records(root / f"TNE/data/{split}-v1.1.jsonl.gz"):
-            yield _article(row, f"tne_{split}_{row['id']}")
+            id = f"tne_{split}_{row['id']}"
+            try:
+                yield _article(row, id)
+            except (CorefError, LookupError, TypeError) as error:
+                raise CorefError(f"{id}: not an article of TNE ({error!r})") from error
 
 
 def _article(row: dict[str, Any], id: str) -> Document:

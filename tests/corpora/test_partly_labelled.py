@@ -117,3 +117,19 @@ def test_gums_other_mentions_become_singletons_unless_one_with_their_head_is_the
     ours = toy.KILN.with_clusters([[(0, 2), (6, 7)]])
     theirs = toy.PARSED_KILN.with_clusters([[(0, 1), (6, 7)], [(3, 5), (11, 12)]])
     assert toy.texts(with_mentions_of(ours, theirs)) == [["Orla Venn", "her"], ["the kiln"], ["it"]]
+
+
+def test_a_missing_value_is_refused_by_its_place():
+    rows = [row("Tom paid Bob as _ had rowed.", "Tom", "Bob", "2"), row(None, "a", "b", "1")]
+    (file := place("winogrande", "train.jsonl")).write_text("\n".join(map(json.dumps, rows)))
+    with pytest.raises(CorefError, match="item 2 has no text for sentence"):
+        blanks.records(file)
+    (file := place("bug", "gold.csv")).write_text(",".join(gender._COLUMNS) + "\nA pilot,pilot,she,n/a,3\n")
+    with pytest.raises(CorefError, match=r"not gold BUG.*n/a"):
+        gender.bug_records(file)
+    article = {"id": "r1", "text": "Orla won.", "nps": [{"id": "a", "first_char": 0}], "coref": []}
+    place("tne", "TNE/data/train-v1.1.jsonl.gz").write_bytes(
+        gzip.compress(f"{json.dumps(article)}\n\n".encode())
+    )
+    with pytest.raises(CorefError, match=r"tne_train_r1: .*last_char"):
+        list(wikinews.articles(folder("tne")))
