@@ -336,7 +336,7 @@ class Resolver:
         documents = [visible(request.document) for request in worded]
         try:
             with inference(self.precision, self.device):
-                found = iter(self._model.link(documents, known, advance))
+                found = self._model.link(documents, known, advance)
         except (MemoryError, RuntimeError) as error:
             if not ran_out(error):
                 raise
@@ -349,16 +349,22 @@ class Resolver:
                 warnings.warn(
                     locate(NOT_ENGLISH.format(language), document.id or None), CorefWarning, stacklevel=3
                 )
-        return [self._predict(r, next(found).cpu() if r.document.offsets else Links.none()) for r in requests]
+        read = zip(documents, found, strict=True)
+        return [
+            self._predict(request, *(next(read) if request.document.offsets else (None, Links.none())))
+            for request in requests
+        ]
 
-    def _predict(self, request: Request, links: Links) -> Prediction:
+    def _predict(self, request: Request, prose: Document | None, links: Links) -> Prediction:
+        """``prose`` is the request's document as the model read it, without markup."""
+        links = links.cpu()
         decision = decode(
             links,
             singletons=self._model.singletons,
             keep=request.mentions,
             must_link=request.must_link,
             cannot_link=request.cannot_link,
-            document=request.document,
+            document=prose,
             decoding=self._model.decoding,
         )
         masses = np.array([mass for _, _, mass in decision.links])

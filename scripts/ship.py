@@ -56,6 +56,7 @@ if options.first_pass:
     if any(not weights.pop(name).half().equal(weight) for name, weight in shared.items()):
         sys.exit(f"the first pass of {best} is not {options.first_pass}")
     config = replace(config, first_pass=options.first_pass)
+folder.mkdir(exist_ok=True)
 checkpoint.write_tensors({name: w.half() for name, w in weights.items()}, folder / checkpoint.WEIGHTS)
 print(f"{folder}: {(folder / checkpoint.WEIGHTS).stat().st_size / 1e6:.1f} MB")
 
@@ -71,7 +72,8 @@ def calibrated(corpus: dict, convention: str | None = None) -> tuple[float, floa
 
 # The run has calibrated the other conventions, which holds unless their settings change here.
 run = OmegaConf.to_container(OmegaConf.load(Path(options.run, "config.yaml")))
-changed = {override.split(".")[1] for override in options.overrides if override.startswith("conventions.")}
+keys = [override.split(".") for override in options.overrides if not options.first_pass]
+changed = {name for group, own, *_ in keys for name in ([own] if group == "conventions" else conventions)}
 others = {e["convention"]: e["corpus"] for e in run.get("mix", {}).values() if e["convention"] in changed}
 fitted = "reread_calibration" if options.first_pass else "calibration"
 kept = {name: line for name, line in config.other_calibrations.items() if name not in others}

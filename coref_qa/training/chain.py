@@ -80,7 +80,7 @@ class Chain:
             ):
                 part.activation_checkpointing_enable({"use_reentrant": False})
                 part.disable_input_require_grads()  # or frozen layers get a backward pass
-        if training_dtype(settings, accelerator.device) == torch.bfloat16:
+        if training_dtype(settings, accelerator.device) == torch.bfloat16 and settings.precision != "int8":
             # Or autocast converts every frozen weight again at each step.
             for layer in model.modules():
                 if isinstance(layer, nn.Linear) and not layer.weight.requires_grad:

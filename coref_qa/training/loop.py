@@ -118,10 +118,11 @@ class Trainer:
         since = Progress({}, progress.step, progress.words, progress.seconds)
         label, hidden = self.name or "training", None if main else True
         bar = tqdm(total=settings.steps, initial=progress.step, desc=label, unit="step", disable=hidden)
-        for share in self._shares():
+        shares = self._shares()
+        started = time.perf_counter()  # waiting for the loader counts, and saving and scoring do not
+        for share in shares:
             if progress.stale_evaluations >= (settings.patience or inf):
                 break
-            started = time.perf_counter()
             progress.step += 1
             losses.update(self._step(share))
             progress.seconds += time.perf_counter() - started
@@ -143,6 +144,7 @@ class Trainer:
             if main and (evaluating or progress.step % settings.save_every == 0):
                 checkpoint.save(self.model, self.config, self.folder / "last")
                 save_state(self.model, self.optimizer, asdict(progress), self.folder / "last")
+            started = time.perf_counter()
         bar.close()
 
     def _shares(self) -> Iterator[list[Slot]]:
@@ -166,8 +168,9 @@ class Trainer:
         finished = []
         for slot in share:
             torch.manual_seed(slot.seed)
-            with accelerator.no_sync(self.parallel) if slot is not share[-1] else torch.enable_grad():
-                with self._autocast(), self.products:
+            waiting = accelerator.no_sync(self.parallel) if slot is not share[-1] else nullcontext()
+            with waiting, self.products:  # gradient checkpointing multiplies again on the way back
+                with self._autocast():
                     name, words, losses = self.parallel(slot.example)
                 accelerator.backward(self.scaler.scale(torch.stack([*losses.values()]).sum() / len(share)))
             finished.append((name, words, torch.stack([*losses.values()]).detach()))

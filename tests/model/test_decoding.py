@@ -6,7 +6,7 @@ import pytest
 import torch
 import toy
 
-from coref_qa import CorefError
+from coref_qa import CorefError, Resolver
 from coref_qa.model.constraints import by_speaker
 from coref_qa.model.decode import Decoding, decode
 from coref_qa.model.links import Links
@@ -74,6 +74,7 @@ def test_labels_name_the_speakers_and_join_them():
         ('ORLA: He said "I won".\nTIBOR: I did.', [["ORLA"], ["TIBOR", "I"]]),
         ("NOTE: I moved it.\nEDIT: I moved it back.\nNOTE: I am done.", []),
         ("CHAPTER 1: I leave.\nCHAPTER 2: I return.", []),
+        ("Potter: Orla\nPilot: Tibor\nPotter: Ilse\nPilot: Bram", []),
         ("Breakfast: I had eggs.\nLunch: I had soup.", []),
         ("ORLA: I won. I told Tibor: I always do.", []),
     ],
@@ -144,3 +145,12 @@ def test_pronouns_show_that_an_unlisted_name_is_a_persons():
 def test_an_unknown_setting_is_refused():
     with pytest.raises(CorefError, match=r"decoding\.names is not a setting"):
         Decoding.of({"names": True})
+
+
+def test_a_turn_ends_with_its_paragraph_in_html():
+    model = toy.untrained("linker.eagerness=-99")
+    model.proposer.by_width.data[0], model.proposer.ratio = 9, 1  # every word is a mention; only rules link
+    model.decoding = Decoding(speakers=True)
+    resolver = Resolver(model, (1, 0), torch.device("cpu"), "fp32", 100)
+    found = resolver("<p>ORLA: I won.</p><p>TIBOR: I lost.</p><p>I left.</p>", markup="html")
+    assert [texts for texts in toy.texts(found) if len(texts) > 1] == [["ORLA", "I"], ["TIBOR", "I"]]

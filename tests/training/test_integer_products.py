@@ -45,6 +45,17 @@ def test_a_run_learns_its_document_and_stores_floats(tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("bf16", [False, True])
+def test_gradient_checkpointing_changes_no_weight_with_or_without_native_bf16(tmp_path, bf16, monkeypatch):
+    for module in ("loop", "integer_products"):
+        monkeypatch.setattr(f"coref_qa.training.{module}.native_bf16", lambda _: bf16)
+    for name in ("true", "false"):
+        recipe = ["trainer.steps=3", "trainer.eval_every=null", f"trainer.gradient_checkpointing={name}"]
+        train(tmp_path / name, *recipe, *ADAPTERS)
+    torch.testing.assert_close(weights(tmp_path / "true"), weights(tmp_path / "false"))
+
+
+@pytest.mark.slow
 def test_a_run_with_nothing_frozen_is_refused(tmp_path, capsys):
     assert main(["train", *SMOKE, "trainer.precision=int8", f"hydra.run.dir={tmp_path / 'run'}"]) != 0
     assert "this run has none" in capsys.readouterr().err

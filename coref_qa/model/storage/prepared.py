@@ -4,7 +4,7 @@ import hashlib
 import os
 import pickle
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
@@ -22,7 +22,23 @@ _LIMIT = 3e9  # bytes; the least recently used entries go first
 _COMMIT = re.compile(r"[0-9a-f]{40}")
 # An entry is read by torch's restricted unpickler, which may make only these packages' classes.
 _CLASSES = ("coref_qa.model.", "torch.nn.modules.", "tokenizers.")
-_UNREADABLE = (OSError, RuntimeError, EOFError, ValueError, pickle.UnpicklingError)
+_UNREADABLE = (
+    OSError,
+    RuntimeError,
+    EOFError,
+    ValueError,
+    AttributeError,
+    ImportError,
+    pickle.UnpicklingError,
+)
+
+
+def _digest(files: Iterable[Path]) -> list[bytes]:
+    return [hashlib.sha256(file.read_bytes() if file.is_file() else b"").digest() for file in files]
+
+
+# Now, as the package may be upgraded under a process that goes on running this code.
+_SOURCE = _digest(sorted(Path(__file__).parents[1].rglob("*.py")))
 
 
 def prepared(
@@ -36,7 +52,8 @@ def prepared(
     if entry and (model := _read(entry)):
         return model
     model = prepare()
-    if entry and all(type(part).__module__.startswith(_CLASSES) for part in model.modules()):
+    ours = all(type(part).__module__.startswith(_CLASSES) for part in model.modules())
+    if entry and ours and entry == _entry(folder, config, precision):  # a run may have saved meanwhile
         with suppress(OSError, RuntimeError):  # torch reports a full disk as the latter
             _write(model, entry)
     return model
@@ -50,12 +67,10 @@ def _entry(folder: Path, config: checkpoint.Config, precision: str) -> Path | No
     if not place or config.standalone or not all(pinned):
         return None
     libraries = [version(name) for name in ("torch", "transformers", "tokenizers")]
-    digest = hashlib.sha256(repr((config.model, precision, arithmetic(), libraries)).encode())
     homes = [folder, *([checkpoint.SHIPPED / config.first_pass] if config.first_pass else [])]
-    files = [each / name for each in homes for name in (checkpoint.CONFIG, checkpoint.WEIGHTS)]
-    for file in (*files, *sorted(Path(__file__).parents[1].rglob("*.py"))):
-        digest.update(hashlib.sha256(file.read_bytes() if file.is_file() else b"").digest())
-    return Path(place, f"{digest.hexdigest()[:32]}.pt")
+    files = _digest(each / name for each in homes for name in (checkpoint.CONFIG, checkpoint.WEIGHTS))
+    key = repr((config.model, precision, arithmetic(), libraries, files, _SOURCE))
+    return Path(place, f"{hashlib.sha256(key.encode()).hexdigest()[:32]}.pt")
 
 
 def _read(entry: Path) -> CorefModel | None:

@@ -1,5 +1,6 @@
 """Turns that plain text labels with their speaker, such as ``ORLA: I won``."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -8,11 +9,12 @@ from coref_qa.text.english import agreement, lexicon
 from coref_qa.text.english.first_names import stem
 
 _LONGEST = 4  # words in a label
+_PERSONS = lexicon.words("i me my we our you your")
 _HEADINGS = lexicon.words(
     "note notes warning caution important tip hint update edit correction example summary abstract "
     "background method methods results conclusion conclusions pros cons problem solution source title "
     "chapter part book section act scene step day week figure table prologue epilogue "
-    "from to cc bcc subject re date sent ps p.s todo"
+    "name role address description input output from to cc bcc subject re date sent ps p.s todo"
 )
 
 
@@ -39,7 +41,7 @@ def labelled_turns(document: Document) -> list[Turn]:
                     labels.append((start, colon))
                 break
     names = [" ".join(words[slice(*label)]) for label in labels]
-    if not _converse(names):
+    if not _converse(names, words):
         return []
     ends = [start for start, _ in labels[1:]] + [len(words)]
     return [
@@ -48,9 +50,11 @@ def labelled_turns(document: Document) -> list[Turn]:
     ]
 
 
-def _converse(labels: list[str]) -> bool:
-    """Someone speaks again after another, or every label is written as a speaker's: not "Lunch:"."""
+def _converse(labels: list[str], words: Sequence[str]) -> bool:
+    """Somebody says "I" or "you", unlike in a form. And one speaks again, or all labels look like names."""
     voices = {label.lower() for label in labels}
+    if len(voices) < 2 or _PERSONS.isdisjoint(map(str.lower, words)):
+        return False
     changes = sum(a.lower() != b.lower() for a, b in pairwise(labels))
     named = (name.isupper() or agreement.of_phrase(name.lower().split(), name=True).gender for name in labels)
-    return len(voices) > 1 and (changes >= len(voices) or all(named))
+    return changes >= len(voices) or all(named)
