@@ -1,11 +1,11 @@
 """Have a model label text, for a smaller one to learn from. No human label is read.
 
 for name in litbank ecbplus qa ontogum probes; do coref-qa data $name; done
-python scripts/label_text.py runs/model-labelled [MODEL]
+python scripts/label_text.py runs/model-labelled [MODEL] [--singletons]
 """
 
+import argparse
 import re
-import sys
 from dataclasses import replace
 from pathlib import Path
 from random import Random
@@ -22,8 +22,11 @@ def phrases(text: str) -> set[tuple[str, ...]]:
     return {tuple(words[i : i + 10]) for i in range(len(words) - 9)}
 
 
-if len(sys.argv) < 2:
-    sys.exit(__doc__)
+parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+parser.add_argument("folder", type=Path)
+parser.add_argument("model", nargs="?", default="default")
+parser.add_argument("--singletons", action="store_true", help="for a learner with corpus.every_mention")
+options = parser.parse_args()
 texts = [
     replace(document, clusters=[], meta={})
     for corpus in (corpora.litbank, corpora.ecbplus)
@@ -38,7 +41,9 @@ scored = [*corpora.gap().values(), *(corpora.ontogum()[split] for split in ("dev
 unseen = set().union(*(phrases(text) for split in scored for text in split["text"]))
 texts = [document for document in texts if not phrases(document.text) & unseen]
 Random(0).shuffle(texts)
-labelled = [prediction.document for prediction in coref_qa.load(*sys.argv[2:]).pipe(texts)]
-coref_qa.write(labelled[:DEV_TEXTS], Path(sys.argv[1], "dev.jsonl"))
-coref_qa.write(labelled[DEV_TEXTS:], Path(sys.argv[1], "train.jsonl"))
+teacher = coref_qa.load(options.model)
+teacher._model.singletons |= options.singletons
+labelled = [prediction.document for prediction in teacher.pipe(texts)]
+coref_qa.write(labelled[:DEV_TEXTS], options.folder / "dev.jsonl")
+coref_qa.write(labelled[DEV_TEXTS:], options.folder / "train.jsonl")
 print(f"{len(labelled):,} texts, {sum(len(document.offsets) for document in labelled):,} words")

@@ -1,5 +1,5 @@
 # @package _global_
-# The recipe of the shipped `fast` model: `mixed` on a small encoder.
+# `mixed` on a small encoder: the first of the two runs that make the shipped `fast`.
 defaults:
   - mixed
   - override /encoder: minilm-l6

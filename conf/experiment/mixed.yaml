@@ -16,7 +16,7 @@ reader:
 linker:
   backward: false
 trainer:
-  steps: 3600
+  steps: 3000
   max_words: 1000
   adapter_rank: 32
   frozen_layers: 4
