@@ -38,7 +38,7 @@ def _resolve(resolver: Resolver, document: Document, **given: object) -> tuple[P
     request = resolver._request(document, **given)
     with inference(resolver.precision, resolver.device):
         links = resolver._model.link([request.document], [Known(request.mentions, request.complete)])[0].cpu()
-    return resolver._predict(request, links), links
+    return resolver._predict(request, request.document, links), links
 
 
 def _guesses(number: int, prediction: Prediction, links: Links) -> dict[Place, Guess]:
