@@ -26,7 +26,8 @@ class _Product(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, layer: "_FrozenLinear", states: Tensor) -> Tensor:
         context.layer = layer
-        return layer.forwards(states)
+        found = layer.forwards(states)
+        return found if torch.is_autocast_enabled("cpu") else found.to(states.dtype)
 
     @staticmethod
     def backward(context: Any, *gradients: Tensor) -> tuple[None, Tensor]:
