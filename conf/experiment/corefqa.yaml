@@ -11,8 +11,6 @@ defaults:
   - override /task: reread
 
 init: default
-corpus:
-  leave_out: [essay, fiction, letter, podcast, whow] # the non-commercial genres
 task:
   adapters_from_first_pass: true
 reread:
