@@ -33,7 +33,7 @@ from coref_qa.text.segmentation.segment import segment, word_span
 
 AVX2 = {"ATEN_CPU_CAPABILITY": "avx2", "ONEDNN_MAX_CPU_ISA": "AVX2", "MKL_ENABLE_INSTRUCTIONS": "AVX2"}
 SHIPPED = ("fast", "default")
-TIMED = [name for name in shipped() if name != "literary"]  # which has the weights of `default`
+TIMED = [name for name in shipped() if name != "literary"]  # which has the weights of `large`
 
 
 class Contender:

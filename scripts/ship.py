@@ -2,7 +2,7 @@
 
 python scripts/ship.py RUN NAME [KEY=VALUE ...]            the run's best weights
 python scripts/ship.py RUN NAME [KEY=VALUE ...] --first-pass default     a rereader over a shipped model
-python scripts/ship.py default literary --convention litbank             another name for a convention
+python scripts/ship.py large literary --convention litbank               another name for a convention
 """
 
 import argparse

@@ -1,5 +1,5 @@
 # @package _global_
-# `default`'s encoder on OntoGUM alone; the shipped model is `mixed`. Its first stage leaves four genres out,
+# The recipe of the shipped `default` model. Its first stage leaves four genres out,
 # so that stage's dev score estimates the model on genres that it has never seen.
 defaults:
   - override /corpus: ontogum

@@ -1,5 +1,5 @@
 # @package _global_
-# `fast`'s encoder on OntoGUM alone; the shipped model is `mixed-fast`.
+# `fast`'s encoder on OntoGUM alone; the shipped model is `mixed-fast`, then `taught-fast`.
 # It first learns from text that `default` has labelled:
 # python scripts/label_text.py runs/model-labelled
 defaults:

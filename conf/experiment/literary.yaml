@@ -1,5 +1,5 @@
 # @package _global_
-# The recipe of the shipped `literary` model: `default`, trained further on LitBank.
+# `default`, trained further on LitBank alone; the shipped `literary` is a convention of `mixed-large`.
 # Short excerpts come first, and then ones up to a whole document long, with genders swapped.
 defaults:
   - override /corpus: litbank

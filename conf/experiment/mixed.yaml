@@ -1,5 +1,5 @@
 # @package _global_
-# The recipe of the shipped `default` model: seven corpora, without GUM's non-commercial genres. Fetch them with:
+# roberta-base on seven corpora, without GUM's non-commercial genres: the teacher of `fast`. Fetch them with:
 # for name in ontogum litbank tne craft pronouns; do coref-qa data $name; done
 defaults:
   - override /corpus: ontogum

@@ -1,6 +1,6 @@
 # @package _global_
-# The second run of the shipped `fast`: the same mix, beside text that `default` has labelled:
-# python scripts/label_text.py runs/model-labelled --singletons
+# The second run of the shipped `fast`: the same mix, beside text that `mixed` has labelled:
+# python scripts/label_text.py runs/model-labelled runs/mixed/best --singletons
 defaults:
   - mixed-fast
   - override /mix: [files, litbank, tne, craft, winogrande, gicoref, bug]

@@ -6,7 +6,7 @@ from typing import Any
 
 def add_model_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    shipped = "default, fast, literary, corefqa, a checkpoint folder or a hub id"
+    shipped = "default, large, fast, literary, corefqa, a checkpoint folder or a hub id"
     add("--model", default="default", metavar="NAME_OR_DIR", help=shipped)
     add("--convention", metavar="NAME", help="whose annotation rules to follow, if the model learned several")
     add("--reader", metavar="NAME_OR_DIR", help="reread with this extractive question-answering checkpoint")

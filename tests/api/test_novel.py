@@ -29,8 +29,7 @@ def test_a_novel_between_two_notes(fast):
     assert len(results[1].document.words) > 100_000
     names = {person[0] for person in PEOPLE}
     people = [[m for m in cluster if m.text in names] for cluster in results[1].clusters]
-    assert all(len({m.text for m in cluster}) <= 1 for cluster in people)
-    for name in names:
-        largest = max(sum(m.text == name for m in cluster) for cluster in people)
-        assert largest >= 0.99 * novel.count(name)
+    found = [[m.text for m in cluster] for cluster in people if cluster]
+    assert sorted(map(set, found), key=min) == [{name} for name in sorted(names)]
+    assert all(len(own) >= 0.99 * novel.count(own[0]) for own in found)
     assert [m.start_char for m in next(filter(None, people))] == [0, novel.rindex("Alice Dorn")]

@@ -21,40 +21,69 @@ from coref_qa.model.storage.locate import SHIPPED
 
 ROOT = Path(__file__).parents[2]
 PASSAGE = (ROOT / "coref_qa" / "samples" / "passage.txt").read_text("utf-8")
-NAMES = ["corefqa", "default", "fast", "literary"]
+NAMES = ["corefqa", "default", "fast", "large", "literary"]
+NON_COMMERCIAL = ["essay", "fiction", "letter", "podcast", "whow"]
 
 pytestmark = pytest.mark.network
 
 
+def card(name):
+    return (SHIPPED / name / "README.md").read_text("utf-8")
+
+
+def command(name, start):
+    return shlex.split(re.findall(rf"^{re.escape(start)} (.*)", card(name), re.M)[-1])
+
+
 def test_the_weights_keep_to_their_budget():
     sizes = {file.parent.name: file.stat().st_size / 1e6 for file in SHIPPED.glob(f"*/{checkpoint.WEIGHTS}")}
-    assert sorted(sizes) == NAMES
+    assert checkpoint.shipped() == NAMES
+    assert sorted(sizes) == [name for name in NAMES if name != "literary"]
     assert max(sizes.values()) <= 25
-    assert sum(sizes.values()) <= 48
+    assert sum(sizes.values()) <= 58
 
 
-@pytest.mark.parametrize("name", NAMES[1:])
+@pytest.mark.parametrize("name", ["default", "fast", "large"])
 def test_the_commands_on_a_card_describe_its_model(name):
-    card = (SHIPPED / name / "README.md").read_text("utf-8")
-    assert f"experiment={name} " in card
-    shipping = shlex.split(re.search(r"^python scripts/ship\.py (.*)", card, re.M)[1])
-    training = shlex.split(re.search(r"^coref-qa train (.*)", card, re.M)[1])
-    recipe = toy.config(*(word for word in training + shipping if "=" in word and "hydra." not in word))
+    words = command(name, "coref-qa train") + command(name, "python scripts/ship.py")
+    settings = [word for word in words if "=" in word and "hydra." not in word]
+    eager = dict(word.split("=") for word in settings if word.startswith("conventions."))
+    recipe = toy.config(*(word for word in settings if not word.startswith("conventions.")))
     model = checkpoint.read_config(SHIPPED / name).model
-    for part in ("encoder", "proposer", "reader", "linker"):
+    assert list(model.conventions) == ([] if name == "default" else ["ontogum", "litbank", "tne", "craft"])
+    for convention, own in model.conventions.items():
+        assert own["eagerness"] == float(eager.get(f"conventions.{convention}.eagerness", 0))
+    if model.conventions:
+        recipe["linker"]["eagerness"] = model.conventions["ontogum"]["eagerness"]
+    for part in ("encoder", "proposer", "reader", "linker", "decoding"):
         stored = getattr(model, part)
         assert stored == {key: recipe[part][key] for key in stored}
     assert model.adapter_rank == recipe["trainer"]["adapter_rank"]
     assert model.singletons == (recipe["corpus"]["singletons"] == "keep")
-    assert "non-commercial" in card
+    assert recipe["corpus"]["leave_out"] == ([] if name == "default" else NON_COMMERCIAL)
+    assert "non-commercial" in card(name)
+
+
+@pytest.mark.parametrize("name", ["fast", "large", "literary"])
+def test_a_card_names_every_corpus_that_its_model_learned(name):
+    sources = card(name).partition("## Data and licence")[2].partition("## Scores")[0]
+    listed = {row.lower().replace("+", "plus") for row in re.findall(r"^\| ([\w+]+)", sources, re.M)}
+    assert checkpoint.read_config(SHIPPED / name).trained_on.keys() <= listed
+    assert "non-commercial" in sources
+
+
+def test_literary_is_the_convention_that_its_card_describes():
+    weights, _, _, convention = command("literary", "python scripts/ship.py")
+    theirs = checkpoint.read_config(SHIPPED / weights).predicting(convention)
+    assert checkpoint.read_config(SHIPPED / "literary") == replace(theirs, first_pass=weights)
 
 
 def test_corefqa_is_default_and_the_rereader_that_its_card_describes():
-    card = (SHIPPED / "corefqa" / "README.md").read_text("utf-8")
-    assert "experiment=corefqa " in card and "non-commercial" in card
-    shipping = shlex.split(re.search(r"^python scripts/ship\.py (.*)", card, re.M)[1])
+    assert "experiment=corefqa" in command("corefqa", "coref-qa train")
+    shipping = command("corefqa", "python scripts/ship.py")
     recipe = toy.config("experiment=corefqa", *(word for word in shipping if "=" in word))
     ours, theirs = (checkpoint.read_config(SHIPPED / name) for name in ("corefqa", "default"))
+    assert "non-commercial" in card("corefqa")
     assert ours.model.reread == recipe["reread"] | {"query": recipe["query"]}
     assert replace(ours.model, reread={}).in_full() == theirs.model.in_full()
     assert (ours.first_pass, ours.calibration) == ("default", theirs.calibration)

@@ -33,9 +33,11 @@ def test_a_shipped_model_learns_the_users_files_and_stays_small(tmp_path, fast):
     found = train(tmp_path / "run", "init=fast", "trainer.steps=20", "trainer.eval_every=10", base=OWN)
     assert found["dev"]["conll"] == 100
     assert config(tmp_path / "run" / "best")["standalone"] is False
-    assert (
-        weights(tmp_path / "run", "best").keys() == load_file(SHIPPED / "fast" / "model.safetensors").keys()
-    )
+    # The conventions that the run does not train are dropped.
+    kept = {
+        name for name in load_file(SHIPPED / "fast" / "model.safetensors") if not name.startswith("others.")
+    }
+    assert weights(tmp_path / "run", "best").keys() == kept
 
 
 def test_a_model_whose_encoder_folder_is_gone_is_fine_tuned_from_its_own_copy(tmp_path, toy_folder):
