@@ -1,4 +1,4 @@
-"""Kinds of short text that corpora lack, on the models of several corpora. `scripts/short_texts.py` scores more."""
+"""Kinds of short text that corpora lack. `scripts/short_texts.py` scores more."""
 
 import pytest
 import toy
