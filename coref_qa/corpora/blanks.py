@@ -9,7 +9,7 @@ from coref_qa.document import Document, Span
 from coref_qa.errors import CorefError, CorefWarning
 from coref_qa.partial import Partial, with_partial
 from coref_qa.text.english import agreement, gendered, lexicon
-from coref_qa.text.english.mentions import FUNCTION_WORDS
+from coref_qa.text.english.mentions import FUNCTION_WORDS, PRONOUNS
 from coref_qa.text.segmentation.segment import segment, word_span
 
 FILES = {
@@ -72,7 +72,10 @@ def item(row: dict[str, str], id: str) -> Document | None:
     clusters[int(row["answer"]) - 1].add(word_span(document, *own))
     if any(a < d and c < b for a, b in clusters[0] for c, d in clusters[1]):
         return None
-    return with_partial(document.with_clusters(clusters), Partial(apart=True, rough=True))
+    # Both options always agree with the pronoun. With no other wrong answer, a model unlearns agreement.
+    pronouns = {(at, at + 1) for at, word in enumerate(document.words) if word.lower() in PRONOUNS}
+    partial = Partial(complete=True, rough=True, unknown=sorted(pronouns.difference(*clusters)))
+    return with_partial(document.with_clusters(clusters), partial)
 
 
 def _pronoun(blank: re.Match[str], options: list[str]) -> str | None:

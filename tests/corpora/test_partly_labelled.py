@@ -6,6 +6,7 @@ import json
 
 import pyarrow as pa
 import pytest
+import torch
 import toy
 from pyarrow import parquet
 
@@ -13,6 +14,7 @@ from coref_qa import CorefError, CorefWarning, corpora
 from coref_qa.corpora import blanks, gender, wikinews
 from coref_qa.corpora.cache import folder
 from coref_qa.corpora.public import with_mentions_of
+from coref_qa.model.gold import Gold
 from coref_qa.partial import Partial, partial_of
 
 
@@ -77,8 +79,17 @@ def test_winogrande_reads_the_authors_lines_and_the_hubs_parquet():
         (document,) = corpora.documents(corpus[split])
         assert (document.text, partial_of(document)) == (
             "Tom paid Bob as he had rowed.",
-            Partial(apart=True, rough=True),
+            Partial(complete=True, rough=True),
         )
+
+
+def test_winogrande_teaches_that_only_a_pronoun_may_share_the_answers_entity():
+    document = blanks.item(row("Tom paid Bob his wage as _ had rowed.", "Tom", "Bob", "2"), "item")
+    tom, bob, his, wage, he = spans = [(0, 1), (2, 3), (3, 4), (3, 5), (6, 7)]
+    assert document.spans == [[tom], [bob, he]]
+    gold = Gold(torch.tensor([tom, bob, he]), torch.tensor([0, 1, 1]), partial_of(document))
+    known = gold.known_links(torch.tensor(spans), torch.tensor([[4]]), torch.arange(4)[None])
+    assert dict(zip(spans, known[0].tolist(), strict=False)) == {tom: True, bob: True, his: False, wage: True}
 
 
 def test_gicoref_keeps_a_repeated_text_once():
