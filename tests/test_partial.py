@@ -9,6 +9,7 @@ import toy
 
 import coref_qa
 from coref_qa import CorefError, corpora
+from coref_qa.metrics.calibration import outcomes
 from coref_qa.model.gold import Gold
 from coref_qa.partial import Partial, partial_of, with_partial
 from coref_qa.training.excerpts import Plan, excerpt
@@ -143,6 +144,22 @@ def test_a_mistake_is_named(keys, cause):
 )
 def test_a_response_is_judged_only_where_the_key_knows(keys, response, perfect):
     assert (coref_qa.score(partly(**keys), PARTLY.with_clusters(response))["conll"] == 100) == perfect
+
+
+@pytest.mark.parametrize(
+    ("keys", "expected"),
+    [
+        ({}, {0.9: 1}),
+        ({"apart": True}, {0.9: 1, 0.8: 0}),
+        ({"complete": True}, {0.9: 1, 0.8: 0, 0.7: 0}),
+        ({"not_mentions": True}, {0.9: 1, 0.7: 0, 0.6: 0}),
+    ],
+)
+def test_confidence_is_checked_only_on_links_that_the_key_knows(keys, expected):
+    given = {0.9: (SHE, ORLA), 0.8: (HIM, TIBOR), 0.7: (IT, ORLA), 0.6: (IT, KILN)}
+    links = [{"mention": a, "antecedent": b, "confidence": p} for p, (a, b) in given.items()]
+    found = outcomes([partly(**keys)], [replace(PARTLY, meta={"links": links})])
+    assert dict(zip(*found, strict=True)) == expected
 
 
 def test_a_prediction_does_not_inherit_what_was_said_of_the_old_clusters(toy_folder):

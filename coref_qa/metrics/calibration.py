@@ -7,6 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coref_qa.document import Document
+from coref_qa.metrics.partial_keys import judged
+from coref_qa.partial import partial_of
 
 Floats = NDArray[np.float64]
 _BINS = 10
@@ -22,16 +24,20 @@ def outcomes(
 ) -> tuple[Floats, Floats]:
     """Each predicted link's confidence, and 1 if both its spans are mentions of one entity in the key.
 
-    ``reread`` keeps only the links whose query was reread, or only the others.
+    ``reread`` keeps only the links whose query was reread, or only the others. A link that a
+    partial key can neither confirm nor refute is left out.
     """
     confidences, right = [], []
     for gold, predicted in zip(key, response, strict=True):
         entity = {span: number for number, cluster in enumerate(gold.spans) for span in cluster}
+        partial = partial_of(gold)
         for link in predicted.meta["links"]:
-            if reread in (None, link.get("reread", False)):
-                ends = entity.get(tuple(link["mention"]), -1), entity.get(tuple(link["antecedent"]), -2)
+            ends = [tuple(link["mention"]), tuple(link["antecedent"])]
+            if partial:
+                ends = max(judged(gold, partial, [ends]), key=len, default=[])
+            if len(ends) == 2 and reread in (None, link.get("reread", False)):
                 confidences.append(link["confidence"])
-                right.append(ends[0] == ends[1])
+                right.append(entity.get(ends[0], -1) == entity.get(ends[1], -2))
     return np.array(confidences, float), np.array(right, float)
 
 
