@@ -331,6 +331,13 @@ class Resolver:
     def _resolve(
         self, requests: Sequence[Request], advance: Callable[[int], object] | None = None
     ) -> list[Prediction]:
+        read = self._read(requests, advance)
+        return [self._predict(request, *own) for request, own in zip(requests, read, strict=True)]
+
+    def _read(
+        self, requests: Sequence[Request], advance: Callable[[int], object] | None = None
+    ) -> list[tuple[Document | None, Links]]:
+        """Each request's document as the model read it, without markup, and its links."""
         worded = [request for request in requests if request.document.offsets]
         known = [Known(request.mentions, request.complete, request.focus) for request in worded]
         documents = [visible(request.document) for request in worded]
@@ -347,16 +354,12 @@ class Resolver:
         for document in documents if self._english else ():
             if language := other_language(document.text):
                 warnings.warn(
-                    locate(NOT_ENGLISH.format(language), document.id or None), CorefWarning, stacklevel=3
+                    locate(NOT_ENGLISH.format(language), document.id or None), CorefWarning, stacklevel=4
                 )
         read = zip(documents, found, strict=True)
-        return [
-            self._predict(request, *(next(read) if request.document.offsets else (None, Links.none())))
-            for request in requests
-        ]
+        return [next(read) if request.document.offsets else (None, Links.none()) for request in requests]
 
     def _predict(self, request: Request, prose: Document | None, links: Links) -> Prediction:
-        """``prose`` is the request's document as the model read it, without markup."""
         links = links.cpu()
         decision = decode(
             links,

@@ -9,8 +9,6 @@ from coref_qa.annotate.guesses import Guess, chained
 from coref_qa.annotate.labels import Place
 from coref_qa.document import Document, Span
 from coref_qa.model.links import Links
-from coref_qa.model.network import Known
-from coref_qa.model.runtime.precision import inference
 from coref_qa.prediction import Prediction
 from coref_qa.ranking import EPSILON
 from coref_qa.resolver import Resolver
@@ -29,16 +27,11 @@ def guess(
         given = [mention for cluster in document.clusters for mention in cluster] if mentions_given else None
         found[number] = {}
         if document.offsets and given != []:
-            found[number] = _guesses(number, *_resolve(resolver, document.with_clusters([]), mentions=given))
+            # A prediction alone does not keep the proposer's scores.
+            request = resolver._request(document.with_clusters([]), mentions=given)
+            ((prose, links),) = resolver._read([request])
+            found[number] = _guesses(number, resolver._predict(request, prose, links), links)
     return found
-
-
-def _resolve(resolver: Resolver, document: Document, **given: object) -> tuple[Prediction, Links]:
-    """The resolver's own steps, because a prediction does not keep the proposer's scores."""
-    request = resolver._request(document, **given)
-    with inference(resolver.precision, resolver.device):
-        links = resolver._model.link([request.document], [Known(request.mentions, request.complete)])[0].cpu()
-    return resolver._predict(request, request.document, links), links
 
 
 def _guesses(number: int, prediction: Prediction, links: Links) -> dict[Place, Guess]:
