@@ -92,6 +92,14 @@ def test_an_unlabelled_link_is_not_unlearned():
         assert sum(model(partly()).values()) < 1 < 100 < sum(model(PARTLY).values())
 
 
+@pytest.mark.parametrize("rough", [True, False])
+def test_the_links_of_rough_mentions_teach_the_proposer_nothing(rough):
+    model = toy.untrained()
+    model(partly(complete=True, rough=rough))["link"].backward()
+    assert any(w.grad is not None and w.grad.any() for w in model.proposer.parameters()) != rough
+    assert any(w.grad is not None and w.grad.any() for w in model.linker.parameters())
+
+
 def test_the_papers_proposer_learns_from_known_spans_alone():
     model = toy.untrained("proposer=classifiers")
     assert model(partly(rough=True), link=False)["mention"] == 0

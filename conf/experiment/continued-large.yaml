@@ -12,7 +12,7 @@ mix:
     weight: 0.3
     final_weight: 0.2
 trainer:
-  steps: 1400
+  steps: 1250
   frozen_layers: 12
   encoder_rate: 2.5e-4
   save_every: 25

@@ -17,6 +17,6 @@ mix:
 augment:
   short: 0.2
 trainer:
-  steps: 2100
+  steps: 1800
   encoder_rate: 3.5e-4
   head_rate: 5.0e-4

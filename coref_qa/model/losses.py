@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -37,9 +38,11 @@ def losses(
     each = zip(logits_apart(mentions, passage), golds, strict=True)
     found = {"mention": _sum([m.within(g.known_spans(*m.logits.shape)).loss(g.spans) for m, g in each])}
     if linker:
-        # The proposer may be right to doubt the ends of rough mentions.
-        rough = sent([bool(partial and partial.rough) for partial in partials], owner.device)[owner].bool()
-        mentions = mentions.including(gold.spans, scores.masked_fill(rough, 0))
+        # The proposer may be right to doubt the ends of rough mentions. As their links then raise no
+        # span's score, they must lower none either, or it would stop proposing in such texts.
+        flags = [bool(partial and partial.rough) for partial in partials]
+        rough = sent(np.repeat(flags, passage.sizes), owner.device).bool()  # [n]
+        mentions = mentions.including(gold.spans, scores.masked_fill(rough[gold.spans[:, 0]], 0)).fixed(rough)
         if passage.is_joined:
             links = links_apart(linker(passage, mentions)[0], passage)
             found["link"] = _sum([own.loss(g) for own, g in zip(links, golds, strict=True)])

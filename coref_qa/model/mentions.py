@@ -54,6 +54,13 @@ class Mentions:
         """For ``loss``: only the spans that are ``known`` [n, max_width] remain candidates."""
         return replace(self, logits=self.logits.masked_fill(~known, -inf))
 
+    def fixed(self, words: Tensor) -> "Mentions":
+        """With no gradient for the spans that start at these ``words`` [n]."""
+        logits = self.logits.detach().where(words[:, None], self.logits)
+        return replace(
+            self, logits=logits, scores=self.scores.detach().where(words[self.spans[:, 0]], self.scores)
+        )
+
     def loss(self, gold: Tensor) -> Tensor:
         """Binary cross-entropy, summed over the candidates in doubt; ``gold`` [k, 2] are candidates."""
         target = torch.zeros_like(self.logits)
