@@ -59,9 +59,9 @@ def peers(options: argparse.Namespace) -> None:
     key = corpora.documents(corpora.ontogum()["dev"])
     texts, words = [document.text for document in key], sum(len(document.offsets) for document in key)
     precisions = ("auto", "fp32", "bf16", "int8") if options.precisions else ("auto",)
-    contenders = {
-        name: Contender(name) for name in ["floor", "limit", *(f"{m} {p}" for m in TIMED for p in precisions)]
-    }
+    names = ["floor", "limit", *(f"{model} {precision}" for model in TIMED for precision in precisions)]
+    names += [f"{model} auto without-openvino" for model in SHIPPED]
+    contenders = {name: Contender(name) for name in names}
     if options.fastcoref:
         contenders["fastcoref"] = Contender("fastcoref", options.fastcoref)
     for contender in contenders.values():

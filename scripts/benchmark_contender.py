@@ -35,6 +35,12 @@ def floor() -> Run:
     return run
 
 
+def hide_openvino() -> None:
+    from coref_qa.model.runtime import fused
+
+    fused.installed = lambda: False
+
+
 def limit() -> Run:
     """The int8 products of `default`'s encoder and nothing else, on as many subwords as the floor reads."""
     from transformers import AutoTokenizer
@@ -42,6 +48,7 @@ def limit() -> Run:
     import coref_qa
     from coref_qa.model.runtime.int8 import Int8Linear
 
+    hide_openvino()
     tokenizer, resolver = (
         AutoTokenizer.from_pretrained(ROBERTA),
         coref_qa.load(device="cpu", precision="int8"),
@@ -88,9 +95,11 @@ def fastcoref() -> Run:
     return run
 
 
-def ours(name: str, precision: str) -> Run:
+def ours(name: str, precision: str, without_openvino: str = "") -> Run:
     import coref_qa
 
+    if without_openvino:
+        hide_openvino()
     resolver = coref_qa.load(name, device="cpu", precision=precision)
     stages: dict[str, float] = {}
 

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-_TINY = 1e-6
+TINY = 1e-6
 # Floats this large have no fraction, so adding it rounds, and leaves the result plus 128 in the last byte.
 _ROUNDING = torch.tensor(2.0**23 + 128, dtype=torch.float32, device="cpu")
 
@@ -16,8 +16,8 @@ def has_vnni() -> bool:
     return wide and bool(torch.cpu.get_capabilities().get("avx512_vnni"))
 
 
-class Int8Linear(nn.Module):
-    """Each token is scaled by itself, so its result does not depend on the rest of the batch.
+class Rounded:
+    """A linear layer as ``(states * gain + shift) @ (integers * scales).T + bias``.
 
     A few input channels of a pretrained transformer are far larger than the others and would use
     up the 8 bits. As in SmoothQuant (Xiao et al. 2023), part of each channel's size moves into the
@@ -29,21 +29,28 @@ class Int8Linear(nn.Module):
     """
 
     def __init__(self, linear: nn.Linear, sample: Tensor, *, levels: int, dtype: torch.dtype) -> None:
-        super().__init__()
         weight, mean = linear.weight.detach().float(), sample.mean(0)
         reach = (sample - mean).abs().amax(0)
         # A channel that happened to be quiet in the sample must not be blown up.
-        reach = reach.clamp(min=max(float(reach.median()), _TINY))
-        self.gain = (weight.abs().amax(0).clamp(min=_TINY) / reach).sqrt().to(dtype)  # [inputs]
+        reach = reach.clamp(min=max(float(reach.median()), TINY))
+        self.gain = (weight.abs().amax(0).clamp(min=TINY) / reach).sqrt().to(dtype)  # [inputs]
         self.shift = (-mean * self.gain).to(dtype)
         weight = weight / self.gain
-        self.bias = ((0 if linear.bias is None else linear.bias.detach()) - weight @ self.shift.float()).to(
-            dtype
-        )
-        self.scales = weight.abs().amax(1).clamp(min=_TINY) / levels  # [outputs]
-        self.zero_points = torch.zeros(len(weight), dtype=torch.long)
-        integers = (weight / self.scales[:, None]).round().to(torch.int8)
-        self.packed = torch.ops.onednn.qlinear_prepack(integers, None)
+        bias = 0 if linear.bias is None else linear.bias.detach()
+        self.bias = (bias - weight @ self.shift.float()).to(dtype)
+        self.scales = weight.abs().amax(1).clamp(min=TINY) / levels  # [outputs]
+        self.integers = (weight / self.scales[:, None]).round().to(torch.int8)  # [outputs, inputs]
+
+
+class Int8Linear(nn.Module):
+    """Takes the arguments of ``Rounded``. Each token is scaled by itself, so its batch does not matter."""
+
+    def __init__(self, linear: nn.Linear, sample: Tensor, *, levels: int, dtype: torch.dtype) -> None:
+        super().__init__()
+        layer = Rounded(linear, sample, levels=levels, dtype=dtype)
+        self.gain, self.shift, self.bias, self.scales = layer.gain, layer.shift, layer.bias, layer.scales
+        self.zero_points = torch.zeros(len(self.scales), dtype=torch.long)
+        self.packed = torch.ops.onednn.qlinear_prepack(layer.integers, None)
 
     def __getstate__(self) -> dict[str, Any]:
         """Packed weights are opaque, and laid out for one CPU."""
@@ -56,7 +63,7 @@ class Int8Linear(nn.Module):
         rows = torch.addcmul(self.shift, states.flatten(0, -2).to(self.gain.dtype), self.gain)
         # 126, as rounding in bf16 can push the largest value up by one.
         largest = torch.maximum(rows.amax(1, keepdim=True), rows.amin(1, keepdim=True).neg_())
-        step = largest.clamp_(min=_TINY).div_(126)
+        step = largest.clamp_(min=TINY).div_(126)
         if rows.dtype == torch.float32:
             unsigned = torch.addcdiv(_ROUNDING, rows, step, out=rows).view(torch.int32).to(torch.uint8)
         else:
@@ -111,13 +118,12 @@ def sample_inputs(parts: Sequence[nn.Module], calibrate: Callable[[], object]) -
 
 @torch.no_grad()
 def quantize(
-    parts: Sequence[nn.Module], calibrate: Callable[[], object], *, dtype: torch.dtype, contracting: bool
+    parts: Sequence[nn.Module], seen: dict[nn.Linear, Tensor], *, dtype: torch.dtype, contracting: bool
 ) -> None:
-    """Replace the linear layers of ``parts`` that calling ``calibrate`` puts to use.
+    """Replace the linear layers of ``parts`` whose inputs have been ``seen``.
 
     The ``contracting`` layers, which end each feed-forward block, lose the most and can be left out.
     """
-    seen = sample_inputs(parts, calibrate)
     for part in parts:
         for name, layer in list(part.named_modules()):
             if layer in seen and (contracting or layer.in_features <= layer.out_features):

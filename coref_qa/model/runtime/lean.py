@@ -53,6 +53,18 @@ class LeanLayer(nn.Module):
         return self.output_norm(self.contract(torch.ops.aten.gelu_(self.expand(states))).add_(states))
 
 
+class LeanLayers(nn.ModuleList):
+    def forward(self, states: Tensor, mask: Tensor, keep: bool) -> States:
+        """``states`` [batch, length, hidden] are the embeddings, and ``mask`` [batch, length] their use."""
+        tail = mask[:, None, None, int(mask.sum(1).min()) :]  # all the padding
+        bias = tail.to(states.dtype).log() if tail.numel() else None
+        kept = [states]
+        for layer in self:
+            states = layer(states, bias)
+            kept += [states] * keep
+        return States(states, kept)
+
+
 class LeanEncoder(nn.Module):
     """Takes over the weights of ``source``, and is called like it. Rows are padded at their ends."""
 
@@ -62,7 +74,7 @@ class LeanEncoder(nn.Module):
         self.words, self.positions = table.word_embeddings, table.position_embeddings
         self.types, self.norm = table.token_type_embeddings, table.LayerNorm
         self.first_position = getattr(table, "padding_idx", -1) + 1  # RoBERTa's start after its padding id
-        self.layers = nn.ModuleList(map(LeanLayer, source.encoder.layer))
+        self.layers: nn.Module = LeanLayers(map(LeanLayer, source.encoder.layer))
 
     def get_input_embeddings(self) -> nn.Embedding:
         return self.words
@@ -80,13 +92,7 @@ class LeanEncoder(nn.Module):
         states = self.norm(
             self.words(input_ids) + types + self.positions.weight[self.first_position :][:length]
         )
-        tail = attention_mask[:, None, None, int(attention_mask.sum(1).min()) :]  # all the padding
-        bias = tail.to(states.dtype).log() if tail.numel() else None
-        kept = [states]
-        for layer in self.layers:
-            states = layer(states, bias)
-            kept += [states] * output_hidden_states
-        return States(states, kept)
+        return self.layers(states, attention_mask, output_hidden_states)
 
 
 class LeanReader(nn.Module):

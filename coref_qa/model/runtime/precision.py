@@ -12,7 +12,8 @@ from torch import nn
 from coref_qa.document import Document
 from coref_qa.errors import CorefError, CorefWarning
 from coref_qa.model.network import CorefModel, Known
-from coref_qa.model.runtime.int8 import has_vnni, kernel_fault, quantize
+from coref_qa.model.runtime import fused
+from coref_qa.model.runtime.int8 import has_vnni, kernel_fault, quantize, sample_inputs
 from coref_qa.model.runtime.lean import LeanEncoder, LeanReader, has_lean_form
 from coref_qa.model.storage.build import pretrained_parts
 
@@ -55,6 +56,11 @@ def _has_int8(device: torch.device) -> bool:
     return device.type == "cpu" and torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
 
 
+def _fuses() -> bool:
+    """Without VNNI, OpenVINO is slower than ``Int8Linear``."""
+    return has_vnni() and fused.installed()
+
+
 def check_precision(name: str, device: torch.device) -> None:
     if name not in ("auto", "fp32", "bf16", "int8"):
         raise CorefError(f"precision is {name!r}; choose auto, fp32, bf16 or int8")
@@ -77,7 +83,7 @@ def working_precision(name: str, device: torch.device) -> str:
 
 def fastest_precision(hidden: int, device: torch.device) -> str:
     """For an encoder whose states are ``hidden`` wide."""
-    if _has_int8(device) and hidden >= _WIDE:
+    if _has_int8(device) and (hidden >= _WIDE or _fuses()):
         return working_precision("int8", device)
     if native_bf16(device):
         return "bf16"
@@ -101,7 +107,7 @@ def read_sample(model: CorefModel) -> None:
 def arithmetic() -> tuple[object, ...]:
     """All that ``convert`` depends on of this CPU and its kernels."""
     cpu = torch.device("cpu")
-    return _has_int8(cpu) and not kernel_fault(), has_vnni(), native_bf16(cpu)
+    return _has_int8(cpu) and not kernel_fault(), has_vnni(), native_bf16(cpu), _fuses()
 
 
 def convert(model: CorefModel, precision: str, device: torch.device) -> CorefModel:
@@ -118,12 +124,13 @@ def convert(model: CorefModel, precision: str, device: torch.device) -> CorefMod
     if device.type == "cpu":
         _make_lean(model)
     if precision == "int8":
-        quantize(
-            pretrained_parts(model),
-            lambda: read_sample(model),
-            dtype=dtype,
-            contracting=model.encoder.hidden >= _WIDE,
-        )
+        parts = pretrained_parts(model)
+        seen = sample_inputs(parts, lambda: read_sample(model))
+        for part in parts:
+            if isinstance(part, LeanEncoder) and _fuses():
+                depth = model.encoder.depth if part is model.encoder.backbone else 0
+                part.layers = fused.FusedLayers(part.layers, seen, depth=depth, bf16=native_bf16(device))
+        quantize(parts, seen, dtype=dtype, contracting=model.encoder.hidden >= _WIDE)
     transformers = [model.encoder.backbone, *([model.rereader] if model.rereader else [])]
     for weight in nn.ModuleList(transformers).parameters():  # not buffers, such as rotary frequencies
         weight.data = weight.data.to(dtype)

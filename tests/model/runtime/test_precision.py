@@ -9,7 +9,7 @@ from torch.nn import functional as F
 import coref_qa
 from coref_qa import CorefError, CorefWarning
 from coref_qa.corpora import documents
-from coref_qa.model.runtime import precision
+from coref_qa.model.runtime import fused, precision
 from coref_qa.model.runtime.int8 import Int8Linear, kernel_fault
 from coref_qa.model.runtime.kernels import attend
 from coref_qa.samples import corpus
@@ -30,9 +30,17 @@ def plain(request):
     )
 
 
-@pytest.mark.parametrize("name", ["bf16", pytest.param("int8", marks=needs_int8)])
+@pytest.mark.parametrize(
+    ("name", "openvino"),
+    [
+        ("bf16", False),
+        pytest.param("int8", False, marks=needs_int8),
+        pytest.param("int8", True, marks=needs_int8),
+    ],
+)
 @pytest.mark.slow
-def test_a_faster_precision_keeps_the_links_of_fp32(plain, name):
+def test_a_faster_precision_keeps_the_links_of_fp32(plain, name, openvino, monkeypatch):
+    monkeypatch.setattr(precision, "_fuses", lambda: openvino)
     model, texts, expected = plain
     found = coref_qa.load(model, device="cpu", precision=name).pipe(texts)
     gaps = []
@@ -73,7 +81,9 @@ def test_attention_in_bf16_matches_the_fused_kernel():
     ("has", "wide", "narrow"),
     [
         ("int8 vnni bf16", "int8", "bf16"),
+        ("int8 vnni bf16 openvino", "int8", "int8"),
         ("int8 vnni", "int8", "int8"),
+        ("int8 openvino", "int8", "fp32"),
         ("int8", "int8", "fp32"),
         ("bf16", "bf16", "bf16"),
         ("", "fp32", "fp32"),
@@ -83,6 +93,7 @@ def test_the_precision_follows_the_device(has, wide, narrow, monkeypatch):
     monkeypatch.setattr(precision, "native_bf16", lambda _: "bf16" in has)
     monkeypatch.setattr(precision, "_has_int8", lambda _: "int8" in has)
     monkeypatch.setattr(precision, "has_vnni", lambda: "vnni" in has)
+    monkeypatch.setattr(fused, "installed", lambda: "openvino" in has)
     assert [precision.fastest_precision(hidden, CPU) for hidden in (768, 384)] == [wide, narrow]
 
 
