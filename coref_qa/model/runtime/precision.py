@@ -127,7 +127,8 @@ def convert(model: CorefModel, precision: str, device: torch.device) -> CorefMod
         parts = pretrained_parts(model)
         seen = sample_inputs(parts, lambda: read_sample(model))
         for part in parts:
-            if isinstance(part, LeanEncoder) and _fuses():
+            # A rereader with no share of the queries has seen nothing.
+            if isinstance(part, LeanEncoder) and _fuses() and not seen.keys().isdisjoint(part.modules()):
                 depth = model.encoder.depth if part is model.encoder.backbone else 0
                 part.layers = fused.FusedLayers(part.layers, seen, depth=depth, bf16=native_bf16(device))
         quantize(parts, seen, dtype=dtype, contracting=model.encoder.hidden >= _WIDE)
