@@ -1,7 +1,8 @@
 """From ranked answers to clusters."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from math import inf
 from typing import Any
 
 import torch
@@ -14,7 +15,7 @@ from coref_qa.model.constraints import Entities, by_speaker, subjects_and_object
 from coref_qa.model.links import Links
 from coref_qa.model.mentions import LIKELY
 from coref_qa.settings import check_settings
-from coref_qa.text.english.characters import characters
+from coref_qa.text.english.characters import characters, halves
 from coref_qa.text.english.mentions import THIRD_PERSON
 
 Pairs = Sequence[tuple[Span, Span]]
@@ -66,11 +67,14 @@ def decode(
     """
     links = links.cpu()
     spans = links.span_list
-    probability = F.pad(links.total, (1, 0)).softmax(1)[:, 1:]
     rows = {span: row for row, span in enumerate(spans)}
     likely = {
         spans[row] for row in (links.proposed & (links.mention_scores > LIKELY)).nonzero()[:, 0].tolist()
     }
+    fixed = {*keep, *(span for pair in (*must_link, *cannot_link) for span in pair)}
+    if document and decoding.characters and (pieces := halves(document, likely) & rows.keys() - fixed):
+        links, likely = _without(links, [rows[span] for span in pieces]), likely - pieces
+    probability = F.pad(links.total, (1, 0)).softmax(1)[:, 1:]
     partition = Partition(
         [*keep, *(likely if singletons else ())], must_link=must_link, cannot_link=cannot_link
     )
@@ -115,7 +119,6 @@ def decode(
     by_rule = [(rows[a], rows[b]) for a, b in ruled if own.find(a) != own.find(b) and own.join(a, b)]
 
     clusters = partition.clusters()
-    fixed = {*keep, *(span for pair in (*must_link, *cannot_link) for span in pair)}
     scores = dict(zip(spans, links.mention_scores.tolist(), strict=True))
     crossing = _crossing([span for cluster in clusters for span in cluster], scores, fixed)
     clusters = [[span for span in cluster if span not in crossing] for cluster in clusters]
@@ -127,6 +130,15 @@ def decode(
     found = [(spans[row], spans[answer], mass[row]) for row, answer in chosen.items()]
     found += [(spans[row], spans[answer], max(mass[row], _BY_RULE)) for row, answer in by_rule]
     return Decision(clusters, sorted(link for link in found if link[0] in number and link[1] in number))
+
+
+def _without(links: Links, rows: list[int]) -> Links:
+    """The spans in ``rows`` neither have answers nor are any."""
+    out = torch.zeros_like(links.proposed).index_fill(0, torch.tensor(rows), True)  # [m]
+    total = links.total.masked_fill(out[links.answers] | out[links.queries, None], -inf)
+    total, order = total.sort(dim=1, descending=True, stable=True)
+    none = torch.zeros_like(total)
+    return replace(links, answers=links.answers.gather(1, order), mention=none, forward=total, backward=none)
 
 
 def _by_link(links: Links) -> tuple[list[list[int]], Tensor]:

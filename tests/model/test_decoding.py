@@ -106,6 +106,16 @@ def test_a_nicknames_first_mention_may_join_a_name_if_the_reader_is_sure(name, s
     assert resolved(document, {1: {0: score}}, ["characters"]) == ([[0, 1, 2]] if joined else [[0], [1, 2]])
 
 
+def test_half_of_a_name_is_no_mention_unless_it_is_given():
+    document = toy.labelled("[1 Orla Venn ] won .", "[2 She ] left .").with_clusters(
+        [[(0, 1)], [(0, 2)], [(1, 2)], [(4, 5)]]
+    )
+    scores = {3: {0: 3.0, 2: 2.0, 1: 1.0}}
+    assert resolved(document, scores, []) == [[0, 3], [1], [2]]
+    assert resolved(document, scores, ["characters"]) == [[1, 3]]
+    assert any({0, 3} <= {*c} for c in resolved(document, scores, ["characters"], keep=[(0, 1)]))
+
+
 def test_corrections_outrank_names():
     document = toy.labelled("[1 Alice ] and [2 Mary ] .", "[3 Alice ] left .")
     assert resolved(document, {}, ["characters"], must_link=[((2, 3), (4, 5))]) == [[0], [1, 2]]

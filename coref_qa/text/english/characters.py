@@ -54,6 +54,12 @@ def name_of(document: Document, span: Span) -> Name | None:
     return Name(stem(given[0]) if titled else "", own)
 
 
+def halves(document: Document, spans: Iterable[Span]) -> set[Span]:
+    """The words of those ``spans`` that are names of two words: "Orla" and "Venn" within "Orla Venn"."""
+    names = ((span, name_of(document, span)) for span in spans if span[1] - span[0] == 2)
+    return {(at, at + 1) for span, name in names if name and len(name.words) == 2 for at in range(*span)}
+
+
 def characters(
     document: Document, spans: Iterable[Span], pronouns: Mapping[Span, list[str]]
 ) -> list[Character]:
