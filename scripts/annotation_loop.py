@@ -52,7 +52,7 @@ def row(name: str, model: str | Path, path: Path, gold: list[Document], unseen: 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="a new folder, for the project and the runs")
-    parser.add_argument("--model", default="default", help="one that has not learned LitBank's labels")
+    parser.add_argument("--model", required=True, help="one that has not learned LitBank's labels")
     parser.add_argument("--documents", type=int, default=10)
     parser.add_argument("--finished", type=int, default=2, help="of which the first is dev")
     parser.add_argument("--actions", type=int, default=100, help="in each unfinished document")

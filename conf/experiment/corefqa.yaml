@@ -1,5 +1,5 @@
 # @package _global_
-# The recipe of the shipped `corefqa` model: a SQuAD 2.0 reader, trained to reread after `default`.
+# A SQuAD 2.0 reader, trained to reread after `default`. The card of the shipped `corefqa` has its overrides.
 defaults:
   - override /corpus: ontogum
   - override /encoder: null

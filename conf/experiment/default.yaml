@@ -1,6 +1,6 @@
 # @package _global_
-# The recipe of the shipped `default` model. Its first stage leaves four genres out,
-# so that stage's dev score estimates the model on genres that it has never seen.
+# roberta-base on OntoGUM alone; the shipped `default` is `mixed` and then `continued`.
+# The first stage leaves four genres out, so its dev score estimates the model on genres that it has never seen.
 defaults:
   - override /corpus: ontogum
   - override /encoder: roberta-base

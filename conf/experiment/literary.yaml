@@ -1,5 +1,5 @@
 # @package _global_
-# `default`, trained further on LitBank alone; the shipped `literary` is a convention of `mixed-large`.
+# `default`, trained further on LitBank alone; the shipped `literary` is a convention of `large`.
 # Short excerpts come first, and then ones up to a whole document long, with genders swapped.
 defaults:
   - override /corpus: litbank

@@ -1,5 +1,5 @@
 # @package _global_
-# The recipe of the shipped `large`: `mixed` on a large encoder, for fewer steps.
+# The first run of the shipped `large`: `mixed` on a large encoder, for fewer steps.
 defaults:
   - mixed
   - override /encoder: roberta-large

@@ -1,5 +1,6 @@
 # @package _global_
-# roberta-base on seven corpora, without GUM's non-commercial genres: the teacher of `fast`. Fetch them with:
+# roberta-base on seven corpora, without GUM's non-commercial genres: the first run of the shipped `default`,
+# and the teacher of `fast`. Fetch the corpora with:
 # for name in ontogum litbank tne craft pronouns; do coref-qa data $name; done
 defaults:
   - override /corpus: ontogum

@@ -41,7 +41,7 @@ def train(config: Config, folder: Path) -> float:
     """Returns the dev CoNLL F1 of the best checkpoint."""
     tune_for_training()  # a launcher's worker starts here
     settings, stages = TrainerSettings.of(config["trainer"]), read_stages(config)
-    seed, init = config["seed"], None if config["init"] is None else str(config["init"])
+    seed = config["seed"]
     if not isinstance(seed, int) or not 0 <= seed < 2**32:
         raise CorefError(f"seed={seed!r} must be a whole number of at least 0")
     rereading = _rereading(config, stages)
@@ -61,9 +61,10 @@ def train(config: Config, folder: Path) -> float:
     from coref_qa.resolver import load
     from coref_qa.training.chain import Chain, make_accelerator
     from coref_qa.training.mixture import Mixture
-    from coref_qa.training.start import describe, dry_build, starting_model, with_conventions
+    from coref_qa.training.start import chosen_init, describe, dry_build, starting_model, with_conventions
     from coref_qa.training.tasks import summarize
 
+    init = chosen_init(config)
     accelerator = make_accelerator(settings, *(stage.settings for stage in stages))
     with accelerator.main_process_first():  # the others find downloads and parsed corpora in the cache
         blueprint = describe(config, settings, init=init)

@@ -50,21 +50,20 @@ def test_the_commands_on_a_card_describe_its_model(name):
     eager = dict(word.split("=") for word in settings if word.startswith("conventions."))
     recipe = toy.config(*(word for word in settings if not word.startswith("conventions.")))
     model = checkpoint.read_config(SHIPPED / name).model
-    assert list(model.conventions) == ([] if name == "default" else ["ontogum", "litbank", "tne", "craft"])
+    assert list(model.conventions) == ["ontogum", "litbank", "tne", "craft"]
     for convention, own in model.conventions.items():
         assert own["eagerness"] == float(eager.get(f"conventions.{convention}.eagerness", 0))
-    if model.conventions:
-        recipe["linker"]["eagerness"] = model.conventions["ontogum"]["eagerness"]
+    recipe["linker"]["eagerness"] = model.conventions["ontogum"]["eagerness"]
     for part in ("encoder", "proposer", "reader", "linker", "decoding"):
         stored = getattr(model, part)
         assert stored == {key: recipe[part][key] for key in stored}
     assert model.adapter_rank == recipe["trainer"]["adapter_rank"]
     assert model.singletons == (recipe["corpus"]["singletons"] == "keep")
-    assert recipe["corpus"]["leave_out"] == ([] if name == "default" else NON_COMMERCIAL)
+    assert recipe["corpus"]["leave_out"] == NON_COMMERCIAL
     assert "non-commercial" in card(name)
 
 
-@pytest.mark.parametrize("name", ["fast", "large", "literary"])
+@pytest.mark.parametrize("name", NAMES)
 def test_a_card_names_every_corpus_that_its_model_learned(name):
     sources = card(name).partition("## Data and licence")[2].partition("## Scores")[0]
     listed = {row.lower().replace("+", "plus") for row in re.findall(r"^\| ([\w+]+)", sources, re.M)}
@@ -79,7 +78,9 @@ def test_literary_is_the_convention_that_its_card_describes():
 
 
 def test_corefqa_is_default_and_the_rereader_that_its_card_describes():
-    assert "experiment=corefqa" in command("corefqa", "coref-qa train")
+    training = command("corefqa", "coref-qa train")
+    assert "experiment=corefqa" in training
+    assert f"corpus.leave_out=[{','.join(NON_COMMERCIAL)}]" in training
     shipping = command("corefqa", "python scripts/ship.py")
     recipe = toy.config("experiment=corefqa", *(word for word in shipping if "=" in word))
     ours, theirs = (checkpoint.read_config(SHIPPED / name) for name in ("corefqa", "default"))
@@ -99,10 +100,26 @@ def test_corefqa_without_rereading_is_default(default):
 
 def test_corefqas_reader_alone_resolves_pronouns(corefqa):
     text = "Orla Venn fixed the kiln for Tibor. He thanked her, and sold it in May."
+    eagerness = checkpoint.read_config(SHIPPED / "corefqa").model.reread["eagerness"]
     for pronoun, antecedent in {"He": "Tibor", "her": "Orla Venn", "it ": "the kiln"}.items():
         start = text.index(pronoun)
         answers = corefqa.ask(text, start, start + len(pronoun.strip())).answers
-        assert max(answers, key=lambda answer: answer.reader).mention.text == antecedent
+        best = max((answer for answer in answers if answer.mention), key=lambda answer: answer.reader)
+        assert best.mention.text == antecedent
+        assert best.reader + eagerness > 0  # it beats ε at `reread.weight=1`
+
+
+@pytest.mark.parametrize(
+    ("text", "antecedent"),
+    [
+        ("Orla Venn fixed the kiln for Tibor. He thanked her.", "Tibor"),
+        ("Mary baked a cake for John. He ate it.", "John"),
+        ("Tibor came home. He slept.", "Tibor"),
+    ],
+)
+def test_corefqas_reader_needs_no_eagerness_for_a_plain_pronoun(corefqa, text, antecedent):
+    answers = corefqa.ask(text, text.index("He"), text.index("He") + 2).answers
+    assert max(answers, key=lambda answer: answer.reader).mention.text == antecedent
 
 
 @pytest.mark.slow

@@ -13,8 +13,13 @@ def large():
     return coref_qa.load("large")
 
 
-@pytest.fixture(params=["fast", "literary"])
+@pytest.fixture(params=["default", "fast", "literary"])
 def resolver(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(params=["default", "large"])
+def general(request):
     return request.getfixturevalue(request.param)
 
 
@@ -29,8 +34,8 @@ def test_each_i_goes_with_its_label(resolver):
     assert toy.texts(found) == [["ORLA", "I", "ORLA", "I"], ["TIBOR", "I", "TIBOR", "I"]]
 
 
-def test_a_subject_is_not_its_own_object(large):
-    found = toy.texts(large("Robin Kask admires Ilse. She admires Tibor. She avoids Robin."))
+def test_a_subject_is_not_its_own_object(general):
+    found = toy.texts(general("Robin Kask admires Ilse. She admires Tibor. She avoids Robin."))
     assert not any("She" in cluster and "Robin" in cluster for cluster in found)
 
 
@@ -46,10 +51,14 @@ def test_a_subject_is_not_its_own_object(large):
         ("Alex joined in March. They lead our design work.", ["Alex", "They"]),
     ],
 )
-def test_a_short_text_gets_its_link(large, text, cluster):
-    assert cluster in toy.texts(large(text))
+def test_a_short_text_gets_its_link(general, text, cluster):
+    assert cluster in toy.texts(general(text))
 
 
 def test_a_defined_term_is_the_party_that_it_names(large):
     found = toy.texts(large('Halden Ltd. (the "Supplier") signs. The Supplier pays.'))
     assert any(cluster[0].startswith("Halden Ltd.") and cluster[-1] == "The Supplier" for cluster in found)
+
+
+def test_an_easy_link_is_sure(general):
+    assert min(link.confidence for link in general("Tom bought a boat. He painted it.").links) > 0.7

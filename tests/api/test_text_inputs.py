@@ -77,9 +77,10 @@ def test_offsets_are_exact(default, text, cluster):
     assert cluster in texts(prediction)
 
 
-def test_the_last_word_can_be_a_mention_with_no_full_stop_after_it(default, fast):
+def test_the_last_word_can_be_a_mention_with_no_full_stop_after_it(default, fast, literary):
     text = "lock. Tibor said the boat was his"
-    assert mentions(fast(text))[-1].text == "his"
+    for model in (default, fast, literary):
+        assert max(mentions(model(text)), key=lambda mention: mention.start_char).text == "his"
     answers = default.ask(text, text.index("his"), len(text)).answers
     assert next(answer.mention.text for answer in answers if answer.mention) == "Tibor"
 

@@ -8,11 +8,13 @@ from pathlib import Path
 
 from coref_qa.document import Document
 from coref_qa.errors import CorefError, CorefWarning
-from coref_qa.model.storage.checkpoint import UNKNOWN, read_config
+from coref_qa.model.storage.checkpoint import SHIPPED, UNKNOWN, read_config
 
 Sources = dict[str, list[str]]
 """By corpus, a digest of each training document. A public corpus needs none: its ids tell."""
 
+# Programs name these as helpers on corpora that their first release had not learnt, and must go on running.
+_ONCE_GUM_ALONE = (SHIPPED / "default", SHIPPED / "corefqa")
 _GUM = r"GUM_\w+"
 _PUBLIC_IDS = {
     "gum": _GUM,
@@ -41,13 +43,17 @@ def check_unseen(folder: Path, documents: Sequence[Document]) -> None:
             notice = f"cannot tell whether the model {folder} has seen these documents: {cause}"
             warnings.warn(notice, CorefWarning, stacklevel=2)
         seen, ids = set(digests), _PUBLIC_IDS.get(name)
-        for document in documents:
-            if re.fullmatch(ids, document.id) if ids else _digest(document) in seen:
-                raise CorefError(
-                    f"the model {folder} was trained on the corpus {name}, which holds the document "
-                    f"{document.id!r}, so its link scores would give the answers away; "
-                    "choose a model that has not seen it"
-                )
+        met = (d for d in documents if (re.fullmatch(ids, d.id) if ids else _digest(d) in seen))
+        if (document := next(met, None)) is None:
+            continue
+        notice = (
+            f"the model {folder} was trained on the corpus {name}, which holds the document "
+            f"{document.id!r}, so its link scores would give the answers away; "
+            "choose a model that has not seen it"
+        )
+        if folder not in _ONCE_GUM_ALONE or ids == _GUM:
+            raise CorefError(notice)
+        warnings.warn(notice, CorefWarning, stacklevel=2)
 
 
 def _digest(document: Document) -> str:

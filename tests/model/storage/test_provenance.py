@@ -16,7 +16,9 @@ SMOKE = ["train", "experiment=smoke", "trainer.steps=1"]
 
 def test_a_shipped_model_knows_a_public_corpus_by_its_ids():
     tale, vlog = (replace(story(1), id=id) for id in ("12_a_tale_brat", "GUM_vlog_kiln"))
-    check_unseen(SHIPPED / "default", [tale])
+    for model in ("default", "corefqa"):
+        with pytest.warns(CorefWarning, match=tale.id):
+            check_unseen(SHIPPED / model, [tale])
     for model, document in [("default", vlog), ("literary", vlog), ("literary", tale), ("fast", tale)]:
         with pytest.raises(CorefError, match=document.id):
             check_unseen(SHIPPED / model, [document])
