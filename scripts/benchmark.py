@@ -1,6 +1,6 @@
 """Speed, memory and accuracy on real documents. docs/speed.md explains each table.
 
-python scripts/benchmark.py peers [--fastcoref PYTHON] [--precisions] [--avx2]
+python scripts/benchmark.py peers [--fastcoref PYTHON] [--precisions] [--avx2] [--models NAME ...]
 python scripts/benchmark.py long | short | readers | startup
 python scripts/benchmark.py gpu [--rehearse]
 python scripts/benchmark.py distance --model FOLDER
@@ -59,8 +59,8 @@ def peers(options: argparse.Namespace) -> None:
     key = corpora.documents(corpora.ontogum()["dev"])
     texts, words = [document.text for document in key], sum(len(document.offsets) for document in key)
     precisions = ("auto", "fp32", "bf16", "int8") if options.precisions else ("auto",)
-    names = ["floor", "limit", *(f"{model} {precision}" for model in TIMED for precision in precisions)]
-    names += [f"{model} auto without-openvino" for model in SHIPPED]
+    names = ["floor", "limit", *(f"{model} {each}" for model in options.models for each in precisions)]
+    names += [f"{model} auto without-openvino" for model in SHIPPED if model in options.models]
     contenders = {name: Contender(name) for name in names}
     if options.fastcoref:
         contenders["fastcoref"] = Contender("fastcoref", options.fastcoref)
@@ -99,7 +99,7 @@ def peers(options: argparse.Namespace) -> None:
     shares = (
         [name, *(f"{t / run['seconds']:.0%}" for t in run["stages"].values())] for name, run in staged.items()
     )
-    table(["", *staged["fast auto"]["stages"]], shares)
+    table(["", *staged[f"{options.models[0]} auto"]["stages"]], shares)
 
 
 def long(options: argparse.Namespace) -> None:
@@ -245,6 +245,7 @@ if __name__ == "__main__":
     parser.add_argument(
         "--precisions", action="store_true", help="peers: also run each model in every precision"
     )
+    parser.add_argument("--models", nargs="+", default=TIMED, help="peers: the models to run")
     parser.add_argument("--fastcoref", metavar="PYTHON", help="peers: an interpreter that has fastcoref")
     parser.add_argument("--avx2", action="store_true", help="peers, long: hold the kernels to AVX2")
     parser.add_argument("--rehearse", action="store_true", help="gpu: a small part of it, on the CPU")

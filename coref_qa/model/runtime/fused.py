@@ -1,9 +1,10 @@
 """An encoder's int8 layers as one OpenVINO graph, which fuses attention and the steps between products."""
 
+import ctypes
 import os
 import sys
-from collections.abc import Iterable
-from functools import cache
+from collections.abc import Callable, Iterable
+from functools import cache, partial
 from importlib import import_module
 from importlib.metadata import distributions
 from typing import Any
@@ -18,6 +19,7 @@ from coref_qa.model.runtime.int8 import TINY, Rounded, weight_levels
 from coref_qa.model.runtime.lean import States
 
 _GELU_FLOOR = -0.17
+_SOFT_PAUSE = 1  # omp_pause_soft, in OpenMP 5
 _HIDDEN = -1e4  # added to the attention logits of padding
 # Each graph with its number of threads. It cannot be pickled, so its module does not hold it.
 _compiled: WeakKeyDictionary[nn.Module, tuple[int, Any]] = WeakKeyDictionary()
@@ -42,6 +44,13 @@ def _openvino() -> Any:
     finally:
         if blocked:
             del sys.modules["openvino_telemetry"]
+
+
+@cache
+def _pause_openmp() -> Callable[[], object]:
+    """Idle, torch's threads spin for milliseconds on the very cores that the graph is about to need."""
+    pause = getattr(ctypes.CDLL(None), "omp_pause_resource_all", None) if sys.platform == "linux" else None
+    return partial(pause, _SOFT_PAUSE) if pause else lambda: None
 
 
 class FusedLayer:
@@ -74,7 +83,9 @@ class FusedLayers(nn.Module):
         bias = torch.where(mask.bool(), 0.0, _HIDDEN)[:, None, None]  # [batch, 1, 1, length]
         # A request of its own, so that several threads may call.
         request = graph.create_infer_request()
-        found = request.infer([states.detach().float().numpy(), bias.numpy()], share_inputs=True)
+        inputs = [states.detach().float().numpy(), bias.numpy()]
+        _pause_openmp()()
+        found = request.infer(inputs, share_inputs=True)
         kept = [torch.from_numpy(each).to(states.dtype) for each in found.to_tuple()]
         return States(kept[-1], kept)
 
