@@ -1,4 +1,4 @@
-"""Score against time as `reread` goes from 0 to 1, on OntoGUM dev. Needs a machine with nothing else to do.
+"""Score against time as `reread` grows, on OntoGUM dev. Needs a machine with nothing else to do.
 
 python scripts/plot_reread.py docs/reread.png
 """
@@ -34,7 +34,7 @@ default, corefqa = coref_qa.load(), coref_qa.load("corefqa")
 rereader = corefqa._model.rereader
 shipped, rows = rereader.share, []
 before, first_pass = measure(default)
-for rereader.share in sorted({0.05, shipped, 0.3, 1.0}):
+for rereader.share in sorted({0.05, shipped, 0.3}):
     rows.append((rereader.share, *measure(corefqa)))
 unit = (before + measure(default)[0]) / 2
 
