@@ -13,8 +13,12 @@ from coref_qa.model.storage.checkpoint import SHIPPED, UNKNOWN, read_config
 Sources = dict[str, list[str]]
 """By corpus, a digest of each training document. A public corpus needs none: its ids tell."""
 
-# Programs name these as helpers on corpora that their first release had not learnt, and must go on running.
-_ONCE_GUM_ALONE = (SHIPPED / "default", SHIPPED / "corefqa")
+# What these names had learnt when first released. Programs that use them on other corpora must go on running.
+_FIRST_LEARNT = {
+    SHIPPED / "default": {"ontogum"},
+    SHIPPED / "literary": {"ontogum", "litbank"},
+    SHIPPED / "fast": {"ontogum", "litbank", "ecbplus"},
+}
 _GUM = r"GUM_\w+"
 _PUBLIC_IDS = {
     "gum": _GUM,
@@ -51,7 +55,7 @@ def check_unseen(folder: Path, documents: Sequence[Document]) -> None:
             f"{document.id!r}, so its link scores would give the answers away; "
             "choose a model that has not seen it"
         )
-        if folder not in _ONCE_GUM_ALONE or ids == _GUM:
+        if folder not in _FIRST_LEARNT or name in _FIRST_LEARNT[folder]:
             raise CorefError(notice)
         warnings.warn(notice, CorefWarning, stacklevel=2)
 

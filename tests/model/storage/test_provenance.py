@@ -14,13 +14,16 @@ from coref_qa.model.storage.provenance import check_unseen
 SMOKE = ["train", "experiment=smoke", "trainer.steps=1"]
 
 
-def test_a_shipped_model_knows_a_public_corpus_by_its_ids():
-    tale, vlog = (replace(story(1), id=id) for id in ("12_a_tale_brat", "GUM_vlog_kiln"))
-    for model in ("default", "corefqa"):
-        with pytest.warns(CorefWarning, match=tale.id):
-            check_unseen(SHIPPED / model, [tale])
-    for model, document in [("default", vlog), ("literary", vlog), ("literary", tale), ("fast", tale)]:
+@pytest.mark.parametrize(
+    ("model", "refused"), [("default", 1), ("literary", 2), ("fast", 2), ("large", 3), ("corefqa", 3)]
+)
+def test_a_shipped_model_only_warns_of_a_corpus_that_its_first_release_accepted(model, refused):
+    documents = [replace(story(1), id=id) for id in ("GUM_vlog_kiln", "12_a_tale_brat", "tne_train_7")]
+    for document in documents[:refused]:
         with pytest.raises(CorefError, match=document.id):
+            check_unseen(SHIPPED / model, [document])
+    for document in documents[refused:]:
+        with pytest.warns(CorefWarning, match=document.id):
             check_unseen(SHIPPED / model, [document])
 
 
