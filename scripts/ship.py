@@ -25,7 +25,7 @@ parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.R
 parser.add_argument("run")
 parser.add_argument("name")
 parser.add_argument("overrides", nargs="*", help="such as conventions.litbank.eagerness=0.5")
-parser.add_argument("--first-pass", help="the shipped model that a run of task=reread started from")
+parser.add_argument("--first-pass", help="the shipped model to put a run of task=reread over")
 parser.add_argument("--convention", help="RUN is a shipped model, whose weights NAME shares")
 options = parser.parse_args()
 folder = SHIPPED / options.name
@@ -52,10 +52,15 @@ if conventions := config.model.conventions:
 checkpoint.load(best, config)  # fails if an override does not fit
 
 if options.first_pass:
-    shared = load_file(SHIPPED / options.first_pass / checkpoint.WEIGHTS)
-    if any(not weights.pop(name).half().equal(weight) for name, weight in shared.items()):
-        sys.exit(f"the first pass of {best} is not {options.first_pass}")
-    config = replace(config, first_pass=options.first_pass)
+    # A rereader reads text, not the first pass's vectors, so it fits any first pass.
+    first = checkpoint.read_config(SHIPPED / options.first_pass)
+    weights = {name: w for name, w in weights.items() if name.startswith(checkpoint.REREADER)}
+    config = replace(
+        first,
+        model=replace(first.model, reread=config.model.reread),
+        first_pass=options.first_pass,
+        trained_on=first.trained_on | config.trained_on,
+    )
 folder.mkdir(exist_ok=True)
 checkpoint.write_tensors({name: w.half() for name, w in weights.items()}, folder / checkpoint.WEIGHTS)
 print(f"{folder}: {(folder / checkpoint.WEIGHTS).stat().st_size / 1e6:.1f} MB")

@@ -84,14 +84,14 @@ def train(config: Config, folder: Path) -> float:
         ]
         stored = replace(stored, trained_on=recorded(stored.trained_on, corpora))
         if rereading is not None:
-            from coref_qa.training.rereading import rereading_task
+            from coref_qa.training.rereading import rereading_sources
 
-            task = rereading_task(model, task, **rereading)
+            sources = rereading_sources(model, sources, **rereading)
             theirs = checkpoint.read_config(find_model(str(init)))
             stored = replace(
                 stored, calibration=theirs.calibration, other_calibrations=theirs.other_calibrations
             )
-        whole = Mixture(sources) if len(sources) > 1 else task
+        whole = Mixture(sources) if len(sources) > 1 else sources[0].task
 
     # What is recorded is what was built, also where that came from `init`.
     config |= {group: getattr(blueprint, group) for group in PARTS}
@@ -146,8 +146,11 @@ def _rereading(config: Config, stages: Sequence[Stage]) -> Config | None:
     """The settings of ``task=reread``, if that is the run's task."""
     if "task" not in config:
         return None
-    if other := [group for group in ("mix", "augment") if config.get(group)]:
-        raise CorefError(f"{other[0]} is for a first pass, so it would have no effect on task=reread")
+    if config.get("augment"):
+        raise CorefError("augment is for a first pass, so it would have no effect on task=reread")
+    for name, entry in config.get("mix", {}).items():
+        if isinstance(entry, dict) and entry.get("convention") is not None:
+            raise CorefError(f"a rereader has one convention; set mix.{name}.convention=null to share it")
     if config["init"] is None or stages:
         raise CorefError("task=reread needs a finished first pass: give init=, and no stages")
     if unused := [

@@ -5,13 +5,11 @@ from dataclasses import dataclass
 from itertools import count
 from random import Random
 from statistics import fmean
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, NamedTuple
 
 from coref_qa.errors import CorefError
-from coref_qa.model.encoder.inputs import Input
 from coref_qa.model.network import CorefModel
 from coref_qa.settings import check_settings
-from coref_qa.training.excerpts import Plan, filled
 from coref_qa.training.settings import TrainerSettings
 from coref_qa.training.tasks import Coreference, Evaluation, Losses, Task, Tokenize
 
@@ -40,33 +38,33 @@ class Source(NamedTuple):
 
 @dataclass(frozen=True)
 class Mixture(Task):
-    """An example is excerpts of one corpus, as many as make up ``trainer.batch_words`` or ``min_words``."""
+    """Each example comes from one corpus."""
 
     sources: Sequence[Source]
-    prepares: ClassVar[bool] = True
+
+    @property
+    def prepares(self) -> bool:
+        return self.sources[0].task.prepares
 
     def fingerprint(self) -> str:
         return " ".join(source.task.fingerprint() for source in self.sources)
 
     def batches(self, settings: TrainerSettings, *, size: int, seed: int) -> Iterator[list[Any]]:
-        streams = [source.task.excerpts(settings, seed) for source in self.sources]
+        streams = [source.task.examples(settings, seed) for source in self.sources]
         random = Random(f"{seed} mixture")
 
-        def example(progress: float) -> tuple[int, list[Plan]]:
+        def example(progress: float) -> tuple[int, Any]:
             weights = [s.weight + progress * (s.final_weight - s.weight) for s in self.sources]
             (number,) = random.choices(range(len(streams)), weights)
-            # A step on one sentence would cost as much in overhead as it did in reading.
-            return number, filled(streams[number], settings.batch_words or settings.min_words)
+            return number, next(streams[number])
 
         for step in count():
             yield [example(min(1, step / max(1, settings.steps - 1))) for _ in range(size)]
 
-    def prepare(
-        self, plan: tuple[int, list[Plan]], seed: int, *, tokenize: Tokenize
-    ) -> tuple[int, list[Input]]:
+    def prepare(self, plan: tuple[int, Any], seed: int, *, tokenize: Tokenize) -> tuple[int, Any]:
         return plan[0], self.sources[plan[0]].task.prepare(plan[1], seed, tokenize=tokenize)
 
-    def losses(self, model: CorefModel, example: tuple[int, list[Input]]) -> Losses:
+    def losses(self, model: CorefModel, example: tuple[int, Any]) -> Losses:
         return self.sources[example[0]].task.losses(model, example[1])
 
     def evaluate(self, model: CorefModel) -> Evaluation:

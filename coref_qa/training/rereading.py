@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import count
+from math import inf
 from random import Random
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from torch import Tensor
 
 from coref_qa.document import Document, Span
 from coref_qa.errors import CorefError
+from coref_qa.model.gold import Gold
 from coref_qa.model.links import marginal_loss
 from coref_qa.model.network import CorefModel
 from coref_qa.model.readers.rereading import Doubt, Rereader, earlier_spans, reversed_doubt
@@ -22,6 +24,7 @@ from coref_qa.partial import partial_of
 from coref_qa.text.english.swap import swap_gender
 from coref_qa.training.evaluation import process_device, sharded
 from coref_qa.training.excerpts import like_lengths
+from coref_qa.training.mixture import Source
 from coref_qa.training.settings import TrainerSettings
 from coref_qa.training.tasks import Coreference, Losses
 
@@ -41,16 +44,21 @@ class Asked(NamedTuple):
 class Rereading(Coreference):
     """The queries are the ``share`` that the model ``queries_from`` is least sure of.
 
-    A model is too sure of its own training text to supply them; a weaker one is not.
+    A model is too sure of its own training text to supply them; a weaker one is not. A partly labelled
+    document has its own: most of what a model doubts there has no known answer.
     """
-
-    prepares = False
 
     def __init__(self, corpus: Coreference, rereader: Rereader, *, queries_from: str, share: float) -> None:
         super().__init__(corpus.train, corpus.dev, corpus.singletons)
         self.rereader, self.queries_from, self.share = rereader, queries_from, share
         self.swapped = cache(lambda number: swap_gender(self.train[number]))
-        self.entity = [{s: n for n, cluster in enumerate(d.spans) for s in cluster} for d in self.train]
+
+    @property
+    def prepares(self) -> bool:
+        return False
+
+    def examples(self, settings: TrainerSettings, seed: int) -> Iterator[list[Asked]]:
+        return (example for (example,) in self.batches(settings, size=1, seed=seed))
 
     def batches(self, settings: TrainerSettings, *, size: int, seed: int) -> Iterator[list[list[Asked]]]:
         doubts = [(number, doubt) for number, found in enumerate(self._doubts()) for doubt in found]
@@ -84,6 +92,8 @@ class Rereading(Coreference):
         def doubts(document: Document) -> list[Doubt]:
             if not document.offsets:
                 return []
+            if partial_of(document):
+                return _labelled_anaphors(document, self.rereader.candidates)
             with inference(precision, device):
                 return self.rereader.doubts(model.link([document])[0].cpu(), self.share)
 
@@ -108,22 +118,43 @@ class Rereading(Coreference):
         return Losses(documents[0].id, sum(len(read.words) for read in reads), parts)
 
     def _loss(self, asked: Asked, answers: Sequence[Span], scores: Tensor) -> Tensor:
-        entity = self.entity[asked.document]
-        own = entity.get(asked.doubt.span, -1)
-        correct = scores.new_tensor([entity.get(answer) == own for answer in answers], dtype=torch.bool)
-        return marginal_loss(scores[None], correct[None])
+        document = self.train[asked.document]
+        rows = [(*span, number) for number, cluster in enumerate(document.spans) for span in cluster]
+        table = torch.tensor(rows, dtype=torch.long).view(-1, 3)  # [labelled, start end entity]
+        gold = Gold(table[:, :2], table[:, 2], partial_of(document))
+        spans = torch.tensor([asked.doubt.span, *answers])  # [1 + k, 2]
+        entity, places = gold.entities(spans), torch.arange(len(spans))[None]
+        correct = (entity[None, 1:] == entity[0]) & (entity[0] >= 0)  # [1, k]
+        known = gold.known_links(spans, places[:, :1], places[:, 1:])
+        return marginal_loss(scores.masked_fill(~known.to(scores.device), -inf), correct.to(scores.device))
 
 
-def rereading_task(
-    model: CorefModel, corpus: Coreference, *, queries_from: str, share: float, adapters_from_first_pass: bool
-) -> Rereading:
+def _labelled_anaphors(document: Document, candidates: int) -> list[Doubt]:
+    """Each mention with an antecedent. The passage shows the nearest, and the nearest other mentions."""
+    doubts = []
+    nearest_first = sorted((span for cluster in document.spans for span in cluster), reverse=True)
+    for cluster in document.spans:
+        for span in cluster:
+            earlier = [other for other in nearest_first if other[1] <= span[0]]
+            if antecedent := next((other for other in earlier if other in cluster), None):
+                answers = list(dict.fromkeys([antecedent, *earlier]))[:candidates]
+                doubts.append(Doubt(span, answers, answers))
+    return doubts
+
+
+def rereading_sources(
+    model: CorefModel,
+    sources: Sequence[Source],
+    *,
+    queries_from: str,
+    share: float,
+    adapters_from_first_pass: bool,
+) -> list[Source]:
     rereader = model.rereader
     if rereader is None or not rereader.adapter_rank:
         raise CorefError(
             "task=reread trains a rereader's adapters: add reread=reader and reread.adapter_rank="
         )
-    if partly := [document.id for document in corpus.train if partial_of(document)]:
-        raise CorefError(f"task=reread needs full labels, and the document {partly[0]!r} has partial ones")
     find_model(queries_from)
     if adapters_from_first_pass:
         theirs = {name: w for name, w in model.encoder.backbone.named_parameters() if ".lora_" in name}
@@ -135,4 +166,7 @@ def rereading_task(
             )
         for name, weight in ours.items():
             weight.data.copy_(theirs[name])
-    return Rereading(corpus, rereader, queries_from=queries_from, share=share)
+    return [
+        source._replace(task=Rereading(source.task, rereader, queries_from=queries_from, share=share))
+        for source in sources
+    ]

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, count
 from random import Random
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -51,7 +51,11 @@ class Evaluation:
 class Task(ABC):
     train: Sequence[Any]
     dev: Sequence[Any]
-    prepares: ClassVar[bool] = False  # whether `prepare` has work to do
+
+    @property
+    def prepares(self) -> bool:
+        """Whether ``prepare`` has work to do."""
+        return False
 
     def fingerprint(self) -> str:
         """Changes with the data, so that a run is not resumed on other files of the same name."""
@@ -89,18 +93,23 @@ class Coreference(Task):
     convention: str | None = field(default=None, kw_only=True)  # None for the model's first
     augment: dict[str, float] = field(default_factory=dict, kw_only=True)
 
-    prepares: ClassVar[bool] = True
+    @property
+    def prepares(self) -> bool:
+        return True
 
     def batches(self, settings: TrainerSettings, *, size: int, seed: int) -> Iterator[list[Any]]:
-        if not (words := settings.batch_words):
+        if not settings.batch_words:
             return (
                 [[plan] for plan in batch] for batch in batches(self.train, settings, size=size, seed=seed)
             )
-        plans = self.excerpts(settings, seed)
-        return ([filled(plans, words) for _ in range(size)] for _ in count())
+        examples = self.examples(settings, seed)
+        return ([next(examples) for _ in range(size)] for _ in count())
 
-    def excerpts(self, settings: TrainerSettings, seed: int) -> Iterator[Plan]:
-        return chain.from_iterable(batches(self.train, settings, size=1, seed=seed))
+    def examples(self, settings: TrainerSettings, seed: int) -> Iterator[Any]:
+        """One at a time, as a mix draws them."""
+        plans = chain.from_iterable(batches(self.train, settings, size=1, seed=seed))
+        # A step on one sentence would cost as much in overhead as it did in reading.
+        return (filled(plans, settings.batch_words or settings.min_words) for _ in count())
 
     def prepare(self, plan: list[Plan], seed: int, *, tokenize: Tokenize) -> list[Input]:
         documents, random = [each.realise(self.train) for each in plan], Random(seed)

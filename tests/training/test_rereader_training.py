@@ -1,13 +1,20 @@
 import shutil
 
 import pytest
+import torch
 import toy
 from runs import train, weights
 from safetensors.torch import load_file
+from stories import story
 
 import coref_qa
+from coref_qa import Document
 from coref_qa.cli import main
+from coref_qa.model.readers.rereading import Doubt
 from coref_qa.model.storage import checkpoint
+from coref_qa.partial import Partial, with_partial
+from coref_qa.training.rereading import Asked, Rereading
+from coref_qa.training.tasks import Coreference
 
 pytestmark = pytest.mark.slow
 # The first pass knows these words by heart with other links, so only the reader can get them right.
@@ -42,6 +49,29 @@ def test_the_rereader_learns_and_the_first_pass_stays(tmp_path, toy_folder, reci
     assert checkpoint.read_config(moved).reread_calibration != checkpoint.UNCALIBRATED
 
 
+def test_a_partly_labelled_corpus_in_the_mix_teaches_the_rereader(tmp_path, recipe):
+    coref_qa.write([with_partial(OTHERWISE, Partial(complete=True, not_mentions=True))], "partly.jsonl")
+    coref_qa.write([story(1)], "other.jsonl")
+    own = ["corpus.name=own", "corpus.train=other.jsonl", "mix=[files]", "mix.files.convention=null"]
+    own += [f"mix.files.corpus.{split}=partly.jsonl" for split in ("train", "dev")]
+    found = train(tmp_path / "run", "trainer.steps=200", "mix.files.weight=9", *own, base=recipe)
+    first_pass = coref_qa.score([OTHERWISE], [toy.KILN])
+    assert first_pass["muc"]["recall"] < 90
+    assert found["mix"]["files"]["muc"]["recall"] == pytest.approx(100)  # it is asked only about anaphors
+
+
+@pytest.mark.parametrize(("keys", "wrong"), [({}, set()), ({"apart": True}, {(2, 3)})])
+def test_an_answer_that_partial_labels_leave_open_gets_no_loss(keys, wrong):
+    words = ["Orla", "saw", "Tibor", "when", "she", "left"]
+    document = Document.from_words([words]).with_clusters([[(0, 1), (4, 5)], [(2, 3)]])
+    corpus = Coreference([with_partial(document, Partial(**keys))], [], "drop")
+    task = Rereading(corpus, None, queries_from="fast", share=1)
+    answers, scores = [(0, 1), (1, 2), (2, 3)], torch.zeros(3, requires_grad=True)
+    task._loss(Asked(0, Doubt((4, 5), answers, answers), False, False), answers, scores).backward()
+    assert {answer for answer, slope in zip(answers, scores.grad, strict=True) if slope > 0} == wrong
+    assert (scores.grad[0] < 0, scores.grad[1]) == (True, 0)
+
+
 def test_fine_tuning_the_first_pass_keeps_the_rereader(tmp_path, recipe):
     train(tmp_path / "run", "trainer.steps=2", base=recipe)
     shutil.rmtree("qa")
@@ -64,6 +94,8 @@ def test_fine_tuning_the_first_pass_keeps_the_rereader(tmp_path, recipe):
         ("task.share=2", "at most 1"),
         ("task.queries_from=nowhere", "unknown model"),
         ("trainer.max_words=500", "no effect"),
+        ("augment=kinds", "no effect"),
+        ("mix=[litbank]", "mix.litbank.convention=null"),
     ],
 )
 def test_a_mistake_is_one_message(recipe, override, cause, capsys):

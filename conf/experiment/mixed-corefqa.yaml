@@ -1,0 +1,18 @@
+# @package _global_
+# The reader of the shipped `corefqa`: without GUM's non-commercial genres, and with hard pronouns beside it.
+defaults:
+  - corefqa
+  - override /mix: [winogrande, gicoref]
+
+corpus:
+  leave_out: [essay, fiction, letter, podcast, whow]
+mix:
+  winogrande:
+    weight: 0.5
+    final_weight: 0.3
+  gicoref:
+    weight: 0.12
+query:
+  words: 9 # what decides a hard pronoun often comes well after it
+trainer:
+  steps: 2400
