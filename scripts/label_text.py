@@ -1,7 +1,7 @@
 """Have a model label text, for a smaller one to learn from. No human label is read.
 
 for name in litbank ecbplus qa ontogum probes; do coref-qa data $name; done
-python scripts/label_text.py runs/model-labelled [MODEL] [--singletons]
+python scripts/label_text.py runs/model-labelled [MODEL] [--singletons] [--tne N]
 """
 
 import argparse
@@ -26,12 +26,16 @@ parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.R
 parser.add_argument("folder", type=Path)
 parser.add_argument("model", nargs="?", default="default")
 parser.add_argument("--singletons", action="store_true", help="for a learner with corpus.every_mention")
+parser.add_argument("--tne", type=int, default=0, help="also label this many of TNE's training articles")
 options = parser.parse_args()
 texts = [
     replace(document, clusters=[], meta={})
     for corpus in (corpora.litbank, corpora.ecbplus)
     for document in corpora.documents(corpus()["train"])
 ]
+if options.tne:
+    articles = corpora.documents(corpora.tne()["train"].select(range(options.tne)))
+    texts += [replace(document, clusters=[], meta={}) for document in articles]
 passages = dict.fromkeys(
     p for questions in (corpora.squad, corpora.quoref) for p in questions()["dev"]["context"]
 )
