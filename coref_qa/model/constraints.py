@@ -11,6 +11,7 @@ from coref_qa.text.english.turns import labelled_turns
 from coref_qa.text.rewrite.speakers import selves
 
 _COPULAS = lexicon.words("became become becomes remain remained remains seem seemed seems")
+_RUN = 3  # earlier sentences that a subject is followed through
 
 
 class Entities:
@@ -62,10 +63,16 @@ def by_speaker(document: Document) -> list[list[Span]]:
 
 
 def subjects_and_objects(document: Document, spans: Collection[Span]) -> Iterator[tuple[Span, Span]]:
-    """In "She avoids Robin." the two differ, or it would be "herself". Only so plain a clause is trusted."""
+    """In "She avoids Robin." the two differ, or it would be "herself". Only so plain a clause is trusted.
+
+    Successive sentences that open with the same pronoun have one subject, so those just before count too.
+    """
     longest = dict(sorted(spans))
     words = document.words
+    openers: list[Span] = []  # of the sentences up to this one that open with its first word
     for first, last in document.sentences:
+        same = openers and words[openers[-1][0]].lower() == words[first].lower()
+        openers = [*(openers[-_RUN:] if same else ()), (first, first + 1)]
         for at in range(first, last - 3):
             subject, verb = words[at].lower(), words[at + 1]
             if subject not in ("he", "she") or (at, at + 1) not in spans or at + 2 not in longest:
@@ -74,4 +81,5 @@ def subjects_and_objects(document: Document, spans: Collection[Span]) -> Iterato
             acts = verb.isalpha() and verb.islower() and verb not in mentions.FUNCTION_WORDS | _COPULAS
             closes = end < last and words[end] in (".", "!", "?", ";")
             if acts and closes and words[end - 1].lower() not in mentions.REFLEXIVES:
-                yield (at, at + 1), (at + 2, end)
+                subjects = openers if at == first else [(at, at + 1)]
+                yield from ((own, (at + 2, end)) for own in subjects if own in spans)

@@ -92,6 +92,16 @@ def test_a_subject_is_not_its_own_object(clause, clusters):
     assert resolved(document, {2: {0: 3.0, 1: 2.0}, 3: {0: 9.0}}, ["binding"]) == clusters
 
 
+@pytest.mark.parametrize(
+    ("between", "clusters"), [([], [[0, 4], [1, 2, 3]]), (["Years passed ."], [[0, 2, 4], [1, 3]])]
+)
+def test_nor_is_the_same_subject_of_the_sentence_before(between, clusters):
+    opening = "[1 Robin Kask ] admires [2 Ilse ] .", "[3 She ] sings ."
+    document = toy.labelled(*opening, *between, "[4 She ] avoids [5 Robin ] .")
+    scores = {2: {0: 5.0, 1: 4.0}, 3: {0: 3.0, 1: 2.0}, 4: {0: 9.0}}
+    assert resolved(document, scores, ["binding"]) == clusters
+
+
 def test_a_name_returns_without_a_link_and_a_wrong_link_does_not_join_two_people():
     document = toy.labelled("[1 Alice Venn ] met [2 Tom Venn ] .", "[3 Tom ] left .", "[4 Alice ] stayed .")
     assert resolved(document, {3: {2: 4.0}}, []) == [[0], [1], [2, 3]]
