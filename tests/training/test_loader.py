@@ -1,11 +1,10 @@
 """Batches by a budget of words, and the workers that prepare them."""
 
-import subprocess
 from itertools import islice
 
 import pytest
 import toy
-from runs import COMMAND, SMOKE, metrics, weights
+from runs import train, weights
 from stories import story
 
 from coref_qa.training.settings import TrainerSettings
@@ -23,10 +22,7 @@ def test_every_process_gets_the_budget_to_within_one_excerpt():
 @pytest.mark.slow
 def test_workers_change_no_weight(tmp_path):
     recipe = ["trainer.steps=6", "trainer.eval_every=null", "trainer.batch_words=300", "augment=kinds"]
-    for n in (0, 1):  # in a new process: the suite's own, which holds every model, can die in a fork
-        options = [f"trainer.workers={n}", f"hydra.run.dir={tmp_path / str(n)}"]
-        subprocess.run([*COMMAND, *SMOKE, *recipe, *options], check=True)
-    alone, helped = (metrics(tmp_path / str(n)) for n in (0, 1))
+    alone, helped = (train(tmp_path / str(n), *recipe, f"trainer.workers={n}") for n in (0, 1))
     assert alone["words"] == helped["words"] > 6 * 250
     assert all(
         weight.equal(weights(tmp_path / "1")[name]) for name, weight in weights(tmp_path / "0").items()

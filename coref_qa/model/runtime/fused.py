@@ -3,7 +3,8 @@
 import ctypes
 import os
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import cache, partial
 from importlib import import_module
 from importlib.metadata import distributions
@@ -44,6 +45,17 @@ def _openvino() -> Any:
     finally:
         if blocked:
             del sys.modules["openvino_telemetry"]
+
+
+@contextmanager
+def _keeping_the_signal_stack() -> Iterator[None]:
+    """Each graph sets its own. Once two are freed a freed one may be in use, and Ctrl-C then segfaults."""
+    swap = ctypes.CDLL(None).sigaltstack if sys.platform == "linux" else lambda new, old: None
+    swap(None, before := (ctypes.c_size_t * 3)())  # a stack_t
+    try:
+        yield
+    finally:
+        swap(before, None)
 
 
 @cache
@@ -96,7 +108,8 @@ class FusedLayers(nn.Module):
             "ENABLE_HYPER_THREADING": True,  # or it would use fewer threads than it is given
             "ENABLE_CPU_PINNING": False,  # or the workers of one job would all take the same cores
         }
-        return _openvino().Core().compile_model(_Graph().model(self.weights, self.depth), "CPU", settings)
+        with _keeping_the_signal_stack():
+            return _openvino().Core().compile_model(_Graph().model(self.weights, self.depth), "CPU", settings)
 
 
 class _Graph:

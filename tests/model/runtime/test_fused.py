@@ -108,3 +108,21 @@ if not (child := os.fork()):
 sys.exit(os.waitpid(child, 0)[1] != 0)
 """
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+@pytest.mark.slow
+def test_ctrl_c_is_still_an_exception_once_two_models_are_gone(toy_folder):
+    program = f"""
+import gc, signal, coref_qa
+signal.signal(signal.SIGINT, signal.default_int_handler)
+resolvers = [coref_qa.load({str(toy_folder)!r}, device="cpu", precision="int8") for _ in "12"]
+[resolver({toy.KILN.text!r}) for resolver in resolvers]
+while resolvers:
+    del resolvers[0]
+    gc.collect()
+try:
+    signal.raise_signal(signal.SIGINT)
+except KeyboardInterrupt:
+    print("caught")
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "caught\n"
