@@ -18,6 +18,7 @@ from coref_qa.model.readers.extractive import ExtractiveReader, Read
 from coref_qa.model.readers.passages import Passage, as_text, speaker
 from coref_qa.ranking import Prompt, Reread
 from coref_qa.settings import Signed
+from coref_qa.text.english.characters import halves
 
 _PER_ENTITY = 2
 _AFTER = 4  # words of the passage after the mention
@@ -113,8 +114,13 @@ class Rereader(nn.Module):
         answers = doubt.answers
         if self.recover and not closed:
             spans, scores = earlier_spans(document, doubt.span, read)
-            if len(scores) and scores.max() > 0:
-                answers = [*answers, tuple(spans[scores.argmax()].tolist())]
+            # "Orla" within the answer "Orla Venn" is no new find.
+            pieces = halves(document, answers)
+            best = scores.argsort(descending=True, stable=True)[
+                : min(len(pieces) + 1, int((scores > 0).sum()))
+            ]
+            finds = [(start, end) for start, end in spans[best].tolist() if (start, end) not in pieces]
+            answers = [*answers, *finds[:1]]
         scored = zip(answers, read.scores(answers).tolist(), strict=True)
         return {answer: score for answer, score in scored if score > -inf}
 

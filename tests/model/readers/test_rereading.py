@@ -102,6 +102,14 @@ def test_the_reader_can_answer_with_a_span_that_was_not_proposed(scripted, setti
     assert totals(links, HER) == FIRST_PASS[HER]
 
 
+def test_half_of_an_offered_name_is_no_find_of_the_reader(scripted):
+    story = toy.labelled("Orla Venn left .", "So did Ilse .", "She sang .")
+    whole, half, ilse, she = (0, 2), (0, 1), (6, 7), (8, 9)
+    rereader = scripted({"She": {half: 8, ilse: 6}})
+    links = rereader(story, first_pass({whole: {}, she: {whole: 1}}), only=[she])
+    assert totals(links, she).keys() == {whole, ilse}
+
+
 def test_an_answer_that_the_reader_did_not_see_is_dropped(scripted):
     rereader = scripted({"She": {ORLA: -1}}, candidates=1, context=0, margin=0)
     links = rereader(STORY, first_pass(), only=[SHE])
