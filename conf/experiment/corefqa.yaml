@@ -1,5 +1,5 @@
 # @package _global_
-# A SQuAD 2.0 reader, trained to reread after `default`. The card of the shipped `corefqa` has its overrides.
+# A SQuAD 2.0 reader, trained to reread after `default`.
 defaults:
   - override /corpus: ontogum
   - override /encoder: null

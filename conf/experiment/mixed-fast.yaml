@@ -1,5 +1,5 @@
 # @package _global_
-# `mixed` on a small encoder: the first of the two runs that make the shipped `fast`.
+# `mixed` on a small encoder: the first of the three runs that make the shipped `fast`.
 defaults:
   - mixed
   - override /encoder: minilm-l6

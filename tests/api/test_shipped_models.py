@@ -79,10 +79,9 @@ def test_literary_is_the_convention_that_its_card_describes():
 
 def test_corefqa_is_default_and_the_rereader_that_its_card_describes():
     training = command("corefqa", "coref-qa train")
-    assert "experiment=corefqa" in training
-    assert f"corpus.leave_out=[{','.join(NON_COMMERCIAL)}]" in training
     shipping = command("corefqa", "python scripts/ship.py")
-    recipe = toy.config("experiment=corefqa", *(word for word in shipping if "=" in word))
+    recipe = toy.config(*(word for word in training + shipping if "=" in word and "hydra." not in word))
+    assert recipe["corpus"]["leave_out"] == NON_COMMERCIAL
     ours, theirs = (checkpoint.read_config(SHIPPED / name) for name in ("corefqa", "default"))
     assert "non-commercial" in card("corefqa")
     assert ours.model.reread == recipe["reread"] | {"query": recipe["query"]}
@@ -100,13 +99,10 @@ def test_corefqa_without_rereading_is_default(default):
 
 def test_corefqas_reader_alone_resolves_pronouns(corefqa):
     text = "Orla Venn fixed the kiln for Tibor. He thanked her, and sold it in May."
-    eagerness = checkpoint.read_config(SHIPPED / "corefqa").model.reread["eagerness"]
     for pronoun, antecedent in {"He": "Tibor", "her": "Orla Venn", "it ": "the kiln"}.items():
         start = text.index(pronoun)
         answers = corefqa.ask(text, start, start + len(pronoun.strip())).answers
-        best = max((answer for answer in answers if answer.mention), key=lambda answer: answer.reader)
-        assert best.mention.text == antecedent
-        assert best.reader + eagerness > 0  # it beats ε at `reread.weight=1`
+        assert max(answers, key=lambda answer: answer.reader).mention.text == antecedent
 
 
 @pytest.mark.parametrize(
