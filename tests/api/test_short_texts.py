@@ -55,8 +55,8 @@ def test_a_short_text_gets_its_link(general, text, cluster):
     assert cluster in toy.texts(general(text))
 
 
-def test_a_defined_term_is_the_party_that_it_names(large):
-    found = toy.texts(large('Halden Ltd. (the "Supplier") signs. The Supplier pays.'))
+def test_a_defined_term_is_the_party_that_it_names(general):
+    found = toy.texts(general('Halden Ltd. (the "Supplier") signs. The Supplier pays.'))
     assert any(cluster[0].startswith("Halden Ltd.") and cluster[-1] == "The Supplier" for cluster in found)
 
 
