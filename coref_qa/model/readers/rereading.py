@@ -114,13 +114,10 @@ class Rereader(nn.Module):
         answers = doubt.answers
         if self.recover and not closed:
             spans, scores = earlier_spans(document, doubt.span, read)
-            # "Orla" within the answer "Orla Venn" is no new find.
-            pieces = halves(document, answers)
-            best = scores.argsort(descending=True, stable=True)[
-                : min(len(pieces) + 1, int((scores > 0).sum()))
-            ]
-            finds = [(start, end) for start, end in spans[best].tolist() if (start, end) not in pieces]
-            answers = [*answers, *finds[:1]]
+            for half in halves(document, answers):  # "Orla" within the answer "Orla Venn" is no new find
+                scores = scores.masked_fill((spans == spans.new_tensor(half)).all(1), -inf)
+            if len(scores) and scores.max() > 0:
+                answers = [*answers, tuple(spans[scores.argmax()].tolist())]
         scored = zip(answers, read.scores(answers).tolist(), strict=True)
         return {answer: score for answer, score in scored if score > -inf}
 
