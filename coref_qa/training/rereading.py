@@ -84,16 +84,21 @@ class Rereading(Coreference):
                 yield [batch[at::size] for at in range(size)]
 
     def _doubts(self) -> list[list[Doubt]]:
-        model, device = checkpoint.load(find_model(self.queries_from)), process_device()
-        model.rereader = None
-        precision = fastest_precision(model.encoder.hidden, device)
-        model = convert(model, precision, device)
+        device = process_device()
+
+        @cache  # a partly labelled corpus never needs it
+        def weaker() -> tuple[CorefModel, str]:
+            model = checkpoint.load(find_model(self.queries_from))
+            model.rereader = None
+            precision = fastest_precision(model.encoder.hidden, device)
+            return convert(model, precision, device), precision
 
         def doubts(document: Document) -> list[Doubt]:
             if not document.offsets:
                 return []
             if partial_of(document):
                 return _labelled_anaphors(document, self.rereader.candidates)
+            model, precision = weaker()
             with inference(precision, device):
                 return self.rereader.doubts(model.link([document])[0].cpu(), self.share)
 
