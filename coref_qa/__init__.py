@@ -7,16 +7,17 @@ return; ``coref_qa.metrics.load_module``; and ``coref_qa.active.session.Session`
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from coref_qa.document import Document, Mention
-from coref_qa.errors import CorefError, CorefWarning
+from coref_qa.core.document import Document, Mention
+from coref_qa.core.errors import CorefError, CorefWarning
 
 if TYPE_CHECKING:
-    from coref_qa.columns import ColumnResolver
-    from coref_qa.comparison import compare
+    from coref_qa.api.columns import ColumnResolver
+    from coref_qa.api.comparison import compare
+    from coref_qa.api.loading import load
+    from coref_qa.api.prediction import Prediction
+    from coref_qa.api.resolver import Resolver
     from coref_qa.formats import read, write
     from coref_qa.metrics import score
-    from coref_qa.prediction import Prediction
-    from coref_qa.resolver import Resolver, load
 
 __all__ = [
     "ColumnResolver",
@@ -35,11 +36,11 @@ __all__ = [
 
 # Imported on first use, so that the file tools never pay for torch.
 _HOMES = {
-    "ColumnResolver": "columns",
-    "Prediction": "prediction",
-    "Resolver": "resolver",
-    "compare": "comparison",
-    "load": "resolver",
+    "ColumnResolver": "api.columns",
+    "Prediction": "api.prediction",
+    "Resolver": "api.resolver",
+    "compare": "api.comparison",
+    "load": "api.loading",
     "read": "formats",
     "score": "metrics",
     "write": "formats",

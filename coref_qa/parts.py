@@ -1,5 +1,6 @@
 """What a part in another package builds on. ``docs/extending.md`` shows how."""
 
+from coref_qa.core.ranking import Prompt
 from coref_qa.model.contracts import (
     CLOSE,
     END,
@@ -18,7 +19,6 @@ from coref_qa.model.gold import Gold
 from coref_qa.model.linkers.baseline import Baseline, Scored
 from coref_qa.model.links import Links
 from coref_qa.model.mentions import Mentions, listed
-from coref_qa.ranking import Prompt
 
 __all__ = [
     "CLOSE",

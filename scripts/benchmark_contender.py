@@ -114,7 +114,7 @@ def ours(name: str, precision: str, without_openvino: str = "") -> Run:
 
         setattr(owner, attribute, clocked)
 
-    clock("words and sentences", sys.modules["coref_qa.resolver"], "make_request")
+    clock("words and sentences", sys.modules["coref_qa.api.resolver"], "make_request")
     for stage, part in (("encoder", "encoder"), ("proposer", "proposer"), ("reader and links", "linker")):
         clock(stage, getattr(resolver._model, part), "forward")
     clock("clusters", resolver, "_predict")

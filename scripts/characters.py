@@ -10,7 +10,7 @@ from statistics import fmean
 
 import coref_qa
 from coref_qa.corpora.cache import fetched
-from coref_qa.text.english.characters import Name, name_of
+from coref_qa.languages.english.characters import Name, name_of
 
 MAIN = 10  # names of each novel
 

@@ -2,7 +2,7 @@
 
 from random import Random
 
-from coref_qa.document import Document
+from coref_qa.core.document import Document
 
 PEOPLE = [
     (["Orla Venn", "Orla", "the woman"], "she"),

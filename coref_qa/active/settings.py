@@ -4,7 +4,7 @@ from dataclasses import dataclass, fields
 from math import isfinite
 from typing import Any
 
-from coref_qa.errors import CorefError
+from coref_qa.core.errors import CorefError
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from coref_qa.annotate.labels import Answer, Labels, Pair, ordered
 from coref_qa.annotate.log import Action
-from coref_qa.errors import CorefError
+from coref_qa.core.errors import CorefError
 
 
 class Conflict(CorefError):

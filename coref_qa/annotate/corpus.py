@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from coref_qa.annotate.labels import Place
 from coref_qa.annotate.project import Project
-from coref_qa.document import Document, Span
-from coref_qa.errors import CorefError
-from coref_qa.partial import Partial, with_partial
+from coref_qa.core.document import Document, Span
+from coref_qa.core.errors import CorefError
+from coref_qa.core.partial import Partial, with_partial
 
 _DEV_EVERY = 5
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from coref_qa.annotate.guesses import Entities
 from coref_qa.annotate.labels import Labels, Place, ordered
 from coref_qa.annotate.log import Action
-from coref_qa.errors import CorefError
+from coref_qa.core.errors import CorefError
 
 # How many mentions and targets each verb takes; None is one or more.
 _TAKES = {

@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 from coref_qa.annotate import corpus
 from coref_qa.annotate.project import Project
 from coref_qa.annotate.times import summarise
-from coref_qa.errors import CorefError, locate
+from coref_qa.core.errors import CorefError, locate
 from coref_qa.formats.writing import SUFFIXES, WRITABLE, Writer, text_file
 
 Clusters = Literal["confirmed", "completed", "finished"]

@@ -7,11 +7,12 @@ from tqdm import tqdm
 
 from coref_qa.annotate.guesses import Guess, chained
 from coref_qa.annotate.labels import Place
-from coref_qa.document import Document, Span
+from coref_qa.api.deciding import decide
+from coref_qa.api.prediction import Prediction
+from coref_qa.api.resolver import Resolver
+from coref_qa.core.document import Document, Span
+from coref_qa.core.ranking import EPSILON
 from coref_qa.model.links import Links
-from coref_qa.prediction import Prediction
-from coref_qa.ranking import EPSILON
-from coref_qa.resolver import Resolver
 
 _CANDIDATE = 0.1  # a less likely span is not worth a look
 _ANSWERS, _FAINT = 16, 1e-4
@@ -30,7 +31,8 @@ def guess(
             # A prediction alone does not keep the proposer's scores.
             request = resolver._request(document.with_clusters([]), mentions=given)
             ((prose, links),) = resolver._read([request])
-            found[number] = _guesses(number, resolver._predict(request, prose, links), links)
+            prediction = decide(resolver._model, resolver._calibrations, request, prose, links)
+            found[number] = _guesses(number, prediction, links)
     return found
 
 

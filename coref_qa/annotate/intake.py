@@ -12,8 +12,8 @@ from coref_qa.annotate.guesses import Guess, only_offering_new_singletons
 from coref_qa.annotate.labels import Place
 from coref_qa.annotate.project import Project
 from coref_qa.annotate.store import Batch, Store
-from coref_qa.document import Document
-from coref_qa.errors import CorefError, CorefWarning, locate
+from coref_qa.core.document import Document
+from coref_qa.core.errors import CorefError, CorefWarning, locate
 from coref_qa.formats.detect import format_of_suffix
 from coref_qa.formats.meta import unannotated_meta
 from coref_qa.formats.reading import find_inputs, read_input
@@ -111,7 +111,7 @@ def _batch(documents: list[Document], first: int, model: str | None, *, marked: 
 
 def _guessed(model: str, documents: dict[int, Document], marked: bool) -> dict[int, dict[Place, Guess]]:
     from coref_qa.annotate.guessing import guess
-    from coref_qa.resolver import load
+    from coref_qa.api.loading import load
 
     return guess(load(model), documents, mentions_given=marked)
 

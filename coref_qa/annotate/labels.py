@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any, Literal
 
 from coref_qa.active.clustering.constraints import Constraints
-from coref_qa.clusters import Partition
+from coref_qa.core.clusters import Partition
 
 Place = tuple[int, int, int]
 """A mention's document, first word and exclusive last word."""

@@ -8,7 +8,7 @@ import numpy as np
 from coref_qa.active.session import Session
 from coref_qa.annotate.labels import Pair, Place, Verdict
 from coref_qa.annotate.store import Settings
-from coref_qa.document import Document
+from coref_qa.core.document import Document
 
 _ONE_BY_ONE = 20  # more new answers than this are quicker to take together
 

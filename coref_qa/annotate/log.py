@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, get_args
 
 from coref_qa.annotate.labels import TABLES, Change, Labels, Pair, Place
-from coref_qa.errors import CorefError
+from coref_qa.core.errors import CorefError
 
 Mode = Literal["pair", "cluster", "review", "document"]
 Verb = Literal[

@@ -8,7 +8,7 @@ from itertools import groupby, pairwise
 from operator import itemgetter
 from typing import Any
 
-from coref_qa.document import Document, Span
+from coref_qa.core.document import Document, Span
 
 _LONGEST_WORDING = 80
 _SAMPLE = 60  # words on each side that tell a text's direction

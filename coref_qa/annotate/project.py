@@ -13,7 +13,7 @@ from coref_qa.annotate.guesses import Entities, chained, complete
 from coref_qa.annotate.labels import Labels, Place
 from coref_qa.annotate.log import Action, Entry, Ledger, places_in
 from coref_qa.annotate.store import Store, damaged, spans_of
-from coref_qa.errors import CorefError
+from coref_qa.core.errors import CorefError
 
 if TYPE_CHECKING:
     from coref_qa.annotate.learner import Learner

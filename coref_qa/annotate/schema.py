@@ -8,8 +8,8 @@ from hashlib import sha256
 
 from coref_qa.annotate.labels import Labels, Pair, Place, Verdict, ordered
 from coref_qa.annotate.log import Action, Entry, Ledger, Mode
-from coref_qa.clusters import Contradiction
-from coref_qa.errors import CorefError
+from coref_qa.core.clusters import Contradiction
+from coref_qa.core.errors import CorefError
 
 VERSION = 2
 APPLICATION_ID = int.from_bytes(b"CQAP")

@@ -17,7 +17,7 @@ from coref_qa.annotate.export import Clusters, download
 from coref_qa.annotate.log import Action
 from coref_qa.annotate.project import Project, Stale
 from coref_qa.annotate.view import Screen, View
-from coref_qa.errors import CorefError
+from coref_qa.core.errors import CorefError
 
 _LOOPBACK = re.compile(r"(127\.0\.0\.1|localhost)(:\d+)?")
 _ASSETS = {"html": "text/html", "css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}

@@ -7,7 +7,7 @@ from coref_qa.annotate import passages
 from coref_qa.annotate.edits import core
 from coref_qa.annotate.labels import Place
 from coref_qa.annotate.project import Project
-from coref_qa.document import Document, Span
+from coref_qa.core.document import Document, Span
 
 Json = dict[str, Any]
 PART_WORDS = 3000

@@ -8,7 +8,7 @@ from coref_qa.annotate.log import Action, Mode, Verb
 from coref_qa.annotate.project import Project
 from coref_qa.annotate.questions import Questions
 from coref_qa.annotate.view import CHOICES
-from coref_qa.document import Document
+from coref_qa.core.document import Document
 from coref_qa.metrics.counts import Counts, count
 
 

@@ -14,8 +14,8 @@ from coref_qa.annotate import schema
 from coref_qa.annotate.guesses import Guess, Guesses
 from coref_qa.annotate.labels import Place
 from coref_qa.annotate.log import Action, Entry, tuples
-from coref_qa.document import Document, Span
-from coref_qa.errors import CorefError, locate
+from coref_qa.core.document import Document, Span
+from coref_qa.core.errors import CorefError, locate
 
 _FIELDS = ("id", "text", "offsets", "sentences", "speakers", "tokenized", "meta")
 

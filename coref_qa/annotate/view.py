@@ -16,8 +16,8 @@ from coref_qa.annotate.project import Project
 from coref_qa.annotate.questions import Questions
 from coref_qa.annotate.sheet import Json, Sheet, part_of, parts, wording, wordings
 from coref_qa.annotate.times import summarise
-from coref_qa.document import Span
-from coref_qa.errors import CorefError
+from coref_qa.core.document import Span
+from coref_qa.core.errors import CorefError
 
 CHOICES = 9
 """One for each digit key."""

@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Sequence
 from importlib import import_module
 
-from coref_qa.errors import CorefError, CorefWarning, locate
+from coref_qa.core.errors import CorefError, CorefWarning, locate
 
 COMMANDS = {
     "predict": "resolve files, folders or standard input",

@@ -23,10 +23,10 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
 from coref_qa.cli._launcher import join_tasks
+from coref_qa.core.document import Document
+from coref_qa.core.errors import CorefError, Diverged
+from coref_qa.core.files import atomic
 from coref_qa.corpora import documents
-from coref_qa.document import Document
-from coref_qa.errors import CorefError, Diverged
-from coref_qa.files import atomic
 from coref_qa.formats import write
 from coref_qa.metrics.scoring import count_documents
 

@@ -13,8 +13,8 @@ from tempfile import SpooledTemporaryFile
 from typing import Any, NamedTuple, TextIO
 
 from coref_qa.cli import print_error
-from coref_qa.document import Document
-from coref_qa.errors import CorefError, locate
+from coref_qa.core.document import Document
+from coref_qa.core.errors import CorefError, locate
 from coref_qa.formats.brat import partner
 from coref_qa.formats.reading import READABLE, Input, find_inputs, read_input
 from coref_qa.formats.source import STDIN, split_suffix

@@ -5,8 +5,8 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, TextIO
 
 from coref_qa.cli._io import View
-from coref_qa.document import Document
-from coref_qa.errors import CorefError
+from coref_qa.core.document import Document
+from coref_qa.core.errors import CorefError
 from coref_qa.formats import WRITABLE
 from coref_qa.formats.detect import JSON, kind_of_suffix
 from coref_qa.formats.tables import TABLES, writing
@@ -14,7 +14,7 @@ from coref_qa.formats.writing import format_for
 from coref_qa.jobs.inputs import Inputs
 
 if TYPE_CHECKING:
-    from coref_qa.prediction import Prediction
+    from coref_qa.api.prediction import Prediction
     from coref_qa.render.gold import GoldSet
 
 OUTPUTS = ("pretty", "resolved", "html", *WRITABLE, *TABLES)

@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import Any
 
 from coref_qa.cli._io import Transfer
-from coref_qa.errors import CorefError
-from coref_qa.files import PROGRESS, remove_drafts
+from coref_qa.core.errors import CorefError
+from coref_qa.core.files import PROGRESS, remove_drafts
 from coref_qa.formats.brat import partner
 from coref_qa.jobs.inputs import Inputs
 from coref_qa.jobs.journal import Journal, digest, open_journal

@@ -11,7 +11,7 @@ from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
-from coref_qa.errors import CorefError
+from coref_qa.core.errors import CorefError
 from coref_qa.metrics.counts import METRICS, Counts
 
 # Runs that differ only in these are repeats of one setting.

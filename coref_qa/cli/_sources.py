@@ -7,13 +7,13 @@ from typing import Any
 
 import torch
 
+from coref_qa.api.loading import load_with
 from coref_qa.cli._hydra import Config, corpus_splits
 from coref_qa.cli.evaluate import predict_corpus
+from coref_qa.core.errors import CorefError
 from coref_qa.corpora.question_sets import question_sets
-from coref_qa.errors import CorefError
 from coref_qa.metrics import score
 from coref_qa.metrics.calibration import fit, outcomes
-from coref_qa.resolver import load_with
 from coref_qa.training.augment import check_augment
 from coref_qa.training.mixture import Source, check_mix
 from coref_qa.training.questions import QuestionAnswering

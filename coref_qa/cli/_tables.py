@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from coref_qa.errors import CorefError
+from coref_qa.core.errors import CorefError
 from coref_qa.formats.writing import text_file
 from coref_qa.metrics.counts import METRICS
 
@@ -49,7 +49,7 @@ def plain(text: str) -> str:
     if text.isprintable():
         return text
     # Imported late: it brings numpy, which plain scoring does without.
-    from coref_qa.explanation import printable
+    from coref_qa.core.explanation import printable
 
     return printable(text)
 

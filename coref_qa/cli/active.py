@@ -20,8 +20,8 @@ from coref_qa.active.session import Session
 from coref_qa.active.settings import Settings
 from coref_qa.cli._hydra import Config, call, corpus_splits, run, write_results
 from coref_qa.cli._tables import emit
-from coref_qa.document import Document
-from coref_qa.errors import CorefError, CorefWarning
+from coref_qa.core.document import Document
+from coref_qa.core.errors import CorefError, CorefWarning
 
 
 def main(argv: Sequence[str]) -> int:
@@ -159,8 +159,8 @@ def _finetune(
 ) -> dict[str, float]:
     """The model's own CoNLL F1 on the unseen documents, given their mentions, before and after."""
     from coref_qa.active.experiment.finetuning import finetune
+    from coref_qa.api.loading import load
     from coref_qa.metrics import score
-    from coref_qa.resolver import load
     from coref_qa.training.settings import TrainerSettings
 
     def conll(model: str | Path) -> float:

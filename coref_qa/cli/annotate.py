@@ -16,7 +16,7 @@ from coref_qa.annotate.export import TARGETS, export
 from coref_qa.annotate.project import Project
 from coref_qa.annotate.store import Batch, Settings, Store, create
 from coref_qa.annotate.view import Screen, View
-from coref_qa.errors import CorefError, CorefWarning, locate
+from coref_qa.core.errors import CorefError, CorefWarning, locate
 from coref_qa.formats import READABLE, WRITABLE
 
 _PORT = 8765

@@ -5,10 +5,10 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from coref_qa.core.errors import CorefError
 from coref_qa.corpora.cache import ALIASES, bundle
 from coref_qa.corpora.catalog import BUNDLES
 from coref_qa.corpora.fetch import fetch
-from coref_qa.errors import CorefError
 
 
 def main(argv: Sequence[str]) -> int:

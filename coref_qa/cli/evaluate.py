@@ -18,15 +18,15 @@ from coref_qa.cli._hydra import (
     write_results,
 )
 from coref_qa.cli._tables import emit, score_tables
-from coref_qa.document import Document
-from coref_qa.errors import CorefError, CorefWarning
+from coref_qa.core.document import Document
+from coref_qa.core.errors import CorefError, CorefWarning
 from coref_qa.metrics.error_plot import plot
 from coref_qa.metrics.errors import analyse
 from coref_qa.metrics.matching import check_match
 from coref_qa.metrics.pairing import pairs
 
 if TYPE_CHECKING:
-    from coref_qa.resolver import Resolver
+    from coref_qa.api.resolver import Resolver
     from coref_qa.training.diagnostics import Examined
 
 _PARTS = ("encoder", "proposer", "reader", "linker", "reread", "query", "decoding")
@@ -103,7 +103,7 @@ def _evaluate_probe(config: Config, folder: Path) -> float:
 
 
 def _resolver(config: Config) -> Resolver:
-    from coref_qa.resolver import load_with
+    from coref_qa.api.loading import load_with
     from coref_qa.training.evaluation import process_device
 
     # In these two groups null leaves the model's own value.

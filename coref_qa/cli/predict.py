@@ -10,12 +10,13 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from coref_qa.api.rewriting import REPLACE
 from coref_qa.cli._io import Failed, Transfer, add_transfer_arguments, is_folder
 from coref_qa.cli._models import add_model_arguments, model_settings
 from coref_qa.cli._outputs import OUTPUTS, default_output, table_view, view
 from coref_qa.cli._process import rare_collections
 from coref_qa.cli._resuming import journal_for
-from coref_qa.errors import CorefError, CorefWarning, locate
+from coref_qa.core.errors import CorefError, CorefWarning, locate
 from coref_qa.formats.reading import find_inputs
 from coref_qa.formats.source import STDIN
 from coref_qa.formats.tables import TABLES
@@ -24,7 +25,6 @@ from coref_qa.jobs.inputs import Inputs, Shard
 from coref_qa.jobs.job import Item, Job
 from coref_qa.jobs.pool import workers
 from coref_qa.jobs.task import Task
-from coref_qa.rewriting import REPLACE
 from coref_qa.text.segmentation.size import MAX_WORDS
 
 if TYPE_CHECKING:

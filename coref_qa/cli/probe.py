@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 from coref_qa.cli._models import add_model_arguments, model_settings
 from coref_qa.cli._tables import aligned, check_output, emit, parse_with_table_flags, plain
+from coref_qa.core.errors import CorefError
 from coref_qa.corpora.cache import fetched
 from coref_qa.corpora.probe_files import Item, read_gap, read_winobias, read_winogender, read_wsc
-from coref_qa.errors import CorefError
 
 if TYPE_CHECKING:
-    from coref_qa.resolver import Resolver
+    from coref_qa.api.resolver import Resolver
 
 _READERS = {"gap": read_gap, "winobias": read_winobias, "winogender": read_winogender, "wsc": read_wsc}
 _PATTERNS = {
@@ -54,7 +54,7 @@ def main(argv: Sequence[str]) -> int:
     items = read_items(options.probe, files)
 
     # Imported late, so that a mistake above is reported at once.
-    from coref_qa.resolver import load
+    from coref_qa.api.loading import load
 
     resolver = load(**model_settings(options))
     settings = {"model": options.model, "samples": options.samples, "seed": options.seed}
@@ -75,7 +75,7 @@ def run_probe(
 ) -> dict[str, Any]:
     from tqdm import tqdm
 
-    from coref_qa.probes.benchmarks import run
+    from coref_qa.evaluation.probes.benchmarks import run
 
     bar = partial(tqdm, desc=probe, unit=" items", leave=False, disable=None)
     result = run(probe, resolver, items, progress=bar, samples=samples, seed=seed)

@@ -14,7 +14,7 @@ from typing import Any
 
 from coref_qa.cli._runs import Run, differences, find_runs, read_run, without
 from coref_qa.cli._tables import LABELS, aligned, check_output, emit, parse_with_table_flags, plain
-from coref_qa.errors import CorefError, CorefWarning
+from coref_qa.core.errors import CorefError, CorefWarning
 from coref_qa.metrics.counts import Counts
 from coref_qa.metrics.resampling import paired_means
 

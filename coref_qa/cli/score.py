@@ -9,8 +9,8 @@ from typing import Any
 
 from coref_qa.cli._process import rare_collections
 from coref_qa.cli._tables import check_output, emit, parse_with_table_flags, score_tables
-from coref_qa.document import Document
-from coref_qa.errors import CorefError, CorefWarning, locate
+from coref_qa.core.document import Document
+from coref_qa.core.errors import CorefError, CorefWarning, locate
 from coref_qa.formats import READABLE, iter_documents
 from coref_qa.metrics.counts import SINGLETONS, Counts
 from coref_qa.metrics.error_plot import check_plot, plot

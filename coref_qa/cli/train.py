@@ -22,8 +22,8 @@ from coref_qa.cli._hydra import (
 )
 from coref_qa.cli._process import tune_for_training
 from coref_qa.cli.evaluate import predict_corpus
-from coref_qa.errors import CorefError
-from coref_qa.settings import check_settings
+from coref_qa.core.errors import CorefError
+from coref_qa.core.settings import check_settings
 from coref_qa.training.settings import TrainerSettings
 from coref_qa.training.stages import Stage, read_stages
 from coref_qa.training.tracking import nowhere
@@ -51,6 +51,7 @@ def train(config: Config, folder: Path) -> float:
     tracker = call(config["tracker"], **where) if is_main_process() else nowhere(**where)
 
     # Imported late, so that a mistake above is reported at once.
+    from coref_qa.api.loading import load
     from coref_qa.cli._sources import conventions_of, corpus_names, score_mix, stage_task, training_sources
     from coref_qa.metrics import score_with_module
     from coref_qa.metrics.calibration import fit, outcomes
@@ -58,7 +59,6 @@ def train(config: Config, folder: Path) -> float:
     from coref_qa.model.storage.build import PARTS
     from coref_qa.model.storage.locate import find_model
     from coref_qa.model.storage.provenance import recorded
-    from coref_qa.resolver import load
     from coref_qa.training.chain import Chain, make_accelerator
     from coref_qa.training.mixture import Mixture
     from coref_qa.training.start import chosen_init, describe, dry_build, starting_model, with_conventions

@@ -5,11 +5,11 @@ import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
-from coref_qa.document import Document, Span
-from coref_qa.errors import CorefError, CorefWarning
-from coref_qa.partial import Partial, with_partial
-from coref_qa.text.english import agreement, gendered, lexicon
-from coref_qa.text.english.mentions import FUNCTION_WORDS, PRONOUNS
+from coref_qa.core.document import Document, Span
+from coref_qa.core.errors import CorefError, CorefWarning
+from coref_qa.core.partial import Partial, with_partial
+from coref_qa.languages.english import agreement, gendered, lexicon
+from coref_qa.languages.english.mentions import FUNCTION_WORDS, PRONOUNS
 from coref_qa.text.segmentation.segment import segment, word_span
 
 FILES = {

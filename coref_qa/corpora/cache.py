@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING
 
 from platformdirs import user_cache_path
 
+from coref_qa.core.document import Document
+from coref_qa.core.errors import CorefError, CorefWarning
+from coref_qa.core.files import atomic
 from coref_qa.corpora.table import to_table
-from coref_qa.document import Document
-from coref_qa.errors import CorefError, CorefWarning
-from coref_qa.files import atomic
 
 if TYPE_CHECKING:
     import pyarrow

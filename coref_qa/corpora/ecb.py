@@ -8,8 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from coref_qa import formats
-from coref_qa.document import Document
-from coref_qa.errors import CorefWarning
+from coref_qa.core.document import Document
+from coref_qa.core.errors import CorefWarning
 
 DEV_TOPICS = (2, 5, 12, 18, 21, 23, 34, 35)
 TEST_TOPICS = range(36, 46)

@@ -13,10 +13,10 @@ import pooch
 from filelock import FileLock
 from tqdm import tqdm
 
+from coref_qa.core.errors import CorefError, CorefWarning
+from coref_qa.core.files import atomic
 from coref_qa.corpora import archives, cache
 from coref_qa.corpora.catalog import BUNDLES, Upstream
-from coref_qa.errors import CorefError, CorefWarning
-from coref_qa.files import atomic
 
 # Several times the largest corpus; it stops a bad archive from filling the disk.
 MAX_BYTES = 1 << 30

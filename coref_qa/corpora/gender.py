@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from coref_qa import formats
-from coref_qa.document import Document
-from coref_qa.errors import CorefError, CorefWarning
-from coref_qa.partial import Partial, with_partial
-from coref_qa.text.english import lexicon
+from coref_qa.core.document import Document
+from coref_qa.core.errors import CorefError, CorefWarning
+from coref_qa.core.partial import Partial, with_partial
+from coref_qa.languages.english import lexicon
 
 _COLUMNS = {
     "sentence_text": str,

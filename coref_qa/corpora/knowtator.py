@@ -7,9 +7,9 @@ from pathlib import Path
 
 from defusedxml import ElementTree
 
-from coref_qa.clusters import Partition
-from coref_qa.document import Document, Span
-from coref_qa.errors import CorefWarning
+from coref_qa.core.clusters import Partition
+from coref_qa.core.document import Document, Span
+from coref_qa.core.errors import CorefWarning
 from coref_qa.text.segmentation.segment import segment, word_span
 
 

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from coref_qa import formats
+from coref_qa.core.errors import CorefError, CorefWarning
 from coref_qa.corpora.table import to_dataset, to_table
-from coref_qa.errors import CorefError, CorefWarning
 
 if TYPE_CHECKING:
     from datasets import DatasetDict

@@ -10,8 +10,8 @@ from typing import TypedDict
 
 from defusedxml import DefusedXmlException, ElementTree
 
-from coref_qa.document import Span
-from coref_qa.errors import CorefError, CorefWarning, locate
+from coref_qa.core.document import Span
+from coref_qa.core.errors import CorefError, CorefWarning, locate
 from coref_qa.formats.source import open_source
 
 PRONOUNS = {

@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from coref_qa import formats
+from coref_qa.core.document import Document
+from coref_qa.core.errors import CorefError, CorefWarning
 from coref_qa.corpora import blanks, ecb, gender, knowtator, wikinews
 from coref_qa.corpora.cache import fetched, parsed
 from coref_qa.corpora.table import documents, to_dataset, to_table
-from coref_qa.document import Document
-from coref_qa.errors import CorefError, CorefWarning
 from coref_qa.text.syntax.heads import heads_of
 from coref_qa.text.syntax.parse import parse_of, with_parse
 

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from coref_qa.core.errors import CorefError
 from coref_qa.corpora.questions import Question, quoref, read_questions, read_rows, squad
-from coref_qa.errors import CorefError
 
 _CACHED = {"squad": squad, "quoref": quoref}
 _BUILDERS = {".jsonl": "json", ".parquet": "parquet"}

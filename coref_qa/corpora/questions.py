@@ -10,9 +10,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict
 
+from coref_qa.core.errors import CorefError, CorefWarning, locate
 from coref_qa.corpora.cache import fetched
 from coref_qa.corpora.table import to_dataset
-from coref_qa.errors import CorefError, CorefWarning, locate
 from coref_qa.formats.source import open_source
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
-from coref_qa.document import Document
+from coref_qa.core.document import Document
 from coref_qa.formats.meta import unannotated_meta
 from coref_qa.text.syntax.parse import parse_of
 

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from coref_qa.clusters import Partition
+from coref_qa.core.clusters import Partition
+from coref_qa.core.document import Document
+from coref_qa.core.errors import CorefError
+from coref_qa.core.partial import Partial, with_partial
 from coref_qa.corpora.archives import DAMAGE
-from coref_qa.document import Document
-from coref_qa.errors import CorefError
-from coref_qa.partial import Partial, with_partial
-from coref_qa.text.english.mentions import PRONOUNS
+from coref_qa.languages.english.mentions import PRONOUNS
 from coref_qa.text.segmentation.segment import segment, word_span
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from coref_qa.document import Document, Span
+from coref_qa.core.document import Document, Span
 from coref_qa.formats.losses import Losses
 from coref_qa.formats.mentions import Tagged
 from coref_qa.formats.source import Source

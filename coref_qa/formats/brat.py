@@ -12,9 +12,9 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from coref_qa.clusters import Partition
-from coref_qa.document import Document, Span
-from coref_qa.errors import CorefError
+from coref_qa.core.clusters import Partition
+from coref_qa.core.document import Document, Span
+from coref_qa.core.errors import CorefError
 from coref_qa.formats.mentions import Tagged, with_mentions
 from coref_qa.formats.source import Source, open_source, split_suffix
 from coref_qa.text.segmentation.segment import segment, word_span

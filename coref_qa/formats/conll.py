@@ -11,7 +11,7 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import Any, TextIO
 
-from coref_qa.document import Document
+from coref_qa.core.document import Document
 from coref_qa.formats.brackets import BracketReader, brackets_by_word
 from coref_qa.formats.conll_columns import BLANKS, TAG, is_cell, read_table
 from coref_qa.formats.losses import Losses

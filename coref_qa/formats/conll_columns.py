@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from operator import itemgetter
 
-from coref_qa.document import Span
+from coref_qa.core.document import Span
 from coref_qa.formats.source import Line, Source
 
 BLANKS = ("-", "_", "")

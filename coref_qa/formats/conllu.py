@@ -16,7 +16,7 @@ from urllib.parse import unquote
 from conllu.exceptions import ParseException
 from conllu.parser import parse_comment_line, parse_id_value
 
-from coref_qa.document import Document, Span
+from coref_qa.core.document import Document, Span
 from coref_qa.formats.corefud import Marked, marked
 from coref_qa.formats.mentions import Tagged, with_mentions
 from coref_qa.formats.source import Line, Source

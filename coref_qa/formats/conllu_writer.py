@@ -7,7 +7,7 @@ from typing import Any, TextIO
 from unicodedata import is_normalized
 from urllib.parse import quote
 
-from coref_qa.document import Document, Span
+from coref_qa.core.document import Document, Span
 from coref_qa.formats.conllu import DECLARATION, NEWDOC, allowed, listed_spans, without_annotation
 from coref_qa.formats.corefud import FIELDS
 from coref_qa.formats.corefud_writer import EntityWriter

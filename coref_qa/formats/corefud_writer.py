@@ -8,7 +8,7 @@ import re
 from bisect import bisect_left
 from collections import defaultdict
 
-from coref_qa.document import Document
+from coref_qa.core.document import Document
 from coref_qa.formats.brackets import brackets_by_word
 from coref_qa.formats.corefud import BRACKET, FIELDS, PART, attribute_names
 from coref_qa.formats.losses import Losses

@@ -11,7 +11,7 @@ import warnings
 import zlib
 from typing import IO, cast
 
-from coref_qa.errors import CorefError, CorefWarning, locate
+from coref_qa.core.errors import CorefError, CorefWarning, locate
 
 _CHUNK = 1 << 20
 # UTF-32 comes first because its little-endian mark starts with UTF-16's.

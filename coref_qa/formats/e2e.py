@@ -9,8 +9,8 @@ from dataclasses import replace
 from functools import cache
 from typing import Any, TextIO
 
-from coref_qa.document import Document, Span, speakers_by_word
-from coref_qa.errors import CorefError
+from coref_qa.core.document import Document, Span, speakers_by_word
+from coref_qa.core.errors import CorefError
 from coref_qa.formats import records, word_pieces
 from coref_qa.formats.losses import Losses
 from coref_qa.formats.records import Record

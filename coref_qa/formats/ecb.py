@@ -22,7 +22,7 @@ from xml.etree.ElementTree import Element, ParseError, TreeBuilder
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import DefusedXMLParser
 
-from coref_qa.document import Document, Span
+from coref_qa.core.document import Document, Span
 from coref_qa.formats.mentions import Tagged, with_mentions
 from coref_qa.formats.source import Source
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import TextIO
 
-from coref_qa.document import Document
-from coref_qa.errors import CorefError
+from coref_qa.core.document import Document
+from coref_qa.core.errors import CorefError
 from coref_qa.formats import e2e, records
 from coref_qa.formats.losses import Losses
 from coref_qa.formats.records import Record

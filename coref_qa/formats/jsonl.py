@@ -5,8 +5,8 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import Any, TextIO
 
-from coref_qa.document import Document, Span, speakers_by_word
-from coref_qa.errors import CorefError
+from coref_qa.core.document import Document, Span, speakers_by_word
+from coref_qa.core.errors import CorefError
 from coref_qa.formats import records
 from coref_qa.formats.losses import Losses
 from coref_qa.formats.meta import checked_meta, unannotated_meta

@@ -3,7 +3,7 @@
 import warnings
 from collections import Counter
 
-from coref_qa.errors import CorefWarning
+from coref_qa.core.errors import CorefWarning
 
 
 class Losses:

@@ -8,7 +8,7 @@ keys. ``unnamed`` says that the file gave the document no id, and holds the file
 
 from typing import Any
 
-from coref_qa.errors import CorefError
+from coref_qa.core.errors import CorefError
 from coref_qa.formats.conllu import without_annotation
 
 

@@ -10,9 +10,9 @@ from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
-from coref_qa.document import Document
-from coref_qa.errors import CorefError, CorefWarning, locate
-from coref_qa.files import PROGRESS
+from coref_qa.core.document import Document
+from coref_qa.core.errors import CorefError, CorefWarning, locate
+from coref_qa.core.files import PROGRESS
 from coref_qa.formats import e2e, fastcoref, jsonl, records, tables, text
 from coref_qa.formats.detect import JSON, detect, format_of_suffix, is_parquet, json_format, kind_of_suffix
 from coref_qa.formats.source import STDIN, Role, Source, open_source, refuse, split_suffix

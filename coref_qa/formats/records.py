@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any, NamedTuple, TextIO
 
-from coref_qa.document import Document, Span
-from coref_qa.errors import CorefError
+from coref_qa.core.document import Document, Span
+from coref_qa.core.errors import CorefError
 from coref_qa.formats.mentions import Tagged, with_mentions
 from coref_qa.formats.source import Source
 from coref_qa.text.segmentation.segment import segment

@@ -12,8 +12,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO, Literal, TextIO
 
-from coref_qa.document import Document
-from coref_qa.errors import CorefError, CorefWarning, locate
+from coref_qa.core.document import Document
+from coref_qa.core.errors import CorefError, CorefWarning, locate
 from coref_qa.formats.decoding import decode
 
 STDIN = "-"

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from coref_qa.document import Document
+from coref_qa.core.document import Document
 from coref_qa.formats.source import Source
 from coref_qa.text.segmentation.markup import segment_markup
 from coref_qa.text.segmentation.segment import segment

@@ -4,8 +4,8 @@ import re
 from itertools import groupby
 from typing import Any
 
-from coref_qa.document import Document
-from coref_qa.errors import CorefError
+from coref_qa.core.document import Document
+from coref_qa.core.errors import CorefError
 from coref_qa.text.segmentation.segment import sentences_of
 
 KEYS = ("subtoken_map", "sentence_map", "tokens")

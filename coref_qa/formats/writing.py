@@ -12,9 +12,9 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import BinaryIO, Protocol, TextIO
 
-from coref_qa.document import Document
-from coref_qa.errors import CorefError, locate
-from coref_qa.files import atomic
+from coref_qa.core.document import Document
+from coref_qa.core.errors import CorefError, locate
+from coref_qa.core.files import atomic
 from coref_qa.formats import brat, conll, conllu_writer, e2e, fastcoref, jsonl
 from coref_qa.formats.detect import JSON, format_of_suffix
 from coref_qa.formats.losses import Losses

@@ -8,8 +8,8 @@ from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
-from coref_qa.document import Document
-from coref_qa.errors import CorefError, locate
+from coref_qa.core.document import Document
+from coref_qa.core.errors import CorefError, locate
 from coref_qa.formats import records
 from coref_qa.formats.detect import JSON, detect, is_parquet
 from coref_qa.formats.reading import Input, is_table, read_input

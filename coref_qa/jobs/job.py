@@ -9,8 +9,8 @@ from typing import Any
 
 from tqdm import tqdm
 
-from coref_qa.document import Document
-from coref_qa.errors import CorefError, CorefWarning
+from coref_qa.core.document import Document
+from coref_qa.core.errors import CorefError, CorefWarning
 from coref_qa.formats.tables.rows import Row
 from coref_qa.jobs.journal import Journal
 from coref_qa.jobs.pool import Start

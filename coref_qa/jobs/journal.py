@@ -15,7 +15,7 @@ from typing import IO, Any
 
 from filelock import FileLock, Timeout
 
-from coref_qa.errors import CorefError, CorefWarning, locate
+from coref_qa.core.errors import CorefError, CorefWarning, locate
 from coref_qa.jobs.task import Done
 
 

@@ -14,7 +14,7 @@ from typing import Any
 
 from tqdm import tqdm
 
-from coref_qa.errors import CorefError, CorefWarning
+from coref_qa.core.errors import CorefError, CorefWarning
 from coref_qa.jobs.task import Done, Task, Work
 
 Start = Callable[[Sequence[Work]], Callable[[], Done]]

@@ -6,15 +6,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
-from coref_qa.columns import cells
-from coref_qa.document import Document
-from coref_qa.errors import CorefError
+from coref_qa.api.columns import cells
+from coref_qa.core.document import Document
+from coref_qa.core.errors import CorefError
 from coref_qa.text.segmentation.segment import segment
 from coref_qa.text.segmentation.size import check_raw_size
 
 if TYPE_CHECKING:
-    from coref_qa.prediction import Prediction
-    from coref_qa.resolver import Resolver
+    from coref_qa.api.prediction import Prediction
+    from coref_qa.api.resolver import Resolver
 
 Work = Document | tuple[str, str] | None
 """A document, a row's place and text, or nothing to do."""
@@ -34,7 +34,7 @@ class Task:
 
     @cached_property
     def resolver(self) -> "Resolver":
-        from coref_qa.resolver import load
+        from coref_qa.api.loading import load
 
         return load(**self.settings)
 

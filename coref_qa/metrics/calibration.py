@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from coref_qa.document import Document
+from coref_qa.core.document import Document
+from coref_qa.core.partial import partial_of
 from coref_qa.metrics.partial_keys import judged
-from coref_qa.partial import partial_of
 
 Floats = NDArray[np.float64]
 _BINS = 10

@@ -5,7 +5,7 @@ from typing import Any
 import datasets
 import evaluate
 
-from coref_qa.errors import CorefError
+from coref_qa.core.errors import CorefError
 from coref_qa.metrics.matching import Headed, check_match, count_matched
 from coref_qa.metrics.pairing import distinct
 from coref_qa.metrics.scoring import summarize

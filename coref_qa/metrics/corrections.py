@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import NamedTuple
 
-from coref_qa.document import Span
+from coref_qa.core.document import Span
 
 CLASSES = (
     "span",

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from math import fsum
 from typing import Any, NamedTuple
 
-from coref_qa.errors import CorefError
+from coref_qa.core.errors import CorefError
 from coref_qa.metrics.assignment import best_total
 
 METRICS = ("muc", "bcub", "ceafm", "ceafe", "blanc", "lea", "mentions")

@@ -4,8 +4,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from coref_qa.errors import CorefError
-from coref_qa.files import atomic
+from coref_qa.core.errors import CorefError
+from coref_qa.core.files import atomic
 
 _SUFFIXES = (".png", ".svg", ".pdf")
 # Told apart by lightness as well as hue.

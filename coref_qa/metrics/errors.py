@@ -9,11 +9,11 @@ from operator import itemgetter
 from random import Random
 from typing import Any
 
-from coref_qa.document import Mention, Span
+from coref_qa.core.document import Mention, Span
+from coref_qa.languages.english.mentions import head_of, mention_type
 from coref_qa.metrics.corrections import CLASSES, Correction, corrections
 from coref_qa.metrics.counts import check_singletons
 from coref_qa.metrics.pairing import Pair
-from coref_qa.text.english.mentions import head_of, mention_type
 
 TYPES = ("pronoun", "name", "nominal")
 OUTCOMES = ("right", "wrong", "unlinked", "undetected")

@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 
-from coref_qa.document import Document, Span
+from coref_qa.core.document import Document, Span
 from coref_qa.metrics.matching import Headed
 from coref_qa.metrics.pairing import Pair, characters_before
 from coref_qa.text.syntax.heads import Heads, annotated_heads, heads_of

@@ -9,11 +9,11 @@ from typing import NamedTuple, Protocol
 from unicodedata import normalize
 
 from coref_qa import formats
-from coref_qa.document import Document, Span
-from coref_qa.errors import CorefError, CorefWarning
+from coref_qa.core.document import Document, Span
+from coref_qa.core.errors import CorefError, CorefWarning
+from coref_qa.core.partial import partial_of
 from coref_qa.formats.source import Role
 from coref_qa.metrics.partial_keys import judged
-from coref_qa.partial import partial_of
 
 
 class HasDocument(Protocol):

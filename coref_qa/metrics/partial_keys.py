@@ -1,8 +1,8 @@
 """Scoring against partial labels: a response is judged only where its key knows the answer."""
 
-from coref_qa.document import Document, Span
-from coref_qa.partial import Partial, listed
-from coref_qa.text.english.mentions import head_of
+from coref_qa.core.document import Document, Span
+from coref_qa.core.partial import Partial, listed
+from coref_qa.languages.english.mentions import head_of
 
 
 def judged(key: Document, partial: Partial, response: list[list[Span]]) -> list[list[Span]]:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from coref_qa.errors import CorefError
+from coref_qa.core.errors import CorefError
 from coref_qa.metrics.counts import METRICS, Counts
 
 NAMES = (*METRICS, "conll")

@@ -4,10 +4,10 @@ from collections.abc import Collection, Hashable, Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from coref_qa.clusters import Partition
-from coref_qa.document import Document, Span
-from coref_qa.text.english import lexicon, mentions
-from coref_qa.text.english.turns import labelled_turns
+from coref_qa.core.clusters import Partition
+from coref_qa.core.document import Document, Span
+from coref_qa.languages.english import lexicon, mentions
+from coref_qa.languages.english.turns import labelled_turns
 from coref_qa.text.rewrite.speakers import selves
 
 _COPULAS = lexicon.words("became become becomes remain remained remains seem seemed seems")

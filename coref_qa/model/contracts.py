@@ -12,14 +12,14 @@ from typing import Protocol, runtime_checkable
 import torch
 from torch import Tensor
 
-from coref_qa.document import Document, Span
-from coref_qa.errors import CorefError
+from coref_qa.core.document import Document, Span
+from coref_qa.core.errors import CorefError
+from coref_qa.core.ranking import Prompt
 from coref_qa.model.encoder import Encoded, Encoder
 from coref_qa.model.encoder.spans import HeadFinder, Spans
 from coref_qa.model.gold import Gold
 from coref_qa.model.links import Links
 from coref_qa.model.mentions import Mentions
-from coref_qa.ranking import Prompt
 
 START, END = 0, 1
 OPEN, CLOSE = "\x02", "\x03"

@@ -9,14 +9,14 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from coref_qa.clusters import Partition
-from coref_qa.document import Document, Span
+from coref_qa.core.clusters import Partition
+from coref_qa.core.document import Document, Span
+from coref_qa.core.settings import check_settings
+from coref_qa.languages.english.characters import characters, halves
+from coref_qa.languages.english.mentions import THIRD_PERSON
 from coref_qa.model.constraints import Entities, by_speaker, subjects_and_objects
 from coref_qa.model.links import Links
 from coref_qa.model.mentions import LIKELY
-from coref_qa.settings import check_settings
-from coref_qa.text.english.characters import characters, halves
-from coref_qa.text.english.mentions import THIRD_PERSON
 
 Pairs = Sequence[tuple[Span, Span]]
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from coref_qa.document import Span
+from coref_qa.core.document import Span
+from coref_qa.core.partial import Partial, listed
 from coref_qa.model.mentions import span_keys
-from coref_qa.partial import Partial, listed
 
 
 @dataclass(frozen=True)

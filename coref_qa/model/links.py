@@ -9,10 +9,10 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from coref_qa.document import Span
+from coref_qa.core.document import Span
+from coref_qa.core.ranking import Prompt, Reread
 from coref_qa.model.gold import Gold
 from coref_qa.model.mentions import span_keys
-from coref_qa.ranking import Prompt, Reread
 
 
 @dataclass(frozen=True)

@@ -6,14 +6,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from coref_qa.document import Document
+from coref_qa.core.document import Document
+from coref_qa.core.partial import partial_of
 from coref_qa.model.contracts import Linker, Proposer
 from coref_qa.model.encoder import Encoded
 from coref_qa.model.gold import Gold
 from coref_qa.model.joining import bounds, links_apart, logits_apart
 from coref_qa.model.mentions import Mentions
 from coref_qa.model.runtime.kernels import sent
-from coref_qa.partial import partial_of
 
 
 def losses(

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from coref_qa.document import Span
+from coref_qa.core.document import Span
 from coref_qa.model.encoder import Encoded
 
 BLOCK = 256

@@ -7,7 +7,9 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from coref_qa.document import Document, Span
+from coref_qa.core.document import Document, Span
+from coref_qa.core.partial import partial_of
+from coref_qa.core.ranking import Ranking
 from coref_qa.model.constraints import by_speaker
 from coref_qa.model.contracts import Linker, Proposer
 from coref_qa.model.conventions import Cue
@@ -20,8 +22,6 @@ from coref_qa.model.links import Links
 from coref_qa.model.losses import losses
 from coref_qa.model.mentions import Mentions, listed
 from coref_qa.model.readers.rereading import Rereader
-from coref_qa.partial import partial_of
-from coref_qa.ranking import Ranking
 
 Advance = Callable[[int], object] | None
 _SECTION = 6144

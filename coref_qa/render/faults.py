@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from enum import Enum
 
-from coref_qa.document import Document, Span
-from coref_qa.ranking import EPSILON, Ranking
+from coref_qa.core.document import Document, Span
+from coref_qa.core.ranking import EPSILON, Ranking
 
 
 class Cause(Enum):

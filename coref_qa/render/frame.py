@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from coref_qa.document import Document
-from coref_qa.ranking import EPSILON, Ranking
+from coref_qa.core.document import Document
+from coref_qa.core.ranking import EPSILON, Ranking
 
 _SCORES = ("mention_score", "forward", "backward", "total", "probability")
 

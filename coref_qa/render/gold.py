@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterable
 from itertools import accumulate, zip_longest
 
-from coref_qa.document import Document, Span
-from coref_qa.errors import CorefError, locate
+from coref_qa.core.document import Document, Span
+from coref_qa.core.errors import CorefError, locate
 from coref_qa.formats import read
 
 GoldSource = Document | str | os.PathLike[str] | Iterable[Document]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from coref_qa.document import Document, Mention
+from coref_qa.core.document import Document, Mention
 
 
 class Mark(NamedTuple):

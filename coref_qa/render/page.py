@@ -19,14 +19,14 @@ from os import PathLike
 from pathlib import Path
 from typing import TextIO
 
-from coref_qa.document import Document, Mention, Span
-from coref_qa.explanation import printable
+from coref_qa.core.document import Document, Mention, Span
+from coref_qa.core.explanation import printable
+from coref_qa.core.ranking import Ranking
 from coref_qa.formats.writing import text_file
-from coref_qa.ranking import Ranking
+from coref_qa.languages.english.mentions import DEMONSTRATIVES, FIRST_PERSON, SECOND_PERSON, THIRD_PERSON
 from coref_qa.render.faults import Verdict, verdicts
 from coref_qa.render.marks import marked
 from coref_qa.render.queries import Disputes, payload
-from coref_qa.text.english.mentions import DEMONSTRATIVES, FIRST_PERSON, SECOND_PERSON, THIRD_PERSON
 
 # Translucent, so that they suit any theme. The classes cq-0 to cq-9 in the style sheet match them.
 _COLOURS = (

@@ -3,9 +3,9 @@
 from itertools import accumulate
 from typing import Any
 
-from coref_qa.document import Document, Mention, Span
-from coref_qa.explanation import SHOWN
-from coref_qa.ranking import EPSILON, Ranking
+from coref_qa.core.document import Document, Mention, Span
+from coref_qa.core.explanation import SHOWN
+from coref_qa.core.ranking import EPSILON, Ranking
 from coref_qa.render.faults import Cause, Verdict, characters
 
 Disputes = dict[Span, dict[str, Span | None]]

@@ -7,8 +7,8 @@ from typing import TextIO
 from rich.console import Console
 from rich.text import Text
 
-from coref_qa.document import Document
-from coref_qa.explanation import printable
+from coref_qa.core.document import Document
+from coref_qa.core.explanation import printable
 from coref_qa.render.marks import marked
 
 _COLOURS = ("cyan", "magenta", "green", "yellow", "blue", "red")

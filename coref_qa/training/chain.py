@@ -9,8 +9,8 @@ from accelerate import Accelerator, DistributedDataParallelKwargs
 from safetensors.torch import load_file
 from torch import nn
 
-from coref_qa.errors import CorefError
-from coref_qa.files import atomic
+from coref_qa.core.errors import CorefError
+from coref_qa.core.files import atomic
 from coref_qa.model.network import CorefModel
 from coref_qa.model.storage import checkpoint
 from coref_qa.model.storage.build import PARTS

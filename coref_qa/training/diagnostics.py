@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 import torch
 
-from coref_qa.document import Document, Span
-from coref_qa.explanation import answers_to, given
+from coref_qa.core.document import Document, Span
+from coref_qa.core.explanation import answers_to, given
+from coref_qa.core.ranking import Ranking
 from coref_qa.model.decode import decode
 from coref_qa.model.links import Links
 from coref_qa.model.network import CorefModel, Known
-from coref_qa.ranking import Ranking
 
 SAMPLES = 20
 

@@ -9,7 +9,7 @@ import torch
 from accelerate import PartialState
 from accelerate.utils import gather_object
 
-from coref_qa.document import Document
+from coref_qa.core.document import Document
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

@@ -6,10 +6,10 @@ from itertools import count
 from random import Random
 from typing import Any, NamedTuple, TypeVar
 
-from coref_qa.document import Document
+from coref_qa.core.document import Document
+from coref_qa.core.partial import carry_labels, partial_of, with_partial
+from coref_qa.languages.english.swap import swap_gender
 from coref_qa.model.encoder.windows import cut
-from coref_qa.partial import carry_labels, partial_of, with_partial
-from coref_qa.text.english.swap import swap_gender
 from coref_qa.text.syntax.parse import parse_of, stretch, with_parse
 from coref_qa.training.settings import TrainerSettings
 

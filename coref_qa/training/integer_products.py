@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from coref_qa.errors import CorefError
+from coref_qa.core.errors import CorefError
 from coref_qa.model.network import CorefModel
 from coref_qa.model.runtime.int8 import Int8Linear, kernel_fault, sample_inputs, weight_levels
 from coref_qa.model.runtime.precision import check_precision, native_bf16, read_sample

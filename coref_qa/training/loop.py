@@ -18,7 +18,7 @@ from accelerate.utils import gather_object
 from torch import nn
 from tqdm import tqdm
 
-from coref_qa.errors import CorefError, Diverged
+from coref_qa.core.errors import CorefError, Diverged
 from coref_qa.model.network import CorefModel
 from coref_qa.model.runtime.precision import native_bf16
 from coref_qa.model.storage import checkpoint

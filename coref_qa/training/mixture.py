@@ -7,9 +7,9 @@ from random import Random
 from statistics import fmean
 from typing import Any, NamedTuple
 
-from coref_qa.errors import CorefError
+from coref_qa.core.errors import CorefError
+from coref_qa.core.settings import check_settings
 from coref_qa.model.network import CorefModel
-from coref_qa.settings import check_settings
 from coref_qa.training.settings import TrainerSettings
 from coref_qa.training.tasks import Coreference, Evaluation, Losses, Task, Tokenize
 

@@ -7,8 +7,8 @@ from typing import Any
 import torch
 from safetensors import SafetensorError, safe_open
 
-from coref_qa.errors import CorefError
-from coref_qa.files import atomic
+from coref_qa.core.errors import CorefError
+from coref_qa.core.files import atomic
 from coref_qa.model.network import CorefModel
 from coref_qa.model.storage.build import pretrained_parts
 from coref_qa.model.storage.checkpoint import write_tensors

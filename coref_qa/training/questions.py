@@ -12,9 +12,9 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from coref_qa.core.document import Document, Span
+from coref_qa.core.errors import CorefError
 from coref_qa.corpora.questions import Answer, Question
-from coref_qa.document import Document, Span
-from coref_qa.errors import CorefError
 from coref_qa.metrics.answers import score_answer
 from coref_qa.model.network import CorefModel
 from coref_qa.model.readers.written_questions import answer_loss, best_answer

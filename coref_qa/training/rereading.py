@@ -11,8 +11,10 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from coref_qa.document import Document, Span
-from coref_qa.errors import CorefError
+from coref_qa.core.document import Document, Span
+from coref_qa.core.errors import CorefError
+from coref_qa.core.partial import partial_of
+from coref_qa.languages.english.swap import swap_gender
 from coref_qa.model.gold import Gold
 from coref_qa.model.links import marginal_loss
 from coref_qa.model.network import CorefModel
@@ -20,8 +22,6 @@ from coref_qa.model.readers.rereading import Doubt, Rereader, earlier_spans, rev
 from coref_qa.model.runtime.precision import convert, fastest_precision, inference
 from coref_qa.model.storage import checkpoint
 from coref_qa.model.storage.locate import find_model
-from coref_qa.partial import partial_of
-from coref_qa.text.english.swap import swap_gender
 from coref_qa.training.evaluation import process_device, sharded
 from coref_qa.training.excerpts import like_lengths
 from coref_qa.training.mixture import Source

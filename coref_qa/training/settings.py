@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
-from coref_qa.errors import CorefError
-from coref_qa.settings import check_settings
+from coref_qa.core.errors import CorefError
+from coref_qa.core.settings import check_settings
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -11,7 +11,8 @@ from accelerate.utils import set_seed
 from safetensors.torch import save_file
 from torch import Tensor
 
-from coref_qa.errors import CorefError, CorefWarning
+from coref_qa.core.errors import CorefError, CorefWarning
+from coref_qa.core.settings import check_settings
 from coref_qa.model.encoder import Encoder
 from coref_qa.model.encoder.convolutional import ConvolutionalEncoder
 from coref_qa.model.network import CorefModel
@@ -22,7 +23,6 @@ from coref_qa.model.storage.hub import quiet
 from coref_qa.model.storage.locate import find_model
 from coref_qa.model.storage.overrides import with_query
 from coref_qa.model.storage.parts import takes
-from coref_qa.settings import check_settings
 from coref_qa.training.settings import TrainerSettings
 
 _FITTED_TO_THE_ENCODER = ("window", "overlap", "query_length")

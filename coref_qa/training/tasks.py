@@ -11,12 +11,12 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
-from coref_qa.document import Document
+from coref_qa.core.document import Document
+from coref_qa.core.partial import partial_of
 from coref_qa.metrics import score
 from coref_qa.model.encoder.inputs import Input
 from coref_qa.model.mentions import LIKELY
 from coref_qa.model.network import CorefModel
-from coref_qa.partial import partial_of
 from coref_qa.training.augment import augmented
 from coref_qa.training.diagnostics import Examined, examine_all, recall, sample_queries
 from coref_qa.training.evaluation import sharded, sharded_documents

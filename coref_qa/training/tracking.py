@@ -6,8 +6,8 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
-from coref_qa.errors import CorefError
-from coref_qa.settings import check_settings
+from coref_qa.core.errors import CorefError
+from coref_qa.core.settings import check_settings
 
 Table = Sequence[Mapping[str, Any]]
 

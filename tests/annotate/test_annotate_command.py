@@ -147,7 +147,7 @@ def test_a_model_finds_the_mentions_of_plain_text_and_is_not_needed_again(opened
     assert annotate(f"note.txt --model {toy_folder}") == 0
     (document,) = opened[0].store.documents
     assert THE_KILN in opened[0].mentions(0) and "links" not in document.meta
-    monkeypatch.setitem(sys.modules, "coref_qa.resolver", None)
+    monkeypatch.setitem(sys.modules, "coref_qa.api.resolver", None)
     assert annotate(f"note.txt --model {toy_folder}") == 0
 
 

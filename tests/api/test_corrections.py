@@ -11,7 +11,7 @@ from toy import texts
 
 import coref_qa
 from coref_qa import CorefError
-from coref_qa.clusters import Contradiction, closure
+from coref_qa.core.clusters import Contradiction, closure
 
 TEXT = toy.KILN.text.replace("\n", " ")
 

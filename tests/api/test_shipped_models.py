@@ -162,8 +162,7 @@ def test_literary_keeps_lone_mentions_and_default_does_not(default, literary):
 @pytest.mark.slow
 def test_each_model_loads_from_a_wheel(tmp_path):
     source, site = tmp_path / "source", tmp_path / "site"
-    for folder in ("coref_qa", "conf"):
-        shutil.copytree(ROOT / folder, source / folder, ignore=shutil.ignore_patterns("__pycache__"))
+    shutil.copytree(ROOT / "coref_qa", source / "coref_qa", ignore=shutil.ignore_patterns("__pycache__"))
     for file in ("pyproject.toml", "README.md", "LICENSE"):
         shutil.copy(ROOT / file, source)
     build = [sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path, source]

@@ -11,11 +11,11 @@ import toy
 from pyarrow import parquet
 
 from coref_qa import CorefError, CorefWarning, corpora
+from coref_qa.core.partial import Partial, partial_of
 from coref_qa.corpora import blanks, gender, wikinews
 from coref_qa.corpora.cache import folder
 from coref_qa.corpora.public import with_mentions_of
 from coref_qa.model.gold import Gold
-from coref_qa.partial import Partial, partial_of
 
 
 def place(name, path):

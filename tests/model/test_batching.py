@@ -10,9 +10,9 @@ from stories import story
 from torch.overrides import TorchFunctionMode
 
 from coref_qa import Document
+from coref_qa.core.partial import Partial, with_partial
 from coref_qa.model import joining, network
 from coref_qa.model.network import Known
-from coref_qa.partial import Partial, with_partial
 
 # Of one word, of no clusters, and of more than one block of words.
 TEXTS = [

@@ -7,11 +7,11 @@ import torch
 import toy
 
 from coref_qa import CorefError, Resolver
+from coref_qa.languages.english.agreement import MASCULINE
+from coref_qa.languages.english.characters import characters
 from coref_qa.model.constraints import by_speaker
 from coref_qa.model.decode import Decoding, decode
 from coref_qa.model.links import Links
-from coref_qa.text.english.agreement import MASCULINE
-from coref_qa.text.english.characters import characters
 from coref_qa.text.segmentation.segment import segment
 
 

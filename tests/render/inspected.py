@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from coref_qa import Prediction
-from coref_qa.clusters import Partition
-from coref_qa.ranking import Ranking
+from coref_qa.core.clusters import Partition
+from coref_qa.core.ranking import Ranking
 from coref_qa.text.segmentation.segment import segment
 
 

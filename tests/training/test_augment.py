@@ -6,7 +6,7 @@ import pytest
 import toy
 
 from coref_qa import CorefError
-from coref_qa.partial import Partial, partial_of, with_partial
+from coref_qa.core.partial import Partial, partial_of, with_partial
 from coref_qa.training.augment import augmented, check_augment
 
 

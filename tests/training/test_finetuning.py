@@ -9,7 +9,7 @@ from safetensors.torch import load_file
 
 import coref_qa
 from coref_qa.cli import main
-from coref_qa.errors import CorefError
+from coref_qa.core.errors import CorefError
 from coref_qa.model.storage import checkpoint
 from coref_qa.model.storage.locate import SHIPPED
 from coref_qa.training.start import starting_model
@@ -87,7 +87,7 @@ def test_adapters_of_another_rank_start_from_the_merged_model(tmp_path):
 
 
 @pytest.mark.parametrize(("before", "after"), [(0, 1), (2, 1), (1, 2)])
-@pytest.mark.filterwarnings("ignore::coref_qa.errors.CorefWarning")
+@pytest.mark.filterwarnings("ignore::coref_qa.core.errors.CorefWarning")
 def test_query_layers_are_matched_from_the_top_and_new_ones_copy_the_encoder(tmp_path, before, after):
     blueprint = toy.blueprint(f"reader.query_layers={before}")
     first = toy.overfit(toy.untrained(f"reader.query_layers={before}"), toy.KILN, steps=1)
@@ -99,7 +99,7 @@ def test_query_layers_are_matched_from_the_top_and_new_ones_copy_the_encoder(tmp
         assert second.linker.reader.layers[-depth].key.weight.equal(source.key.weight)
 
 
-@pytest.mark.filterwarnings("ignore::coref_qa.errors.CorefWarning")
+@pytest.mark.filterwarnings("ignore::coref_qa.core.errors.CorefWarning")
 def test_features_take_the_embeddings_of_a_transformer_but_cannot_give_one(tmp_path, toy_folder):
     model, stored = starting_model(toy.blueprint("linker=features"), init=str(toy_folder), seed=7)
     assert model.encoder.embeddings.weight.equal(checkpoint.load(toy_folder).encoder.embeddings.weight)

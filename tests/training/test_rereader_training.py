@@ -10,9 +10,9 @@ from stories import story
 import coref_qa
 from coref_qa import Document
 from coref_qa.cli import main
+from coref_qa.core.partial import Partial, with_partial
 from coref_qa.model.readers.rereading import Doubt
 from coref_qa.model.storage import checkpoint
-from coref_qa.partial import Partial, with_partial
 from coref_qa.training.rereading import Asked, Rereading
 from coref_qa.training.tasks import Coreference
 

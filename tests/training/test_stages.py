@@ -11,8 +11,8 @@ from runs import PASSAGE, QUESTIONS, SMOKE, corpus_of, question_rows, question_s
 
 import coref_qa
 from coref_qa.cli import main
+from coref_qa.core.errors import CorefError
 from coref_qa.corpora.question_sets import question_sets
-from coref_qa.errors import CorefError
 from coref_qa.metrics.answers import score_answer
 from coref_qa.model.encoder.backbone import TINY
 from coref_qa.model.readers.written_questions import answer_loss, best_answer

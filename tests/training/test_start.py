@@ -1,7 +1,7 @@
 import pytest
 import toy
 
-from coref_qa.errors import CorefError, CorefWarning
+from coref_qa.core.errors import CorefError, CorefWarning
 from coref_qa.training.settings import TrainerSettings
 from coref_qa.training.start import chosen_init, describe
 

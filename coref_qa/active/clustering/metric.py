@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from coref_qa.active.clustering.medoids import Reals
-from coref_qa.errors import CorefError
-from coref_qa.files import atomic
+from coref_qa.core.errors import CorefError
+from coref_qa.core.files import atomic
 
 FORMAT_VERSION = 1
 

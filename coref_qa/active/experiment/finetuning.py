@@ -13,9 +13,9 @@ from torch import Tensor
 
 from coref_qa.active.features.similarities import spans_of
 from coref_qa.active.session import Session
-from coref_qa.document import Document
-from coref_qa.errors import CorefError
-from coref_qa.files import atomic
+from coref_qa.core.document import Document
+from coref_qa.core.errors import CorefError
+from coref_qa.core.files import atomic
 from coref_qa.model.links import marginal_loss
 from coref_qa.model.network import CorefModel
 from coref_qa.model.storage import checkpoint

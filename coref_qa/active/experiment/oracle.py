@@ -6,10 +6,10 @@ from random import Random
 
 import numpy as np
 
-from coref_qa.document import Document, Span
-from coref_qa.errors import CorefError
+from coref_qa.core.document import Document, Span
+from coref_qa.core.errors import CorefError
+from coref_qa.languages.english.mention_table import Ints
 from coref_qa.metrics.counts import count
-from coref_qa.text.english.mention_table import Ints
 
 KINDS = ("all", "events", "entities")
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from coref_qa.files import atomic
+from coref_qa.core.files import atomic
 from coref_qa.metrics.error_plot import check_plot
 
 Curve = Sequence[Mapping[str, float]]

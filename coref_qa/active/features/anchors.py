@@ -11,11 +11,11 @@ from typing import NamedTuple
 import numpy as np
 
 from coref_qa.active.clustering.constraints import Constraints
-from coref_qa.document import Document
-from coref_qa.text.english import agreement
-from coref_qa.text.english.features import NAME, PRONOUN, Floats, MentionTable, compatible, nested
-from coref_qa.text.english.lexicon import SPEECH_VERBS
-from coref_qa.text.english.mention_table import POSSESSOR, SUBJECT, Ints
+from coref_qa.core.document import Document
+from coref_qa.languages.english import agreement
+from coref_qa.languages.english.features import NAME, PRONOUN, Floats, MentionTable, compatible, nested
+from coref_qa.languages.english.lexicon import SPEECH_VERBS
+from coref_qa.languages.english.mention_table import POSSESSOR, SUBJECT, Ints
 
 _REACH, _OPTIONS = 40, 12  # mentions
 _LIKELY = 0.02

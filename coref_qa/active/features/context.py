@@ -6,9 +6,9 @@ from math import log
 
 import numpy as np
 
-from coref_qa.document import Document
-from coref_qa.text.english.features import Floats, unit
-from coref_qa.text.english.mention_table import fold, stable_hash
+from coref_qa.core.document import Document
+from coref_qa.languages.english.features import Floats, unit
+from coref_qa.languages.english.mention_table import fold, stable_hash
 
 _SIZE = 256
 

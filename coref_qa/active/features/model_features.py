@@ -8,14 +8,14 @@ import torch
 from torch.nn import functional as F
 
 from coref_qa.active.features.similarities import spans_of
-from coref_qa.document import Document
+from coref_qa.core.document import Document
+from coref_qa.languages.english.features import Floats
 from coref_qa.model.encoder import Encoder
 from coref_qa.model.network import Known
 from coref_qa.model.runtime.precision import choose_device, convert, fastest_precision, inference
 from coref_qa.model.storage import checkpoint
 from coref_qa.model.storage.locate import find_model
 from coref_qa.model.storage.provenance import check_unseen
-from coref_qa.text.english.features import Floats
 
 
 def mention_vectors(encoder: Encoder, documents: Sequence[Document]) -> list[Floats]:

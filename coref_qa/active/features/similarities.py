@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 from coref_qa.active.clustering.constraints import Constraints
 from coref_qa.active.features.anchors import Anchors, Chains
 from coref_qa.active.features.context import Bags
-from coref_qa.document import Document, Span
-from coref_qa.errors import CorefError
-from coref_qa.text.english import features as pair
-from coref_qa.text.english.features import NAME, PRONOUN, Floats, MentionTable
-from coref_qa.text.english.mention_table import Ints, fold, stable_hash
+from coref_qa.core.document import Document, Span
+from coref_qa.core.errors import CorefError
+from coref_qa.languages.english import features as pair
+from coref_qa.languages.english.features import NAME, PRONOUN, Floats, MentionTable
+from coref_qa.languages.english.mention_table import Ints, fold, stable_hash
 
 Columns = dict[str, NDArray]
 FEATURE_SETS = ("english", "neutral", "events")

@@ -7,7 +7,7 @@ import numpy as np
 
 from coref_qa.active.clustering.medoids import Reals
 from coref_qa.active.selection.questions import Questions
-from coref_qa.errors import CorefError
+from coref_qa.core.errors import CorefError
 
 _FLOOR = 1e-9
 # CoNLL F1 counts entities as well as mentions, so a large move is worth less than its size.

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from coref_qa.document import Document
-from coref_qa.errors import CorefError
+from coref_qa.core.document import Document
+from coref_qa.core.errors import CorefError
 from coref_qa.formats.source import Source, open_source
 from coref_qa.formats.tables.delimited import Delimited
 from coref_qa.formats.tables.json_records import JsonRecords

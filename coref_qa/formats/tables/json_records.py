@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, Any, TextIO
 
-from coref_qa.errors import CorefError, locate
+from coref_qa.core.errors import CorefError, locate
 from coref_qa.formats import records
 from coref_qa.formats.source import Source
 from coref_qa.formats.tables.rows import Row, Table, added_names, plain

@@ -9,7 +9,7 @@ from typing import Any, BinaryIO
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from coref_qa.errors import CorefError, locate
+from coref_qa.core.errors import CorefError, locate
 from coref_qa.formats.source import STDIN
 from coref_qa.formats.tables.rows import Row, Table, added_names, added_types
 

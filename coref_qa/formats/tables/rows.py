@@ -8,8 +8,8 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from coref_qa.document import Document
-from coref_qa.errors import CorefError, locate
+from coref_qa.core.document import Document
+from coref_qa.core.errors import CorefError, locate
 
 if TYPE_CHECKING:
     import pyarrow as pa

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, TextIO
 
-from coref_qa.errors import CorefError
+from coref_qa.core.errors import CorefError
 from coref_qa.formats.tables import delimited, json_records
 from coref_qa.formats.tables.rows import Row
 from coref_qa.formats.writing import replaced, text_file

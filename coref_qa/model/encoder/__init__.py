@@ -10,8 +10,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from coref_qa.document import Document
-from coref_qa.errors import CorefError
+from coref_qa.core.document import Document
+from coref_qa.core.errors import CorefError
 from coref_qa.model.encoder.backbone import load_backbone
 from coref_qa.model.encoder.inputs import Input, owned, tokenize
 from coref_qa.model.encoder.subwords import Subwords

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from coref_qa.errors import CorefError
+from coref_qa.core.errors import CorefError
 from coref_qa.model.runtime.kernels import use_our_attention
 from coref_qa.model.storage.hub import cache_first, cached_folder, quiet
 

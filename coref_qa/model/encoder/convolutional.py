@@ -8,8 +8,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from coref_qa.document import Document
-from coref_qa.errors import CorefError
+from coref_qa.core.document import Document
+from coref_qa.core.errors import CorefError
 from coref_qa.model.encoder import Encoded, Encoder
 from coref_qa.model.encoder.inputs import Input
 from coref_qa.model.runtime.kernels import by_rows

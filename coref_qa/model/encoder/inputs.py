@@ -8,10 +8,10 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
-from coref_qa.document import Document
+from coref_qa.core.document import Document
+from coref_qa.languages import language_of
 from coref_qa.model.encoder.subwords import Subwords
 from coref_qa.model.encoder.windows import NOT_A_WORD, Tokenized, Window
-from coref_qa.text.english.mentions import FUNCTION_WORDS
 
 
 @dataclass(frozen=True)
@@ -48,14 +48,13 @@ def tokenize(document: Document, *, subwords: Subwords, window: int, overlap: in
     lengths = [end - start for start, end in document.sentences]
     voices = {name: number for number, name in enumerate(dict.fromkeys([None, *document.speakers]))}
     marks = np.array([word == '"' for word in text.spellings])
-    lower = FUNCTION_WORDS | {word for word in text.spellings if word.islower()}
     columns = [
         sizes.cumsum() - sizes,
         np.arange(len(lengths)).repeat(lengths),
         [voices[name] for name in document.speakers or [None] * len(sizes)],
         [zlib.crc32(word.casefold().encode()) for word in text.spellings],
         marks.cumsum() - marks,
-        [len(word) > 1 and word[0].isupper() and word.lower() not in lower for word in text.spellings],
+        language_of(document).capitalised(text.spellings),
     ]
     pieces = np.fromiter(chain.from_iterable(text.pieces), np.int64)
     return Input(document, text, text.windows(window - 2, overlap), pieces, np.array(columns, np.int64))

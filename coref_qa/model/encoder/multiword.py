@@ -8,7 +8,7 @@ from math import inf
 
 import torch
 
-from coref_qa.document import Document, Span
+from coref_qa.core.document import Document, Span
 from coref_qa.model.links import Links
 from coref_qa.model.mentions import Mentions
 from coref_qa.text.syntax.parse import in_parts, parse_of, with_parse

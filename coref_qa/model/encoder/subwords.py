@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from tokenizers import Tokenizer
 
-from coref_qa.errors import CorefError
+from coref_qa.core.errors import CorefError
 
 if TYPE_CHECKING:
     from transformers import PreTrainedTokenizerFast

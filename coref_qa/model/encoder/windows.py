@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import accumulate
 from math import ceil
 
-from coref_qa.document import Document
+from coref_qa.core.document import Document
 from coref_qa.model.encoder.subwords import MAX_PIECES, Subwords, plain
 
 NOT_A_WORD = -1

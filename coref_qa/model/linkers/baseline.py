@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from coref_qa.errors import CorefError
+from coref_qa.core.errors import CorefError
 from coref_qa.model.contracts import Linker
 from coref_qa.model.encoder import Encoded
 from coref_qa.model.gold import Gold

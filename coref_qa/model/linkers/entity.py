@@ -6,7 +6,8 @@ from math import inf
 import torch
 from torch import Tensor
 
-from coref_qa.errors import CorefError
+from coref_qa.core.errors import CorefError
+from coref_qa.languages.english.mentions import PRONOUNS
 from coref_qa.model.encoder import Encoded, Encoder
 from coref_qa.model.linkers.baseline import Baseline, Scored
 from coref_qa.model.linkers.pair_features import Cues
@@ -20,7 +21,6 @@ from coref_qa.model.linkers.scorers import (
     gathered,
 )
 from coref_qa.model.mentions import Mentions
-from coref_qa.text.english.mentions import PRONOUNS
 
 _SIZES = 8
 """Larger clusters look the same, as excerpts hold few of them."""

@@ -6,13 +6,13 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from coref_qa.languages.english.features import PAIR_FEATURES, PRONOUN, MentionTable, pair_features
+from coref_qa.languages.english.mention_table import stable_hash
 from coref_qa.model.encoder import Encoded, Encoder
 from coref_qa.model.encoder.spans import BUCKETS, bucket
 from coref_qa.model.linkers.baseline import Baseline, Scored
 from coref_qa.model.linkers.pair_features import Cues
 from coref_qa.model.mentions import Mentions
-from coref_qa.text.english.features import PAIR_FEATURES, PRONOUN, MentionTable, pair_features
-from coref_qa.text.english.mention_table import stable_hash
 
 _SLOTS = 1 << 20
 _LEVELS = 8

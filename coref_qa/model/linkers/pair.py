@@ -5,7 +5,7 @@ from math import inf
 from torch import Tensor
 from torch.nn import functional as F
 
-from coref_qa.errors import CorefError
+from coref_qa.core.errors import CorefError
 from coref_qa.model.encoder import Encoder
 from coref_qa.model.linkers.baseline import Scored
 from coref_qa.model.linkers.ranking import RankingLinker

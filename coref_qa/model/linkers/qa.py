@@ -9,8 +9,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from coref_qa.document import Document
-from coref_qa.errors import CorefError
+from coref_qa.core.document import Document
+from coref_qa.core.errors import CorefError
+from coref_qa.core.settings import Signed
 from coref_qa.model.contracts import Linker, Queries, Reader, Reading
 from coref_qa.model.encoder import Encoded, Encoder
 from coref_qa.model.encoder.spans import HeadFinder
@@ -22,7 +23,6 @@ from coref_qa.model.linkers.recovery import boundary_loss, recover
 from coref_qa.model.links import Links
 from coref_qa.model.mentions import BLOCK, LIKELY, Mentions, query_blocks, span_keys
 from coref_qa.model.runtime.kernels import by_rows, dot
-from coref_qa.settings import Signed
 
 
 class QALinker(nn.Module, Linker):

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from coref_qa.errors import CorefError
+from coref_qa.core.errors import CorefError
 from coref_qa.model.encoder import Encoded, Encoder
 from coref_qa.model.linkers.baseline import Baseline, Scored
 from coref_qa.model.linkers.pair_features import Cues

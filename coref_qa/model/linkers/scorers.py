@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from coref_qa.errors import CorefError
+from coref_qa.core.errors import CorefError
 from coref_qa.model.encoder import Encoded
 from coref_qa.model.encoder.spans import BUCKETS, SpanVectors, bucket
 from coref_qa.model.linkers.baseline import Scored

@@ -5,8 +5,8 @@ from math import log
 
 from torch import nn
 
-from coref_qa.document import Span
-from coref_qa.errors import CorefError
+from coref_qa.core.document import Span
+from coref_qa.core.errors import CorefError
 from coref_qa.model.contracts import Proposer
 from coref_qa.model.encoder import Encoded, Encoder
 from coref_qa.model.encoder.spans import SpanVectors

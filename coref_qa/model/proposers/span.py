@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from coref_qa.errors import CorefError
+from coref_qa.core.errors import CorefError
 from coref_qa.model.contracts import Proposer
 from coref_qa.model.encoder import Encoded, Encoder
 from coref_qa.model.mentions import BLOCK, Mentions

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import accumulate, islice
 
-from coref_qa.document import Document, Span
+from coref_qa.core.document import Document, Span
 from coref_qa.model.encoder.windows import cut
 from coref_qa.model.readers.extractive import WIDEST, ExtractiveReader
 from coref_qa.model.readers.passages import Passage

@@ -13,7 +13,7 @@ from tokenizers import Encoding, Tokenizer
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from coref_qa.errors import CorefError
+from coref_qa.core.errors import CorefError
 from coref_qa.model.readers.passages import Passage
 from coref_qa.model.runtime.kernels import by_length, use_our_attention
 from coref_qa.model.storage.hub import cache_first, quiet

@@ -10,15 +10,15 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
-from coref_qa.document import Document, Span
-from coref_qa.errors import CorefError
+from coref_qa.core.document import Document, Span
+from coref_qa.core.errors import CorefError
+from coref_qa.core.ranking import Prompt
 from coref_qa.model.contracts import CLOSE, OPEN, Queries, Query, Reader, Reading
 from coref_qa.model.encoder import Encoded, Encoder, pool
 from coref_qa.model.encoder.spans import HeadFinder, Spans, span_summary
 from coref_qa.model.encoder.windows import Tokenized, Window
 from coref_qa.model.runtime.kernels import by_rows
 from coref_qa.model.storage.hub import quiet
-from coref_qa.ranking import Prompt
 
 # Ids that no vocabulary has, so that no text can spell <mention> or </mention>.
 _OPEN, _CLOSE = -1, -2

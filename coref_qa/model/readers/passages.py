@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from coref_qa.document import Document, Span
+from coref_qa.core.document import Document, Span
 from coref_qa.model.contracts import CLOSE, OPEN
 from coref_qa.model.encoder.subwords import CLINGS, plain
 

@@ -5,12 +5,12 @@ from bisect import bisect_left, bisect_right
 from operator import itemgetter
 from string import Formatter
 
-from coref_qa.document import Document, Span
-from coref_qa.errors import CorefError
+from coref_qa.core.document import Document, Span
+from coref_qa.core.errors import CorefError
+from coref_qa.languages.english.lexicon import words as word_set
+from coref_qa.languages.english.mentions import FUNCTION_WORDS, NEUTER, POSSESSIVES, PRONOUNS
 from coref_qa.model.contracts import CLOSE, OPEN, Query
 from coref_qa.model.encoder.subwords import plain
-from coref_qa.text.english.lexicon import words as word_set
-from coref_qa.text.english.mentions import FUNCTION_WORDS, NEUTER, POSSESSIVES, PRONOUNS
 
 FIELDS = ("mention", "before", "after", "sentence", "who", "wh")
 _THINGS = NEUTER | word_set("this that these those which")

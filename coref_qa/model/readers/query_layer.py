@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from coref_qa.errors import CorefWarning
+from coref_qa.core.errors import CorefWarning
 from coref_qa.model.encoder import Encoder
 from coref_qa.model.runtime.kernels import attend, pad_rows
 

@@ -9,16 +9,16 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from coref_qa.document import Document, Span
-from coref_qa.errors import CorefError
+from coref_qa.core.document import Document, Span
+from coref_qa.core.errors import CorefError
+from coref_qa.core.ranking import Prompt, Reread
+from coref_qa.core.settings import Signed
+from coref_qa.languages.english.characters import halves
 from coref_qa.model.contracts import Query
 from coref_qa.model.decode import entities
 from coref_qa.model.links import Links
 from coref_qa.model.readers.extractive import ExtractiveReader, Read
 from coref_qa.model.readers.passages import Passage, as_text, speaker
-from coref_qa.ranking import Prompt, Reread
-from coref_qa.settings import Signed
-from coref_qa.text.english.characters import halves
 
 _PER_ENTITY = 2
 _AFTER = 4  # words of the passage after the mention

@@ -12,8 +12,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from coref_qa.document import Document
-from coref_qa.errors import CorefError
+from coref_qa.core.document import Document
+from coref_qa.core.errors import CorefError
 from coref_qa.model.contracts import END, START, Queries, Reader, Reading
 from coref_qa.model.encoder import Encoded, Encoder
 from coref_qa.model.encoder.spans import POOLED_WORDS, HeadFinder, Spans, distance_buckets, span_summary

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from coref_qa.document import Span
+from coref_qa.core.document import Span
 from coref_qa.model.readers.extractive import WIDEST
 
 _MOST_PARTS = 8

@@ -15,7 +15,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from coref_qa.errors import CorefError
+from coref_qa.core.errors import CorefError
 from coref_qa.model.runtime.int8 import TINY, Rounded, weight_levels
 from coref_qa.model.runtime.lean import States
 

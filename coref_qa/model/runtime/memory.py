@@ -2,7 +2,7 @@
 
 import torch
 
-from coref_qa.errors import CorefError
+from coref_qa.core.errors import CorefError
 
 
 class OutOfMemory(CorefError, torch.OutOfMemoryError):

@@ -9,8 +9,8 @@ from typing import Any
 import torch
 from torch import nn
 
-from coref_qa.document import Document
-from coref_qa.errors import CorefError, CorefWarning
+from coref_qa.core.document import Document
+from coref_qa.core.errors import CorefError, CorefWarning
 from coref_qa.model.network import CorefModel, Known
 from coref_qa.model.runtime import fused
 from coref_qa.model.runtime.int8 import has_vnni, kernel_fault, quantize, sample_inputs

@@ -5,7 +5,7 @@ from typing import Any
 
 from torch import nn
 
-from coref_qa.errors import CorefError
+from coref_qa.core.errors import CorefError
 from coref_qa.model.conventions import Convention, Cue
 from coref_qa.model.decode import Decoding
 from coref_qa.model.encoder.convolutional import ConvolutionalEncoder, no_transformer

@@ -14,8 +14,8 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
-from coref_qa.errors import CorefError
-from coref_qa.files import atomic
+from coref_qa.core.errors import CorefError
+from coref_qa.core.files import atomic
 from coref_qa.model.conventions import rearranged
 from coref_qa.model.encoder.backbone import UnstatedCasing
 from coref_qa.model.network import CorefModel

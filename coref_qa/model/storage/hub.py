@@ -10,7 +10,7 @@ from typing import TypeVar
 import huggingface_hub  # which imports its functions only when they are used
 from safetensors import SafetensorError
 
-from coref_qa.errors import CorefError
+from coref_qa.core.errors import CorefError
 
 Loaded = TypeVar("Loaded")
 _UNREADABLE = (OSError, ValueError, SafetensorError)

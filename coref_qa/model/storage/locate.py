@@ -6,7 +6,7 @@ from pathlib import Path
 
 import huggingface_hub
 
-from coref_qa.errors import CorefError
+from coref_qa.core.errors import CorefError
 from coref_qa.model.storage.checkpoint import CONFIG, ENCODER, READER, SHIPPED, WEIGHTS, shipped
 from coref_qa.model.storage.hub import announce_download, cached_folder, quiet
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-from coref_qa.errors import CorefError
+from coref_qa.core.errors import CorefError
 from coref_qa.model.readers.queries import Template
 from coref_qa.model.readers.rereading import Rereader
 from coref_qa.model.storage.build import PARTS, Blueprint

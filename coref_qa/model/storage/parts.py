@@ -6,11 +6,11 @@ from importlib.metadata import entry_points
 from inspect import Parameter, signature
 from typing import Any, get_type_hints
 
-from coref_qa.errors import CorefError
+from coref_qa.core.errors import CorefError
+from coref_qa.core.settings import check_settings, check_types
 from coref_qa.model.contracts import Linker, Proposer, Query, Reader
 from coref_qa.model.encoder import Encoder
 from coref_qa.model.readers.rereading import Rereader
-from coref_qa.settings import check_settings, check_types
 
 ENTRY_POINTS = "coref_qa.parts"
 _PACKAGE = "coref_qa.model."

@@ -12,8 +12,8 @@ from pkgutil import resolve_name
 
 import torch
 
+from coref_qa.core.files import atomic, remove_drafts
 from coref_qa.corpora.cache import home
-from coref_qa.files import atomic, remove_drafts
 from coref_qa.model.network import CorefModel
 from coref_qa.model.runtime.precision import arithmetic
 from coref_qa.model.storage import checkpoint

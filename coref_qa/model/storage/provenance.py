@@ -6,8 +6,8 @@ import warnings
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from coref_qa.document import Document
-from coref_qa.errors import CorefError, CorefWarning
+from coref_qa.core.document import Document
+from coref_qa.core.errors import CorefError, CorefWarning
 from coref_qa.model.storage.checkpoint import SHIPPED, UNKNOWN, read_config
 
 Sources = dict[str, list[str]]

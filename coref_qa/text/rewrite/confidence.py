@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 from math import prod
 
-from coref_qa.document import Span
+from coref_qa.core.document import Span
 from coref_qa.text.rewrite.names import parts_of, shortens
 from coref_qa.text.rewrite.passage import Change, Passage
 

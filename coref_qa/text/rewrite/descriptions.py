@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from coref_qa.document import Mention
-from coref_qa.text.english import lexicon, mentions
+from coref_qa.core.document import Mention
+from coref_qa.languages.english import lexicon, mentions
 from coref_qa.text.rewrite.names import parts_of, shortens
 from coref_qa.text.rewrite.passage import Change, Passage
 from coref_qa.text.rewrite.phrases import Phrase

@@ -6,9 +6,9 @@ from bisect import bisect_right
 from collections import Counter
 from dataclasses import dataclass, replace
 
-from coref_qa.document import Document, Mention
-from coref_qa.text.english import gendered, lexicon, mentions
-from coref_qa.text.english.mentions import FUNCTION_WORDS, pronoun_of
+from coref_qa.core.document import Document, Mention
+from coref_qa.languages.english import gendered, lexicon, mentions
+from coref_qa.languages.english.mentions import FUNCTION_WORDS, pronoun_of
 from coref_qa.text.rewrite.phrases import PARTICLES, Phrase, phrase_of
 
 _COURTESIES = lexicon.words("mr mrs ms mx miss dr sir dame lord lady mme mlle madame monsieur")

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from coref_qa.document import Document, Mention
-from coref_qa.text.english import grammar
+from coref_qa.core.document import Document, Mention
+from coref_qa.languages.english import grammar
 from coref_qa.text.rewrite.names import namings
 
 

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from coref_qa.document import Document, Mention
-from coref_qa.text.english import agreement, lexicon, mentions
-from coref_qa.text.english.mentions import FUNCTION_WORDS, head_of, is_hyphenated, is_proper
+from coref_qa.core.document import Document, Mention
+from coref_qa.languages.english import agreement, lexicon, mentions
+from coref_qa.languages.english.mentions import FUNCTION_WORDS, head_of, is_hyphenated, is_proper
 
 # Prepositional phrases are dropped from anything longer than the first; past the second, it is not used.
 _COMFORTABLE, _LONGEST = 6, 10

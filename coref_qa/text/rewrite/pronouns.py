@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from coref_qa.document import Document, Mention
-from coref_qa.text.english import agreement, grammar, lexicon, mentions
+from coref_qa.core.document import Document, Mention
+from coref_qa.languages.english import agreement, grammar, lexicon, mentions
 from coref_qa.text.rewrite.passage import Change, Passage
 from coref_qa.text.rewrite.phrases import Phrase
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from coref_qa.document import Document
-from coref_qa.text.english import grammar, lexicon, mentions
+from coref_qa.core.document import Document
+from coref_qa.languages.english import grammar, lexicon, mentions
 from coref_qa.text.rewrite.passage import Change, Passage, voices
 from coref_qa.text.rewrite.pronouns import CLITIC
 

@@ -12,7 +12,7 @@ from functools import cache
 from importlib.abc import MetaPathFinder
 from typing import Any
 
-from coref_qa.text.english.lexicon import ABBREVIATIONS, BOUND_PREFIXES
+from coref_qa.languages.english.lexicon import ABBREVIATIONS, BOUND_PREFIXES
 
 # spaCy never forgets a string, so the tokenizer is renewed once it holds this many.
 MAX_STRINGS = 50_000

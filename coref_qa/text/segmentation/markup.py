@@ -9,8 +9,8 @@ from dataclasses import replace
 from functools import lru_cache
 from importlib import import_module
 
-from coref_qa.document import Document, Span
-from coref_qa.errors import CorefError, CorefWarning, locate
+from coref_qa.core.document import Document, Span
+from coref_qa.core.errors import CorefError, CorefWarning, locate
 from coref_qa.text.segmentation.prose import Prose
 from coref_qa.text.segmentation.segment import segment, trimmed
 

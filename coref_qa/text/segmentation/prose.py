@@ -9,7 +9,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from coref_qa.document import Span
+from coref_qa.core.document import Span
 
 _REFERENCE = re.compile(r"&(?:#\d+|#[xX][\da-fA-F]+|[A-Za-z][A-Za-z\d]*);?")
 _ADDRESS = re.compile(r"(?:\b[a-z]{3,8}://|\bwww\.)\S*[^\s.,;:!?)\"'”’]")

@@ -7,8 +7,8 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from itertools import accumulate, pairwise
 
-from coref_qa.document import Document, Span
-from coref_qa.errors import CorefError
+from coref_qa.core.document import Document, Span
+from coref_qa.core.errors import CorefError
 from coref_qa.text.segmentation.backend import without_torch
 from coref_qa.text.segmentation.sentences import split_sentences
 from coref_qa.text.segmentation.words import visible, word_offsets

@@ -8,8 +8,8 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from coref_qa.document import Span
-from coref_qa.text.english import lexicon
+from coref_qa.core.document import Span
+from coref_qa.languages.english import lexicon
 from coref_qa.text.segmentation.backend import sentence_starts, stops
 
 _QUOTES = frozenset(["``", "''", *"\"'`“”‘’«»„‹›"])

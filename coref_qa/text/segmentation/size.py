@@ -3,7 +3,7 @@
 import re
 from itertools import islice
 
-from coref_qa.errors import CorefError
+from coref_qa.core.errors import CorefError
 
 MAX_WORDS = 2_000_000
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import regex
 
-from coref_qa.document import Span
+from coref_qa.core.document import Span
 from coref_qa.text.segmentation.html import escape
 from coref_qa.text.segmentation.prose import Prose, ProseBuilder
 

@@ -11,7 +11,7 @@ from functools import lru_cache
 
 import regex
 
-from coref_qa.document import Span
+from coref_qa.core.document import Span
 from coref_qa.text.segmentation.backend import token_starts
 
 _CHUNK = re.compile(r"[^\s\x00-\x1f\x7f-\x9f]+")

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from functools import partial
 
-from coref_qa.document import Document, Span
-from coref_qa.text.english.mentions import head_of
+from coref_qa.core.document import Document, Span
+from coref_qa.languages.english.mentions import head_of
 from coref_qa.text.syntax.parse import Parse, parse_of
 
 Heads = Callable[[Span], int]

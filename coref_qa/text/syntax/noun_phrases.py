@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from coref_qa.document import Document, Span
-from coref_qa.errors import CorefError
-from coref_qa.text.english.lexicon import words
+from coref_qa.core.document import Document, Span
+from coref_qa.core.errors import CorefError
+from coref_qa.languages.english.lexicon import words
 from coref_qa.text.syntax.parse import Parse
 
 _NOMINAL = words("NOUN PROPN PRON")

@@ -14,7 +14,7 @@ from coref_qa.active.experiment.oracle import Oracle, only
 from coref_qa.active.selection.strategies import STRATEGIES
 from coref_qa.active.settings import Settings
 from coref_qa.cli import main
-from coref_qa.errors import CorefError
+from coref_qa.core.errors import CorefError
 from coref_qa.model.storage import checkpoint
 
 
@@ -52,7 +52,7 @@ def test_a_run_writes_its_curves_metric_and_plot(active, tmp_path, capsys):
 
 @pytest.mark.slow
 def test_the_configs_match_the_code():
-    files = Path(__file__).parents[3].glob("conf/strategy/*.yaml")
+    files = Path(__file__).parents[3].glob("coref_qa/conf/strategy/*.yaml")
     names = {
         file.stem: toy.config(f"strategy={file.stem}", name="active")["strategy"]["name"] for file in files
     }

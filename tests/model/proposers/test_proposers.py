@@ -10,10 +10,10 @@ from spacy.tokens import Span
 
 import coref_qa
 from coref_qa import CorefError, Document
+from coref_qa.api.spacy_component import _document
 from coref_qa.corpora import documents, from_files
 from coref_qa.model.mentions import LIKELY
 from coref_qa.model.storage import checkpoint
-from coref_qa.spacy_component import _document
 from coref_qa.text.syntax.noun_phrases import Filters, noun_phrases
 from coref_qa.text.syntax.parse import parse_of, with_parse
 from coref_qa.training.excerpts import Plan

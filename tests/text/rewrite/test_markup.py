@@ -7,9 +7,9 @@ from markdown_it import MarkdownIt
 from marked import parse
 
 from coref_qa import CorefError, CorefWarning, read, write
-from coref_qa.entity import entities_in
+from coref_qa.api.entity import entities_in
+from coref_qa.api.rewriting import rewrite
 from coref_qa.formats import iter_documents
-from coref_qa.rewriting import rewrite
 from coref_qa.text.segmentation.markup import MARKUPS, segment_markup, visible
 
 MARKDOWN = """---

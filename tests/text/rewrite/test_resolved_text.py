@@ -9,9 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from marked import parse, table
 
-from coref_qa.document import Document
-from coref_qa.rewriting import rewrite
-from coref_qa.text.english.mentions import mention_type
+from coref_qa.api.rewriting import rewrite
+from coref_qa.core.document import Document
+from coref_qa.languages.english.mentions import mention_type
 
 
 def resolved_text(document):

@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from marked import parse, table
 
 from coref_qa import CorefError, Prediction
-from coref_qa.entity import entities_in
-from coref_qa.ranking import Ranking
-from coref_qa.rewriting import rewrite
+from coref_qa.api.entity import entities_in
+from coref_qa.api.rewriting import rewrite
+from coref_qa.core.ranking import Ranking
 
 STORY = parse("[1 Orla Venn] fixed [2 the kiln]. [1 She] sold [2 it]. [2 It]'s old, [1 Venn] said.")
 

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from coref_qa.errors import CorefError
+from coref_qa.core.errors import CorefError
 from coref_qa.text.segmentation import backend
 from coref_qa.text.segmentation.segment import segment, sentences_of, word_span
 

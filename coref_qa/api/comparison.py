@@ -1,0 +1,106 @@
+"""Where several predictions of one text disagree."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from itertools import combinations
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from coref_qa.api.prediction import Prediction
+from coref_qa.core.document import Mention, Span
+from coref_qa.core.errors import CorefError
+from coref_qa.formats.writing import text_file
+from coref_qa.render.gold import GoldSet, GoldSource
+from coref_qa.render.page import Inspector, fragment, write_page
+from coref_qa.render.queries import Disputes
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison:
+    """An inspector for each prediction, with the disputed queries marked. ``len`` counts those."""
+
+    _text: str
+    _disputed: Disputes
+    _inspectors: dict[str, Inspector]
+    _gold: list[list[Span]] | None
+
+    def __len__(self) -> int:
+        return len(self._disputed)
+
+    def to_frame(self) -> "pd.DataFrame":
+        """A row for each disputed mention and prediction: its antecedent and, with gold, if that is right."""
+        import pandas as pd
+
+        truth = {span: cluster for cluster in self._gold or () for span in cluster}
+        rows: list[list[Any]] = []
+        for span, answers in self._disputed.items():
+            cluster = truth.get(span, [span])
+            for name, answer in answers.items():
+                found = [None] * 3 if answer is None else [self._text[slice(*answer)], *answer]
+                right = span == min(cluster) if answer is None else answer in cluster
+                rows.append([self._text[slice(*span)], *span, name, *found, right])
+        columns = ["mention", "start_char", "end_char", "prediction"]
+        columns += ["answer", "answer_start_char", "answer_end_char", "right"]
+        table = pd.DataFrame(rows, columns=columns).astype(dict.fromkeys(columns[5:7], "Int64"))
+        return table.drop(columns="right") if self._gold is None else table
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write one self-contained HTML file."""
+        with text_file(Path(path)) as stream:
+            write_page(self._inspectors.values(), stream)
+
+    def __repr__(self) -> str:
+        return (
+            f"<Comparison of {', '.join(self._inspectors)}: {len(self)} disputed; display it, or to_frame()>"
+        )
+
+    def _repr_html_(self) -> str:
+        return fragment(self._inspectors.values())
+
+
+def compare(predictions: Mapping[str, Prediction], gold: GoldSource | None = None) -> Comparison:
+    """Compare two or more predictions of one text, by name. ``gold`` is as in ``Prediction.inspect``.
+
+    Two agree on a mention if neither links it, or if both hold their two antecedents to be one entity.
+    """
+    if not isinstance(predictions, Mapping) or len(predictions) < 2:
+        raise CorefError("compare takes two or more predictions by name, as in {'a': p, 'b': q}")
+    named = {str(name): prediction for name, prediction in predictions.items()}
+    first = next(iter(named.values()))
+    for name, prediction in named.items():
+        if not isinstance(prediction, Prediction):
+            raise CorefError(f"{name!r} is {type(prediction).__name__}, not the Prediction of one text")
+        if prediction.text != first.text:
+            raise CorefError(f"{name!r} is a prediction of another text; compare one text at a time")
+    links = {
+        name: {_characters(link.mention): _characters(link.antecedent) for link in prediction.links}
+        for name, prediction in named.items()
+    }
+    entities = {
+        name: {_characters(m): number for number, cluster in enumerate(prediction.clusters) for m in cluster}
+        for name, prediction in named.items()
+    }
+
+    def agree(span: Span, *names: str) -> bool:
+        a, b = (links[name].get(span) for name in names)
+        return a == b or bool(a and b and all(entities[n].get(a, -1) == entities[n].get(b) for n in names))
+
+    disputed = {
+        span: {name: own.get(span) for name, own in links.items()}
+        for span in sorted({span for own in links.values() for span in own})
+        if not all(agree(span, *pair) for pair in combinations(named, 2))
+    }
+    clusters = None if gold is None else GoldSet(gold).clusters(first.document)
+    inspectors = {
+        name: replace(prediction.inspect(), _gold=clusters, _name=name, _disputed=disputed)
+        for name, prediction in named.items()
+    }
+    return Comparison(first.text, disputed, inspectors, clusters)
+
+
+def _characters(mention: Mention) -> Span:
+    return mention.start_char, mention.end_char

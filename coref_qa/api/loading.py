@@ -1,0 +1,74 @@
+"""From a model's name or folder to a resolver."""
+
+from os import PathLike, fspath
+from typing import Any
+
+import torch
+
+from coref_qa.api.resolver import Resolver
+from coref_qa.model.network import CorefModel
+from coref_qa.model.runtime.precision import check_precision, choose_device, convert
+from coref_qa.model.storage import checkpoint
+from coref_qa.model.storage.locate import find_model
+from coref_qa.model.storage.overrides import overridden, query_settings
+from coref_qa.model.storage.prepared import prepared
+from coref_qa.text.segmentation.size import MAX_WORDS
+
+# A model that was trained on one of these may be meant for any language.
+_ANY_LANGUAGE = {"openboek", "corefud", "files"}
+
+
+def load(
+    model: str | PathLike[str] = "default",
+    *,
+    device: str | torch.device | None = None,
+    precision: str = "auto",
+    max_words: int = MAX_WORDS,
+    reader: str | PathLike[str] | None = None,
+    query: str | None = None,
+    reread: float | None = None,
+    convention: str | None = None,
+) -> Resolver:
+    """Load a shipped model by name, a checkpoint folder, or a model on the Hugging Face Hub.
+
+    Args:
+        device: By default a CUDA GPU if there is one.
+        precision: ``fp32``, ``bf16`` or ``int8``; by default the fastest that the device has.
+        max_words: Longer documents are refused.
+        reader: Any extractive question-answering checkpoint, by hub id or folder, to reread with.
+        query: ``markers``, ``window``, ``question``, ``wh``, or a template such as ``"Who is {mention}?"``.
+        reread: The share of queries that are reread, the least sure first: from 0 to 1.
+        convention: Whose annotation rules to follow, for a model that learned several: ``conventions``.
+    """
+    given = {"reader": None if reader is None else fspath(reader), "share": reread}
+    overrides = {
+        "reread": {key: value for key, value in given.items() if value is not None},
+        "query": {} if query is None else query_settings(query),
+    }
+    return load_with(
+        model, overrides, device=device, precision=precision, max_words=max_words, convention=convention
+    )
+
+
+def load_with(
+    model: str | PathLike[str],
+    overrides: dict[str, dict[str, Any]],
+    *,
+    device: str | torch.device | None = None,
+    precision: str = "auto",
+    max_words: int = MAX_WORDS,
+    convention: str | None = None,
+) -> Resolver:
+    """``load``, with settings for any of the model's parts."""
+    place = choose_device(device)
+    check_precision(precision, place)
+    folder = find_model(model)
+    config = overridden(checkpoint.read_config(folder), overrides, convention)
+
+    def prepare() -> CorefModel:
+        return convert(checkpoint.load(folder, config), precision, place)
+
+    network = prepared(folder, config, precision, prepare) if place.type == "cpu" else prepare()
+    resolver = Resolver(network, config.calibration, place, precision, max_words, config.reread_calibration)
+    resolver._english = not _ANY_LANGUAGE & config.trained_on.keys()
+    return resolver

@@ -1,0 +1,1 @@
+"""Scoring a model on corpora and on probes."""

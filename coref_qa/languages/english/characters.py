@@ -1,0 +1,116 @@
+"""Which of a document's names are one person's: "Orla", "Miss Orla Venn" and not "Mrs. Venn"."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from coref_qa.core.document import Document, Span
+from coref_qa.languages.english import agreement, gendered, lexicon
+from coref_qa.languages.english.agreement import FEMININE, MASCULINE
+from coref_qa.languages.english.first_names import stem
+from coref_qa.languages.english.mentions import FUNCTION_WORDS
+
+_EPITHETS = lexicon.words("old young little poor dear")
+_TITLES = (
+    (gendered.NEUTRAL_TITLES - gendered.BEFORE_PLACES - _EPITHETS)
+    | {*gendered.TITLES, *gendered.TITLES.values()}
+    | lexicon.words(
+        "mr mrs ms miss madam madame monsieur aunt uncle king queen prince princess father mother"
+    )
+)
+_LONGEST = 5  # words
+_CLEAR = 0.8
+"""A short name goes to a fuller one that has this share of the mentions of all that it could stand for."""
+
+
+class Name(NamedTuple):
+    title: str
+    words: tuple[str, ...]
+
+    def shortens(self, other: "Name") -> bool:
+        remaining = iter(other.words)
+        same_title = self.title == other.title or not (self.title and other.title)
+        return self != other and same_title and all(word in remaining for word in self.words)
+
+
+class Character(NamedTuple):
+    names: list[Span]
+    gender: int  # 0 if only a title such as "Dr." shows that this is a person
+
+
+def name_of(document: Document, span: Span) -> Name | None:
+    """None unless the span is a name and nothing else, apart from a title, an epithet or an "'s"."""
+    if span[1] - span[0] > _LONGEST or "".join(document.words[slice(*span)]).islower():
+        return None
+    given = [word for word in document.words[slice(*span)] if stem(word)]
+    while given and given[0].lower() in _EPITHETS:
+        del given[0]
+    titled = len(given) > 1 and stem(given[0]) in _TITLES
+    own = tuple(map(stem, given[titled:]))
+    if not own or not all(word[0].isupper() for word in given[titled:]):
+        return None
+    if FUNCTION_WORDS.intersection(own) or (len(own) == 1 and own[0] in _TITLES | gendered.NOUNS.keys()):
+        return None
+    return Name(stem(given[0]) if titled else "", own)
+
+
+def halves(document: Document, spans: Iterable[Span]) -> set[Span]:
+    """The words of those ``spans`` that are names of two words: "Orla" and "Venn" within "Orla Venn"."""
+    names = ((span, name_of(document, span)) for span in spans if span[1] - span[0] == 2)
+    return {(at, at + 1) for span, name in names if name and len(name.words) == 2 for at in range(*span)}
+
+
+def characters(
+    document: Document, spans: Iterable[Span], pronouns: Mapping[Span, list[str]]
+) -> list[Character]:
+    """Those of ``spans`` that name a person, by person. A name that several could have is left out.
+
+    ``pronouns`` has the pronouns that took each span as their antecedent, which show who is a he or a she.
+    """
+    places: dict[Name, list[Span]] = defaultdict(list)
+    for span in sorted(spans):
+        if name := name_of(document, span):
+            places[name].append(span)
+    gender = {
+        name: _gender(name, [p for s in own for p in pronouns.get(s, ())]) for name, own in places.items()
+    }
+    by_word: dict[str, list[Name]] = defaultdict(list)
+    person: dict[Name, Name] = {}  # each name's fullest form
+    for name in sorted(places, key=lambda name: (-len(name.words), not name.title, -len(places[name]))):
+        if gender[name] == agreement.NEUTER:
+            continue
+        fuller = Counter[Name]()
+        for other in by_word[name.words[0]]:
+            if name.shortens(other) and _may_shorten(name, gender[name], other, gender[other]):
+                fuller[person[other]] += len(places[other])
+        best, count = fuller.most_common(1)[0] if fuller else (name, 0)
+        if fuller and count >= _CLEAR * fuller.total() and (gender[best] or best.title):
+            person[name] = best
+        elif len(places[name]) > fuller.total():  # the text's usual name for somebody
+            person[name] = name
+        else:
+            continue
+        for word in set(name.words):
+            by_word[word].append(name)
+    people: dict[Name, list[Span]] = defaultdict(list)
+    for name, fullest in person.items():
+        if gender[fullest] or fullest.title:
+            people[fullest] += places[name]
+    return [Character(sorted(own), gender[fullest]) for fullest, own in people.items()]
+
+
+def _may_shorten(name: Name, gender: int, other: Name, theirs: int) -> bool:
+    if {gender, theirs} == {MASCULINE, FEMININE}:
+        return False
+    # "Mr. Venn" may be the father of "Mr. Tibor Venn", and "Tibor" is the husband of "Mrs. Tibor Venn".
+    by_surname = name.title and (name.words[0] != other.words[0] or name.words == other.words)
+    return not by_surname and not (other.title == "mrs" and not name.title and gender != FEMININE)
+
+
+def _gender(name: Name, pronouns: list[str]) -> int:
+    if name.title and (titled := agreement.of_phrase([name.title, "_"], name=True).gender):
+        return titled
+    votes = Counter(agreement.of_pronoun(pronoun).gender for pronoun in pronouns)
+    votes[agreement.of_phrase(name.words, name=True).gender] += 2
+    del votes[0]
+    return votes.most_common(1)[0][0] if votes else 0

@@ -1,1 +1,0 @@
-"""What can be told about English words and mentions without a parser."""
