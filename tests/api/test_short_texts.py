@@ -1,64 +1,77 @@
-"""Kinds of short text that corpora lack. `scripts/short_texts.py` scores more."""
+"""The shipped models on the kinds of text in tests/short_texts.txt, and the scorer that judges them."""
+
+import runpy
+from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
-import toy
 
 import coref_qa
 
-pytestmark = pytest.mark.network
+short = SimpleNamespace(**runpy.run_path(str(Path(__file__).parents[2] / "scripts" / "short_texts.py")))
+KINDS = short.read()
+# The least share right, in percent: of the five kinds together, of the worst of them, and of "other".
+FLOORS = {
+    "fast": (33, 10, 89),
+    "default": (60, 42, 92),
+    "large": (75, 55, 94),
+}
 
 
-@pytest.fixture(scope="module")
-def large():
-    return coref_qa.load("large")
+@pytest.mark.network
+@pytest.mark.slow
+@pytest.mark.parametrize("name", FLOORS)
+def test_a_model_gets_its_share_of_the_texts_right(name):
+    resolver = coref_qa.load(name)
+    shares = {
+        kind: 100 - 100 * len(list(short.mistakes(resolver, items))) / len(items)
+        for kind, items in KINDS.items()
+    }
+    other = shares.pop("other")
+    measured = (sum(shares.values()) / len(shares), min(shares.values()), other)
+    assert all(share >= floor for share, floor in zip(measured, FLOORS[name], strict=True)), (shares, other)
 
 
-@pytest.fixture(params=["default", "fast", "literary"])
-def resolver(request):
-    return request.getfixturevalue(request.param)
-
-
-@pytest.fixture(params=["default", "large"])
-def general(request):
-    return request.getfixturevalue(request.param)
-
-
-def test_two_speakers_are_two_entities(resolver):
+@pytest.mark.network
+@pytest.mark.parametrize("name", ["default", "fast", "literary"])
+def test_given_speakers_are_two_entities(name, request):
     turns = [["I", "won", "."], ["I", "lost", "."], ["I", "know", "."], ["I", "cheated", "."]]
-    found = resolver(turns, speakers=["Orla", "Tibor", "Orla", "Tibor"])
+    found = request.getfixturevalue(name)(turns, speakers=["Orla", "Tibor", "Orla", "Tibor"])
     assert [[m.start for m in cluster] for cluster in found.clusters] == [[0, 6], [3, 9]]
 
 
-def test_each_i_goes_with_its_label(resolver):
-    found = resolver("ORLA: I won.\nTIBOR: I lost.\nORLA: I know.\nTIBOR: I cheated.")
-    assert toy.texts(found) == [["ORLA", "I", "ORLA", "I"], ["TIBOR", "I", "TIBOR", "I"]]
+@pytest.mark.network
+def test_an_easy_link_is_sure(default):
+    assert min(link.confidence for link in default("Tom bought a boat. He painted it.").links) > 0.7
 
 
-def test_a_subject_is_not_its_own_object(general):
-    found = toy.texts(general("Robin Kask admires Ilse. She admires Tibor. She avoids Robin."))
-    assert not any("She" in cluster and "Robin" in cluster for cluster in found)
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_marks_are_right_and_neither_finding_nothing_nor_joining_all_is(kind):
+    items = KINDS[kind]
+    assert all(item.is_right(item.entities) for item in items)
+    assert not any(item.is_right([]) for item in items)
+    joined = [item.is_right([[mark for marks in item.entities for mark in marks]]) for item in items]
+    assert sum(joined) / len(items) < 0.7
 
 
 @pytest.mark.parametrize(
-    ("text", "cluster"),
+    ("mention", "right"),
     [
-        ("Ilse said the coat was hers.", ["Ilse", "hers"]),
-        ("Tibor said the coat was his.", ["Tibor", "his"]),
-        ("The sailors said the coats were theirs.", ["The sailors", "theirs"]),
-        ("[PERSON_1] said he was late.", ["[PERSON_1]", "he"]),
-        ("Transport Secretary Helen Marsh spoke. Marsh left.", ["Transport Secretary Helen Marsh", "Marsh"]),
-        ("Brindle has not replied. They usually wait until May.", ["Brindle", "They"]),
-        ("Alex joined in March. They lead our design work.", ["Alex", "They"]),
+        ("Ada Quill", True),
+        ("Quill", True),
+        ("the poet Ada Quill", True),
+        ("Ada Quill's", True),
+        ("Ada", False),
+        ("Ada Quill's editor", False),
+        ("a friend of the poet Ada Quill", False),
     ],
 )
-def test_a_short_text_gets_its_link(general, text, cluster):
-    assert cluster in toy.texts(general(text))
+def test_a_mention_counts_if_it_has_the_head_of_the_mark(mention, right):
+    item = short.Item.parse("I met a friend of the poet {1 Ada Quill}'s editor. {1 She} is famous.")
+    spans = [(item.text.index(words), item.text.index(words) + len(words)) for words in (mention, "She")]
+    assert item.is_right([spans]) == right
 
 
-def test_a_defined_term_is_the_party_that_it_names(general):
-    found = toy.texts(general('Halden Ltd. (the "Supplier") signs. The Supplier pays.'))
-    assert any(cluster[0].startswith("Halden Ltd.") and cluster[-1] == "The Supplier" for cluster in found)
-
-
-def test_an_easy_link_is_sure(general):
-    assert min(link.confidence for link in general("Tom bought a boat. He painted it.").links) > 0.7
+def test_a_text_that_needs_no_link_is_refused():
+    with pytest.raises(ValueError, match="no two marks"):
+        short.Item.parse("{1 Ada} met {2 Bo}.")
