@@ -60,6 +60,7 @@ def train(config: Config, folder: Path) -> float:
     from coref_qa.model.storage.locate import find_model
     from coref_qa.model.storage.provenance import recorded
     from coref_qa.training.chain import Chain, make_accelerator
+    from coref_qa.training.languages import languages_in
     from coref_qa.training.mixture import Mixture
     from coref_qa.training.start import chosen_init, describe, dry_build, starting_model, with_conventions
     from coref_qa.training.tasks import summarize
@@ -82,7 +83,9 @@ def train(config: Config, folder: Path) -> float:
         corpora += [
             (name, source.task.train) for name, source in zip(corpus_names(config), sources, strict=True)
         ]
-        stored = replace(stored, trained_on=recorded(stored.trained_on, corpora))
+        known = checkpoint.read_config(find_model(init)).languages if init else ()
+        languages = sorted({*known, *(code for _, documents in corpora for code in languages_in(documents))})
+        stored = replace(stored, trained_on=recorded(stored.trained_on, corpora), languages=tuple(languages))
         if rereading is not None:
             from coref_qa.training.rereading import rereading_sources
 
@@ -125,7 +128,13 @@ def train(config: Config, folder: Path) -> float:
     # Not again when a finished run is repeated: its confidences are calibrated already.
     if (
         is_main_process()
-        and replace(checkpoint.read_config(best), model=stored.model, trained_on=stored.trained_on) == stored
+        and replace(
+            checkpoint.read_config(best),
+            model=stored.model,
+            trained_on=stored.trained_on,
+            languages=stored.languages,
+        )
+        == stored
     ):
         first, second = (fit(*outcomes(task.dev, response, reread=reread)) for reread in (False, True))
         first = first if rereading is None else stored.calibration

@@ -81,9 +81,10 @@ class Chain:
                 part.activation_checkpointing_enable({"use_reentrant": False})
                 part.disable_input_require_grads()  # or frozen layers get a backward pass
         if training_dtype(settings, accelerator.device) == torch.bfloat16 and settings.precision != "int8":
-            # Or autocast converts every frozen weight again at each step.
-            for layer in model.modules():
-                if isinstance(layer, nn.Linear) and not layer.weight.requires_grad:
+            # Or autocast converts every frozen weight again at each step. Those that are saved stay exact.
+            saved = checkpoint.stored_weights(model, config)
+            for name, layer in model.named_modules():
+                if isinstance(layer, nn.Linear) and f"{name}.weight" not in saved:
                     layer.to(torch.bfloat16)
         model.to(accelerator.device)
         accelerator.wait_for_everyone()

@@ -1,4 +1,4 @@
-"""A model on disk: ``config.json``, ``model.safetensors`` and, if it stands alone, ``encoder/``.
+"""A model on disk: ``config.json``, ``model.safetensors``, ``trained_on.json`` and, if whole, ``encoder/``.
 
 A rereader whose checkpoint was a folder, and not a hub id, has a copy of it in ``reader/``.
 """
@@ -6,11 +6,13 @@ A rereader whose checkpoint was a folder, and not a hub id, has a copy of it in 
 import hashlib
 import json
 import shutil
+import zlib
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 import torch
-from safetensors import SafetensorError
+from pydantic import ConfigDict, TypeAdapter, ValidationError
+from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
@@ -21,12 +23,13 @@ from coref_qa.model.encoder.backbone import UnstatedCasing
 from coref_qa.model.network import CorefModel
 from coref_qa.model.storage.build import Blueprint, build, merge_adapters
 
-FORMAT_VERSION = 2  # adds optional keys to version 1, whose files read as they are
+FORMAT_VERSION = 3
 SHIPPED = Path(__file__).parents[2] / "pretrained"
 REREADER = "rereader."
 UNCALIBRATED = (1.0, 0.0)
 UNKNOWN = "unknown"  # what a checkpoint of version 1 was trained on
 CONFIG, WEIGHTS, ENCODER, READER = "config.json", "model.safetensors", "encoder", "reader"
+TRAINED_ON = "trained_on.json"
 
 
 @dataclass(frozen=True)
@@ -40,8 +43,12 @@ class Config:
         reread_calibration: The same for the links of queries that were reread.
         other_calibrations: The same, by name, for the conventions after the first.
         first_pass: The shipped model whose weights this one shares. It stores at most a rereader's.
-        trained_on: See ``provenance.Sources``.
+        trained_on: See ``provenance.Sources``. Only the corpora's names are in ``config.json``.
+        languages: The ISO 639 codes of those that it learned.
+        other_languages: The model to hand any other language to.
     """
+
+    __pydantic_config__ = ConfigDict(extra="forbid")
 
     model: Blueprint
     standalone: bool
@@ -50,6 +57,8 @@ class Config:
     first_pass: str | None = None
     trained_on: dict[str, list[str]] = field(default_factory=lambda: {UNKNOWN: []})
     other_calibrations: dict[str, tuple[float, float]] = field(default_factory=dict)
+    languages: tuple[str, ...] = ()
+    other_languages: str | None = None
 
     def predicting(self, convention: str) -> "Config":
         """The same model with that convention first."""
@@ -58,6 +67,9 @@ class Config:
         return replace(
             self, model=model, calibration=lines.pop(convention, UNCALIBRATED), other_calibrations=lines
         )
+
+
+_CONFIG = TypeAdapter(Config)
 
 
 def stored_weights(model: CorefModel, config: Config) -> dict[str, Tensor]:
@@ -86,16 +98,41 @@ def save(model: CorefModel, config: Config, folder: Path) -> None:
 
 
 def write_tensors(tensors: dict[str, Tensor], file: Path, metadata: dict[str, str] | None = None) -> None:
-    """With the permissions of any new file: safetensors would let only its owner read it."""
+    """With a checksum, and the permissions of any new file: safetensors would let only its owner read it."""
     file.touch()
     mode = file.stat().st_mode
-    save_file(tensors, file, metadata)
+    try:
+        save_file(tensors, file, {**(metadata or {}), "crc32": _checksum(tensors)})
+    except SafetensorError as error:  # as it reports a full disk
+        raise CorefError(f"cannot save weights in {file.parent}: {error}") from error
     file.chmod(mode)
 
 
+def read_tensors(file: Path) -> dict[str, Tensor]:
+    try:
+        tensors = load_file(file)
+        with safe_open(file, "pt") as opened:
+            stated = (opened.metadata() or {}).get("crc32")
+    except (OSError, SafetensorError) as error:
+        raise _damaged(file, str(error)) from error
+    if stated is not None and stated != _checksum(tensors):
+        raise _damaged(file, "its weights do not match their checksum")
+    return tensors
+
+
+def _checksum(tensors: dict[str, Tensor]) -> str:
+    crc = 0
+    for name in sorted(tensors):
+        crc = zlib.crc32(tensors[name].reshape(-1).view(torch.uint8).numpy().data, crc)
+    return f"{crc:08x}"
+
+
 def write_config(config: Config, folder: Path) -> None:
-    with atomic(folder / CONFIG) as draft:
-        draft.write_text(json.dumps({"format_version": FORMAT_VERSION, **asdict(config)}, indent=2) + "\n")
+    digests = {name: " ".join(own) for name, own in config.trained_on.items()}
+    fields = {"format_version": FORMAT_VERSION, **asdict(replace(config, trained_on={}))}
+    for name, content in {TRAINED_ON: digests, CONFIG: fields | {"trained_on": [*digests]}}.items():
+        with atomic(folder / name) as draft:
+            draft.write_text(json.dumps(content, indent=2) + "\n")
 
 
 def read_config(folder: Path) -> Config:
@@ -105,23 +142,23 @@ def read_config(folder: Path) -> Config:
         raise CorefError(f"{folder}: not a coref-qa model, as it has no {CONFIG}{hint}")
     try:
         fields = json.loads(file.read_bytes())
-        version = fields.pop("format_version", None)
-        if version in (1, FORMAT_VERSION):
-            lines = fields["calibration"], fields.get("reread_calibration", UNCALIBRATED)
-            first, second = ((float(slope), float(intercept)) for slope, intercept in lines)
-            blueprint, standalone = Blueprint(**fields["model"]), bool(fields["standalone"])
-            sources = dict(fields.get("trained_on", {UNKNOWN: []}))
-            others = {
-                name: (float(a), float(b)) for name, (a, b) in fields.get("other_calibrations", {}).items()
-            }
-            return Config(blueprint, standalone, first, second, fields.get("first_pass"), sources, others)
+        if (version := fields.pop("format_version", None)) is None:
+            raise CorefError("has no format_version, so this is not a coref-qa model")
+        if version not in range(1, FORMAT_VERSION + 1):
+            raise CorefError(f"format version {version} is newer than this coref-qa reads; upgrade coref-qa")
+        if isinstance(names := fields.get("trained_on"), list):
+            digests = json.loads((folder / TRAINED_ON).read_bytes()) if (folder / TRAINED_ON).exists() else {}
+            fields["trained_on"] = {name: digests.get(name, "").split() for name in names}
+        return _CONFIG.validate_python(fields)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        if isinstance(cause := fault.get("ctx", {}).get("error"), CorefError):
+            raise CorefError(f"{file}: {cause}") from None
+        raise _damaged(file, f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}") from None
     except CorefError as error:
         raise CorefError(f"{file}: {error}") from error
     except (ValueError, TypeError, KeyError, AttributeError) as error:
         raise _damaged(file, f"{type(error).__name__}: {error}") from error
-    if version is None:
-        raise CorefError(f"{file}: has no format_version, so this is not a coref-qa model")
-    raise CorefError(f"{file}: format version {version} is newer than this coref-qa reads; upgrade coref-qa")
 
 
 def read_weights(folder: Path, config: Config) -> dict[str, Tensor]:
@@ -133,10 +170,7 @@ def read_weights(folder: Path, config: Config) -> dict[str, Tensor]:
         homes.append(folder)
     weights: dict[str, Tensor] = {}
     for home in homes:
-        try:
-            weights |= load_file(home / WEIGHTS)
-        except (OSError, SafetensorError) as error:
-            raise _damaged(home / WEIGHTS, str(error)) from error
+        weights |= read_tensors(home / WEIGHTS)
     if config.model.conventions:
         stored = next(iter(read_config(homes[0]).model.conventions), "")
         weights = rearranged(weights, stored, list(config.model.conventions))

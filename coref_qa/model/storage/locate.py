@@ -7,7 +7,7 @@ from pathlib import Path
 import huggingface_hub
 
 from coref_qa.core.errors import CorefError
-from coref_qa.model.storage.checkpoint import CONFIG, ENCODER, READER, SHIPPED, WEIGHTS, shipped
+from coref_qa.model.storage.checkpoint import CONFIG, ENCODER, READER, SHIPPED, TRAINED_ON, WEIGHTS, shipped
 from coref_qa.model.storage.hub import announce_download, cached_folder, quiet
 
 _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*")
@@ -31,7 +31,7 @@ def find_model(name: str | PathLike[str]) -> Path:
             announce_download(name)
             return Path(
                 huggingface_hub.snapshot_download(
-                    name, allow_patterns=[CONFIG, WEIGHTS, f"{ENCODER}/*", f"{READER}/*"]
+                    name, allow_patterns=[CONFIG, WEIGHTS, TRAINED_ON, f"{ENCODER}/*", f"{READER}/*"]
                 )
             )
     except (OSError, ValueError) as error:

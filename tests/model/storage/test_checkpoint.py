@@ -1,5 +1,6 @@
 import json
 import shutil
+from dataclasses import replace
 
 import pytest
 import torch
@@ -24,7 +25,7 @@ def edit_config(folder, change):
 
 def test_a_checkpoint_is_safetensors_and_versioned_json(toy_folder):
     assert {file.suffix for file in toy_folder.rglob("*.*")} == {".json", ".safetensors"}
-    assert json.loads((toy_folder / "config.json").read_text())["format_version"] == 2
+    assert json.loads((toy_folder / "config.json").read_text())["format_version"] == 3
 
 
 def test_whoever_can_read_the_config_can_read_the_weights(toy_folder):
@@ -59,6 +60,25 @@ def test_a_damaged_file_is_an_error_naming_the_model(folder, name, damage):
         coref_qa.load(folder)
 
 
+@pytest.mark.parametrize("lost", [0.5, 0.001])
+def test_weights_that_end_in_zeros_are_refused(folder, lost):
+    content = (folder / "model.safetensors").read_bytes()
+    kept = int(len(content) * (1 - lost))
+    (folder / "model.safetensors").write_bytes(content[:kept].ljust(len(content), b"\0"))
+    with pytest.raises(CorefError, match=r"damaged checkpoint.*checksum"):
+        coref_qa.load(folder)
+
+
+def test_a_config_comes_back_whole_and_its_file_stays_short(folder):
+    sources = {"news": [f"{number:012x}" for number in range(20_000)], "unknown": []}
+    config = replace(
+        checkpoint.read_config(folder), trained_on=sources, languages=("de", "nl"), other_languages="fast"
+    )
+    checkpoint.write_config(config, folder)
+    assert checkpoint.read_config(folder) == config
+    assert (folder / "config.json").stat().st_size < 4000
+
+
 @pytest.mark.parametrize(
     "target",
     [
@@ -78,9 +98,11 @@ def test_a_config_can_name_only_our_own_parts(folder, target):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        (lambda config: config.update(format_version=3), "upgrade coref-qa"),
+        (lambda config: config.update(format_version=4), "upgrade coref-qa"),
         (lambda config: config.pop("format_version"), "not a coref-qa model"),
         (lambda config: config["model"].pop("reader"), "damaged checkpoint.*reader"),
+        (lambda config: config.update(calibration=[1.0]), "damaged checkpoint: calibration"),
+        (lambda config: config.update(langauges=["de"]), "damaged checkpoint: langauges"),
         (lambda config: config["model"]["reader"].update(colour=1), "colour"),
         (lambda config: config["model"]["reader"].update(query_layers="two"), "query_layers='two'"),
     ],
