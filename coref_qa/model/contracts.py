@@ -5,7 +5,7 @@ take a ``reader``, and a reader a ``query``. What a part can do is an attribute 
 """
 
 from abc import abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Protocol, runtime_checkable
 
@@ -24,6 +24,8 @@ from coref_qa.model.mentions import Mentions
 START, END = 0, 1
 OPEN, CLOSE = "\x02", "\x03"
 """``<mention>`` and ``</mention>`` in a query. No text can spell them, as ``plain`` words never hold them."""
+Found = Callable[[Tensor], object]
+"""Is told each section's spans [k, 2], recovered ones too, while its vectors are at hand."""
 
 
 class Proposer(Protocol):
@@ -54,7 +56,7 @@ class Linker(Protocol):
     ) -> tuple[Links, Tensor]:
         """The links, and their loss against ``gold`` (0 without it). Write it as ``forward``."""
 
-    def in_sections(self, sections: Iterable[tuple[Encoded, Mentions]]) -> Links:
+    def in_sections(self, sections: Iterable[tuple[Encoded, Mentions]], found: Found) -> Links:
         """The links of one text, given a stretch at a time. Only a ``local`` linker is asked."""
         raise NotImplementedError
 

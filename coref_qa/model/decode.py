@@ -58,13 +58,14 @@ def decode(
     must_link: Pairs = (),
     cannot_link: Pairs = (),
     document: Document | None = None,
-    decoding: Decoding = Decoding(),
+    decoding: Any = None,
 ) -> Decision:
     """Give each query its best answer that beats ε and breaks no correction, then take the closure.
 
     A must-link is its later span's answer, in place of the model's.
     The spans in ``keep`` and in corrections are in the result even if nothing links to them.
     """
+    decoding = decoding if isinstance(decoding, Decoding) else Decoding.of(decoding or {})
     links = links.cpu()
     spans = links.span_list
     rows = {span: row for row, span in enumerate(spans)}

@@ -73,7 +73,7 @@ def links_apart(links: Links, passage: Encoded) -> list[Links]:
             ),  # padding points anywhere
             **{
                 name: getattr(links, name)[low:high]
-                for name in ("proposed", "mention_scores", "mention", "forward", "backward")
+                for name in ("proposed", "mention_scores", "mention", "forward", "backward", *links.by_span)
             },
         )
         for first, (low, high) in zip(firsts, pairwise([*rows, len(links.spans)]), strict=True)

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from coref_qa.core.clusters import Partition
 from coref_qa.core.document import Span
 from coref_qa.core.ranking import Prompt, Reread
 from coref_qa.model.gold import Gold
@@ -31,6 +32,13 @@ class Links:
     mention: Tensor  # [q, c]
     forward: Tensor  # [q, c]
     backward: Tensor  # [q, c]
+    # [m]: the first word from which every earlier span could be its answer; None if all could.
+    reach: Tensor | None = None
+    # For the stages after linking; see ``Described``.
+    vectors: Tensor | None = None  # [m, hidden]
+    types: Tensor | None = None  # [m, len(TYPES)]
+    kinds: Tensor | None = None  # [m, len(KINDS)]
+    first_pass: "Links | None" = None  # as they were before rereading
     # What readers were given, for people to see.
     prompts: dict[Span, Prompt] | None = None
     attends: int | None = None
@@ -55,6 +63,23 @@ class Links:
         """How many spans each query stands for. A loss summed over a sample is this much too small."""
         return len(self.spans) / max(1, len(self.queries))
 
+    @property
+    def by_span(self) -> dict[str, Any]:
+        """Those of the optional tables with a row for each span that are there."""
+        tables = {name: getattr(self, name) for name in ("reach", "vectors", "types", "kinds")}
+        return {name: table for name, table in tables.items() if table is not None}
+
+    def chains(self) -> Tensor:
+        """[m]: one number for the spans that best answers connect. It is a first look, not a decision."""
+        linked = (self.total[:, 0] > 0).tolist()
+        best, asking = self.answers[:, 0].tolist(), self.proposed.nonzero()[:, 0].tolist()
+        partition, seen = Partition[int](), set(asking)
+        for row in asking:  # a recovered span asks once it has been taken as an answer
+            if linked[row] and partition.join(row, best[row]) and best[row] not in seen:
+                seen.add(best[row])
+                asking.append(best[row])
+        return self.queries.new_tensor([partition.find(row) for row in range(len(linked))])
+
     def cpu(self) -> "Links":
         moved: dict[str, Any] = {name: p.cpu() for name, p in vars(self).items() if isinstance(p, Tensor)}
         return replace(self, **moved)
@@ -69,8 +94,13 @@ class Links:
         def longer(rows: Tensor, filler: float = 0) -> Tensor:
             return torch.cat([rows, rows.new_full((len(new), *rows.shape[1:]), filler)])[order]
 
+        # A new span is described as the old one that starts nearest to it.
+        starts = self.spans[:, 0].contiguous()
+        like = torch.searchsorted(starts, every[order, 0]).clamp(max=len(starts) - 1)
+        like = like.where(order >= len(starts), order)
         return replace(
             self,
+            **{name: table[like] for name, table in self.by_span.items()},
             spans=every[order],
             proposed=longer(self.proposed),
             mention_scores=longer(self.mention_scores, -inf),

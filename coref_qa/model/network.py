@@ -10,10 +10,8 @@ from torch import Tensor, nn
 from coref_qa.core.document import Document, Span
 from coref_qa.core.partial import partial_of
 from coref_qa.core.ranking import Ranking
-from coref_qa.model.constraints import by_speaker
 from coref_qa.model.contracts import Linker, Proposer
 from coref_qa.model.conventions import Cue
-from coref_qa.model.decode import Decoding
 from coref_qa.model.encoder import Encoded, Encoder
 from coref_qa.model.encoder.inputs import Input
 from coref_qa.model.encoder.multiword import Parts
@@ -22,6 +20,7 @@ from coref_qa.model.links import Links
 from coref_qa.model.losses import losses
 from coref_qa.model.mentions import Mentions, listed
 from coref_qa.model.readers.rereading import Rereader
+from coref_qa.model.traits import Described, Traits, describe
 
 Advance = Callable[[int], object] | None
 _SECTION = 6144
@@ -51,7 +50,8 @@ class CorefModel(nn.Module):
         self.conventions: list[str] = []
         self.cue: Cue | None = None
         self.others = nn.ModuleDict()
-        self.decoding = Decoding()
+        self.traits: Traits | None = None
+        self.decoding: dict[str, Any] = {}  # the checkpoint's settings for the stage after this one
         self.precision: str | None = None  # once it has been converted for inference
 
     @property
@@ -79,7 +79,7 @@ class CorefModel(nn.Module):
         """
         split = [Parts.of(document) for document in documents]
         given = [
-            self._with_turns(document, self.known(document, own))
+            self.known(document, own)
             for document, own in zip(documents, known or [Known()] * len(split), strict=True)
         ]
         found = {
@@ -103,8 +103,7 @@ class CorefModel(nn.Module):
         whole = []
         for n, text in enumerate(texts):
             if local[n] and len(text) > 2 * _SECTION:
-                sections = self._sections(text, given[n], advance, convention)
-                yield n, self.linker.in_sections(sections), not given[n].complete
+                yield n, self._in_sections(text, given[n], advance, convention), not given[n].complete
             else:
                 whole.append(n)
         passages = self.encoder([texts[n] for n in whole], advance)  # a vector for each word
@@ -112,27 +111,38 @@ class CorefModel(nn.Module):
             len(texts[n].pieces) <= local[n] and not (given[n].spans or given[n].complete) for n in whole
         ]
         for group in groups(passages, [fits or None for fits in joins]):
-            passage, proposer = self._under(convention, joined([passages[at] for at in group]))
+            plain = joined([passages[at] for at in group])
+            passage, proposer = self._under(convention, plain)
             n = whole[group[0]]
             # Every span's score and the proposed spans, and then each query's ranked answers.
             mentions = (
                 proposer(passage) if passage.is_joined else _propose(proposer, passage, split[n], given[n])
             )
-            for at, links in zip(group, links_apart(self.linker(passage, mentions)[0], passage), strict=True):
+            together = self.linker(passage, mentions)[0]
+            together = replace(together, **describe(self.traits, plain, together.spans)._asdict())
+            for at, links in zip(group, links_apart(together, passage), strict=True):
                 yield whole[at], links, mentions.open
 
     @property
     def _local(self) -> int:
         return self.linker.local if self.proposer.local else 0
 
-    def _sections(
-        self, text: Input, given: Known, advance: Advance, convention: str | None
-    ) -> Iterator[tuple[Encoded, Mentions]]:
+    def _in_sections(self, text: Input, given: Known, advance: Advance, convention: str | None) -> Links:
         inside = {word for start, end in given.spans for word in range(start + 1, end)}
-        for first, section in text.sections(_SECTION, inside):
-            passage, proposer = self._under(convention, *self.encoder([section], advance))
-            spans = [(a - first, b - first) for a, b in given.spans if first <= a < first + len(section)]
-            yield passage, _with_known(proposer(passage), replace(given, spans=spans))
+        plain: list[Encoded] = []  # the section at hand, before its cue
+        described: list[Described] = []
+
+        def sections() -> Iterator[tuple[Encoded, Mentions]]:
+            for first, section in text.sections(_SECTION, inside):
+                plain[:] = self.encoder([section], advance)
+                passage, proposer = self._under(convention, *plain)
+                spans = [(a - first, b - first) for a, b in given.spans if first <= a < first + len(section)]
+                yield passage, _with_known(proposer(passage), replace(given, spans=spans))
+
+        links = self.linker.in_sections(
+            sections(), lambda spans: described.append(describe(self.traits, plain[0], spans))
+        )
+        return replace(links, **Described.joined(described)._asdict())
 
     def ranking(self, links: Links) -> Ranking:
         """``links``, which are on the CPU, as the plain arrays that every view reads."""
@@ -144,14 +154,17 @@ class CorefModel(nn.Module):
     def forward(
         self, *documents: Document | Input, link: bool = True, convention: str | None = None
     ) -> dict[str, Tensor]:
-        """The ``mention`` and ``link`` losses against the documents' clusters, for a hundred words."""
+        """Each part's loss against the documents' clusters, for a hundred words."""
         texts = self.encoder.inputs(documents)
         passages, each = self.encoder(texts), []
         kinds = [partial_of(t.document) is None if len(t.pieces) <= self._local else None for t in texts]
         for group in groups(passages, kinds):
-            passage, proposer = self._under(convention, joined([passages[at] for at in group]))
+            plain = joined([passages[at] for at in group])
+            passage, proposer = self._under(convention, plain)
             labelled = [texts[at].document for at in group]
             each.append(losses(passage, labelled, proposer, self.linker if link else None))
+            if self.traits:
+                each[-1]["traits"] = self.traits.loss(plain, labelled)
         words = sum(map(len, passages))
         return {name: torch.stack([own[name] for own in each]).sum() * 100 / words for name in each[0]}
 
@@ -159,15 +172,9 @@ class CorefModel(nn.Module):
         """As the model's own proposer and its linker take it."""
         return self._under(None, passage)[0]
 
-    def _with_turns(self, document: Document, given: Known) -> Known:
-        """Where the text labels its turns, the labels are mentions, though no corpus has them."""
-        if given.complete or document.speakers or not self.decoding.speakers:
-            return given
-        spoken = (span for spans in by_speaker(document) if len(spans) > 1 for span in spans)
-        return replace(given, spans=[*given.spans, *spoken])
-
     def _under(self, convention: str | None, passage: Encoded) -> tuple[Encoded, Proposer]:
         parts: Any = self.others[convention] if convention and [convention] != self.conventions[:1] else self
+        passage = self.traits.with_names(passage) if self.traits else passage
         return parts.cue(passage) if parts.cue else passage, parts.proposer
 
 

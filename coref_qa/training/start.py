@@ -26,7 +26,9 @@ from coref_qa.model.storage.parts import takes
 from coref_qa.training.settings import TrainerSettings
 
 _FITTED_TO_THE_ENCODER = ("window", "overlap", "query_length")
-_NEUTRAL_AT_FIRST = re.compile(r"\.lora_|^encoder\.backbone\.|^rereader\.|\bcue\.vector$")
+_NEUTRAL_AT_FIRST = re.compile(
+    r"\.lora_|^encoder\.backbone\.|^rereader\.|\bcue\.vector$|^traits\.|\.asking_back\."
+)
 _QUERY_LAYER = re.compile(r"(?<=^linker\.reader\.layers\.)\d+")
 
 

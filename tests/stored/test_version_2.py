@@ -42,4 +42,4 @@ def test_it_knows_what_it_was_trained_on():
 def test_a_checkpoint_with_two_conventions_predicts_each(convention, clusters):
     resolver = coref_qa.load(CHECKPOINT.with_name("conventions"), precision="fp32", convention=convention)
     assert toy.texts(resolver(KILN)) == clusters
-    assert resolver._model.decoding.characters
+    assert resolver._model.decoding["characters"]

@@ -2,6 +2,7 @@ _target_: coref_qa.model.linkers.qa.QALinker
 mention_weight: 0.5 # the mention scores' share of a link's score
 max_answers: 50 # answers that a query keeps and asks back
 backward: true
+backward_size: 0 # answers ask back with a projection of their own, of this size; 0 shares the reader's
 direction: earlier # or both, as in the paper
 recover: 0.03 # at most this many unproposed spans a word become answers
 neighbourhood: 2048 # subwords within which every span can be an answer

@@ -32,7 +32,7 @@ class Encoded:
     speaker: Tensor  # [n] its speaker's number; 0 for nobody
     form: Tensor  # [n] a hash of its case-folded spelling
     quotes: Tensor  # [n] quotation marks before it
-    named: Tensor  # [n] whether it is capitalised like a name
+    named: Tensor  # [n] whether it is part of a name: by its capital, until ``Traits`` know better
     document: Document
     sizes: tuple[int, ...]  # the words of each text: several only for parts that take them joined
 
@@ -57,6 +57,7 @@ class Encoder(nn.Module):
         window: Subwords in a window, control tokens included.
         overlap: Subwords that neighbouring windows share.
         cased: Whether the vocabulary is cased; None trusts the tokenizer's own settings.
+        layers: Only so many of its lowest layers are kept.
         speakers: Whether the model is told who speaks.
         frozen_embeddings: Most rows would never see a gradient, and updating them dominates a CPU step.
     """
@@ -71,6 +72,7 @@ class Encoder(nn.Module):
         window: int = 512,
         overlap: int = 0,
         dropout: float = 0.0,
+        layers: int | None = None,
         speakers: bool = True,
         frozen_embeddings: bool = True,
     ) -> None:
@@ -81,6 +83,8 @@ class Encoder(nn.Module):
         backbone, self.tokenizer = load_backbone(
             name, revision=revision, pretrained=pretrained, cased=cased, dropout=dropout
         )
+        if layers is not None:
+            _cut(backbone, layers)
         self.subwords = Subwords(self.tokenizer)
         self.config = backbone.config
         self.hidden: int = self.config.hidden_size
@@ -171,6 +175,22 @@ class Encoder(nn.Module):
             document=text.document,
             sizes=(len(text),),
         )
+
+
+def layers_of(backbone: Any) -> nn.ModuleList:
+    """Empty for a transformer that has no stack of separate layers."""
+    depth = backbone.config.num_hidden_layers
+    stacks = (part for part in backbone.modules() if isinstance(part, nn.ModuleList) and len(part) == depth)
+    return next(stacks, nn.ModuleList())
+
+
+def _cut(backbone: Any, count: int) -> None:
+    if not 0 < count <= len(stack := layers_of(backbone)):
+        raise CorefError(f"encoder.layers={count} must lie between 1 and its {len(stack)} separate layers")
+    del stack[count:]
+    backbone.config.num_hidden_layers = count
+    if getattr(backbone.config, "layer_types", None):
+        backbone.config.layer_types = backbone.config.layer_types[:count]
 
 
 def pool(states: Tensor, words: list[int]) -> Tensor:

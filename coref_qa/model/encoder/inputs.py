@@ -13,6 +13,8 @@ from coref_qa.languages import language_of
 from coref_qa.model.encoder.subwords import Subwords
 from coref_qa.model.encoder.windows import NOT_A_WORD, Tokenized, Window
 
+_QUOTES = frozenset('"«»「」『』')
+
 
 @dataclass(frozen=True)
 class Input:
@@ -47,7 +49,7 @@ def tokenize(document: Document, *, subwords: Subwords, window: int, overlap: in
     sizes = np.array([len(pieces) for pieces in text.pieces])
     lengths = [end - start for start, end in document.sentences]
     voices = {name: number for number, name in enumerate(dict.fromkeys([None, *document.speakers]))}
-    marks = np.array([word == '"' for word in text.spellings])
+    marks = np.array([word in _QUOTES for word in text.spellings])
     columns = [
         sizes.cumsum() - sizes,
         np.arange(len(lengths)).repeat(lengths),

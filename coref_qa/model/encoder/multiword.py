@@ -33,7 +33,8 @@ class Parts:
         offsets = [part for word in parts for part in word]
         sentences = [(edges[start], edges[end]) for start, end in document.sentences]
         speakers = [name for name, word in zip(document.speakers, parts, strict=False) for _ in word]
-        split, parse = Document(document.id, text, offsets, sentences, speakers), parse_of(document)
+        split = Document(document.id, text, offsets, sentences, speakers, language=document.language)
+        parse = parse_of(document)
         return cls(with_parse(split, parse and in_parts(parse, edges)), edges)
 
     @property
@@ -57,9 +58,11 @@ class Parts:
     def in_words(self, links: Links) -> Links:
         if self.unchanged:
             return links
-        spans = torch.searchsorted(links.spans.new_tensor(self.edges), links.spans)
+        edges = links.spans.new_tensor(self.edges)
+        spans = torch.searchsorted(edges, links.spans)
+        reach = None if links.reach is None else torch.searchsorted(edges, links.reach)
         prompts = links.prompts and {
             (bisect_left(self.edges, start), bisect_left(self.edges, end)): prompt
             for (start, end), prompt in links.prompts.items()
         }
-        return replace(links, spans=spans, prompts=prompts)
+        return replace(links, spans=spans, reach=reach, prompts=prompts)

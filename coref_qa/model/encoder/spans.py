@@ -22,6 +22,11 @@ class Spans:
     bounds: Tensor  # [k, 2]
     weights: Tensor  # [k, pooled] over each span's first words, summing to 1
 
+    @classmethod
+    def evenly(cls, bounds: Tensor) -> "Spans":
+        inside = _words(bounds)[1]
+        return cls(bounds, inside / inside.sum(1, keepdim=True))
+
     def __getitem__(self, rows: Tensor) -> "Spans":
         return Spans(self.bounds[rows], self.weights[rows])
 

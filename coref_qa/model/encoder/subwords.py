@@ -5,7 +5,9 @@ import unicodedata
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
+import regex
 from tokenizers import Tokenizer
+from tokenizers.models import Unigram
 
 from coref_qa.core.errors import CorefError
 
@@ -34,11 +36,16 @@ _TREEBANK = {
     "/.": ".",
     "/?": "?",
 }
+ZERO = "\x01"
+"""How a word of no width, such as an omitted subject, is spelt. No other ``plain`` word holds it."""
+_UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}。、，「」]")
 CLINGS = re.compile(r"[.,;:!?)\]%]+|'(s|m|d|re|ve|ll)|n't", re.IGNORECASE)
 
 
 def plain(word: str) -> str:
     """The spelling that the model reads: composed, straight-quoted, without invisible characters."""
+    if not word:
+        return ZERO
     word = word[:100]
     if not (word.isascii() and word.isprintable()):
         visible = "".join(c for c in word if unicodedata.category(c) not in ("Cc", "Cf", "Cs"))
@@ -57,6 +64,8 @@ class Subwords:
                 "it needs a fast tokenizer with CLS, SEP, PAD and UNK"
             )
         self.first, self.separator, self.padding, self.unknown = map(int, ids)
+        # The encoder has learned to put the missing word where it sees its mask.
+        self.zero = int(self.unknown if tokenizer.mask_token_id is None else tokenizer.mask_token_id)
         self._splitter = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
         self._splitter.no_padding()
         self._splitter.no_truncation()
@@ -74,7 +83,14 @@ class Subwords:
         return [pieces[word] for word in words]
 
     def _split(self, word: str) -> list[int]:
-        # Byte-level vocabularies mark the space before a word; punctuation has none in running text.
-        spaced = word if CLINGS.fullmatch(word) else f" {word}"
-        ids = self._splitter.encode(spaced, add_special_tokens=False).ids[:MAX_PIECES]
-        return [self.unknown if piece in self._control else piece for piece in ids] or [self.unknown]
+        if word == ZERO:
+            return [self.zero]
+        if _UNSPACED.match(word) and isinstance(model := self._splitter.model, Unigram):
+            # Its pre-tokenizer would put a space before every word, which doubles their subwords.
+            ids = [token.id for token in model.tokenize(unicodedata.normalize("NFKC", word))]
+        else:
+            # Byte-level vocabularies mark the space before a word; punctuation has none in running text.
+            spaced = word if CLINGS.fullmatch(word) else f" {word}"
+            ids = self._splitter.encode(spaced, add_special_tokens=False).ids
+        ids = [self.unknown if piece in self._control else piece for piece in ids[:MAX_PIECES]]
+        return ids or [self.unknown]

@@ -14,6 +14,7 @@ from coref_qa.model.mentions import Mentions
 _MENTIONS, _SENTENCES, _QUOTES = 64, 16, 6
 _SIMILARITY_POWERS = 2
 _FADE_FROM = 512  # words
+NAME_WORDS = 5
 _FIXED_POINT = 2**24  # sums of whole numbers are exact, and not every GPU has doubles
 
 
@@ -32,10 +33,11 @@ class Cues(NamedTuple):
     first_name: Tensor  # its first and last words that look like names; 0 for none
     last_name: Tensor
     named: Tensor  # it ends in a name, or one word after
+    names: Tensor  # [..., NAME_WORDS] its last name words; 0 where it has fewer
 
     @classmethod
     def of(cls, passage: Encoded, mentions: Mentions, spans: Tensor) -> "Cues":
-        """For ``spans`` [k, 2]; each field is [k]."""
+        """For ``spans`` [k, 2]; each field has k rows."""
         start, end = spans.unbind(1)
         # Distance is counted in expected mentions, so it does not depend on how many were proposed.
         expected = (mentions.logits.detach().sigmoid().sum(1) * _FIXED_POINT).long()
@@ -46,6 +48,12 @@ class Cues(NamedTuple):
         last_name = words.where(passage.named, -1).cummax(0).values[end - 1]
         first_name = words.where(passage.named, len(words) - 1).flip(0).cummin(0).values.flip(0)[start]
         has_name = last_name >= start
+        # Name words are numbered in text order, so that those of a span are a run of numbers.
+        numbers = F.pad(passage.named.cumsum(0), (1, 0))
+        by_number = form.new_zeros(len(form) + 1).scatter(
+            0, numbers[1:] * passage.named, form * passage.named
+        )
+        run = numbers[end, None] - torch.arange(NAME_WORDS, device=spans.device)
         return cls(
             *(
                 start,
@@ -57,6 +65,7 @@ class Cues(NamedTuple):
             ),
             *(form[start], form[end - 1], forms[end] - forms[start]),
             *(form[first_name] * has_name, form[last_name] * has_name, has_name & (last_name >= end - 2)),
+            by_number[run * (run > numbers[start, None])],
         )
 
     def at(self, rows: Tensor) -> "Cues":

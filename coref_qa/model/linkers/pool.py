@@ -47,8 +47,11 @@ class Pool:
             torch.cat([self.held, rows]),
         )
 
-    def links(self, asking: Tensor, ranked: Sequence[tuple[Tensor, ...]]) -> Links:
+    def links(self, asking: Tensor, ranked: Sequence[tuple[Tensor, ...]], neighbourhood: int | None) -> Links:
         """From the answers and the parts of their scores, by block, of the rows ``asking``."""
         answers, mention, forward, backward = map(torch.cat, zip(*ranked, strict=True))
         spans = torch.stack([self.cues.start, self.cues.end], dim=1)
-        return Links(spans, self.proposed, self.scores, asking, answers, mention, forward, backward)
+        reach = None
+        if neighbourhood is not None:
+            reach = self.cues.start[torch.searchsorted(self.position, self.position - neighbourhood)]
+        return Links(spans, self.proposed, self.scores, asking, answers, mention, forward, backward, reach)

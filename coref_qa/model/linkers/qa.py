@@ -12,10 +12,11 @@ from torch.nn import functional as F
 from coref_qa.core.document import Document
 from coref_qa.core.errors import CorefError
 from coref_qa.core.settings import Signed
-from coref_qa.model.contracts import Linker, Queries, Reader, Reading
+from coref_qa.model.contracts import Found, Linker, Queries, Reader, Reading
 from coref_qa.model.encoder import Encoded, Encoder
 from coref_qa.model.encoder.spans import HeadFinder
 from coref_qa.model.gold import Gold
+from coref_qa.model.linkers.asking_back import AskingBack
 from coref_qa.model.linkers.memory import EntityMemory
 from coref_qa.model.linkers.pair_features import Cues, PairFeatures
 from coref_qa.model.linkers.pool import Pool
@@ -32,6 +33,8 @@ class QALinker(nn.Module, Linker):
         mention_weight: λ in ``λ (s_m(i) + s_m(j)) + (1 - λ) (s_a(j|i) + s_a(i|j)) / 2``.
         max_answers: Answers that a query keeps and asks back.
         backward: Whether answers ask back.
+        backward_size: They do so with a projection of this size and weights of their own. With 0 they use
+            the reader's, and the two directions are averaged.
         direction: Answers come ``earlier`` than their query, or on ``both`` sides as in the paper.
         recover: At most this many unproposed spans a word join the answers.
         neighbourhood: Subwords within which every span can be an answer.
@@ -54,6 +57,7 @@ class QALinker(nn.Module, Linker):
         mention_weight: float = 0.5,
         max_answers: int = 50,
         backward: bool = True,
+        backward_size: int = 0,
         direction: str = "earlier",
         recover: float = 0.03,
         neighbourhood: int = 2048,
@@ -77,9 +81,14 @@ class QALinker(nn.Module, Linker):
             )
         if asked_back is not None and not (backward and asked_back):
             raise CorefError("linker.asked_back needs linker.backward=true, and must be at least 1")
+        if backward_size and (not (backward and pair_features) or asked_back):
+            raise CorefError(
+                "linker.backward_size needs backward=true, pair_features=true and asked_back=null"
+            )
         self.reader = reader
         self.heads = HeadFinder(encoder.hidden)
         self.features = PairFeatures(reader.size, fade) if pair_features else None
+        self.asking_back = AskingBack(reader.size, backward_size) if backward_size else None
         self.mention_weight, self.max_answers, self.backward = mention_weight, max_answers, backward
         self.direction, self.recover = direction, recover
         self.neighbourhood, self.memory, self.eagerness = neighbourhood, memory, eagerness
@@ -102,7 +111,8 @@ class QALinker(nn.Module, Linker):
         pool, asking = self._gather(passage, reading, mentions)
         far = not passage.is_joined and sum(map(len, passage.tokenized.pieces)) > self.neighbourhood
         memory = EntityMemory(self.memory, wording=pool.cues.wording, named=pool.cues.named) if far else None
-        links = pool.links(asking, self._link(passage, reading, pool, asking, memory))
+        ranked = self._link(passage, reading, pool, asking, memory)
+        links = pool.links(asking, ranked, self.neighbourhood if far else None)
         if gold is None:
             links = replace(links, prompts=reading.prompts(), attends=self.reader.attends)
             return links, pool.scores.new_zeros(())
@@ -112,12 +122,13 @@ class QALinker(nn.Module, Linker):
             loss = loss + self.boundary_weight * search
         return links, loss * links.sampling_weight
 
-    def in_sections(self, sections: Iterable[tuple[Encoded, Mentions]]) -> Links:
+    def in_sections(self, sections: Iterable[tuple[Encoded, Mentions]], found: Found) -> Links:
         """Of the earlier sections' vectors, only those of the neighbourhood and the memory are kept."""
         pool, memory, ranked, words, rank = None, None, [], 0, 0
         for passage, mentions in sections:
             reading = self.reader(passage)
             new, asking = self._gather(passage, reading, mentions)
+            found(new.queries.spans)
             if pool is None or memory is None:
                 pool, memory = new, EntityMemory(self.memory, wording=new.cues.wording, named=new.cues.named)
             else:
@@ -127,7 +138,9 @@ class QALinker(nn.Module, Linker):
             pool = pool.holding(memory.rows, since=passage.position[-1] - self.neighbourhood)
             words, rank = words + len(passage), rank + round(float(mentions.logits.sigmoid().sum()))
         assert pool is not None
-        links = pool.links(torch.arange(len(pool.scores), device=pool.scores.device), ranked)
+        links = pool.links(
+            torch.arange(len(pool.scores), device=pool.scores.device), ranked, self.neighbourhood
+        )
         return replace(links, attends=self.reader.attends)
 
     def _gather(self, passage: Encoded, reading: Reading, mentions: Mentions) -> tuple[Pool, Tensor]:
@@ -205,7 +218,7 @@ class QALinker(nn.Module, Linker):
             return self.features(pool.weights, pool.cues, asking, answering, alike) if self.features else 0.0
 
         allowed = allowed & _reaches(reading, queries, candidates)
-        if self.backward:
+        if self.backward and not self.asking_back:
             allowed = allowed & _reaches(reading, candidates, queries).T
         own = _logits(pool.scores) if self.mention_logits else pool.scores
         mention = (self.mention_weight * (own[rows, None] + own[columns])).masked_fill(~allowed, -inf)
@@ -215,7 +228,12 @@ class QALinker(nn.Module, Linker):
         first_pass, kept = (mention + forward).detach().topk(min(self.max_answers, len(columns)))  # [q, c]
         answers, mention, forward = columns[kept], mention.gather(1, kept), forward.gather(1, kept)
         backward = torch.zeros_like(forward)
-        if self.backward:
+        if self.asking_back:
+            sides = (queries.states, pool.cues.at(rows)), (candidates.states, pool.cues.at(columns))
+            by_names, backward = self.asking_back(*sides, kept, similarity.gather(1, kept))
+            forward = forward + (1 - self.mention_weight) * by_names
+            backward = (1 - self.mention_weight) * backward
+        elif self.backward:
             asked = first_pass > -inf
             asked[:, self.asked_back or asked.shape[1] :] = False
             wanted = torch.zeros_like(allowed).scatter(1, kept, asked)

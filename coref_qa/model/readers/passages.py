@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from coref_qa.core.document import Document, Span
 from coref_qa.model.contracts import CLOSE, OPEN
-from coref_qa.model.encoder.subwords import CLINGS, plain
+from coref_qa.model.encoder.subwords import CLINGS, ZERO, plain
 
 _GAP = " ... "
 
@@ -25,7 +25,7 @@ class Passage:
         words = sorted({w for a, b in stretches for w in range(max(0, a), min(b, len(document.offsets)))})
         text, offsets, previous, voice = "", [], None, ""
         for word in words:
-            spelling, name = plain(document.words[word]) or "_", speaker(document, word)
+            spelling, name = plain(document.words[word]).strip(ZERO) or "_", speaker(document, word)
             if previous is not None and word > previous + 1:
                 text += _GAP
             elif previous is not None and (name != voice or not CLINGS.fullmatch(spelling)):

@@ -13,9 +13,7 @@ from coref_qa.core.document import Document, Span
 from coref_qa.core.errors import CorefError
 from coref_qa.core.ranking import Prompt, Reread
 from coref_qa.core.settings import Signed
-from coref_qa.languages.english.characters import halves
 from coref_qa.model.contracts import Query
-from coref_qa.model.decode import entities
 from coref_qa.model.links import Links
 from coref_qa.model.readers.extractive import ExtractiveReader, Read
 from coref_qa.model.readers.passages import Passage, as_text, speaker
@@ -78,11 +76,11 @@ class Rereader(nn.Module):
             both = self._asked_back(document, few, forward)
             for doubt, read, scores in zip(few, reads, both, strict=True):
                 found[doubt.span] = Prompt(read.query, (read.passage,)), scores
-        return self._mixed(links, found)
+        return replace(self._mixed(links, found), first_pass=links)
 
     def doubts(self, links: Links, share: float, only: Collection[Span] | None = None) -> list[Doubt]:
         """The queries whose choice, an entity or ε, got the least probability; the least sure first."""
-        spans, total, entity = links.span_list, links.total, entities(links)
+        spans, total, entity = links.span_list, links.total, links.chains()
         probability = F.pad(total, (1, 0)).softmax(1)
         chosen = entity[links.answers] == entity[links.answers[:, :1]]  # [q, c]
         sureness = torch.where(total[:, 0] > 0, (probability[:, 1:] * chosen).sum(1), probability[:, 0])
@@ -114,8 +112,6 @@ class Rereader(nn.Module):
         answers = doubt.answers
         if self.recover and not closed:
             spans, scores = earlier_spans(document, doubt.span, read)
-            for half in halves(document, answers):  # "Orla" within the answer "Orla Venn" is no new find
-                scores = scores.masked_fill((spans == spans.new_tensor(half)).all(1), -inf)
             if len(scores) and scores.max() > 0:
                 answers = [*answers, tuple(spans[scores.argmax()].tolist())]
         scored = zip(answers, read.scores(answers).tolist(), strict=True)

@@ -7,14 +7,14 @@ from torch import nn
 
 from coref_qa.core.errors import CorefError
 from coref_qa.model.conventions import Convention, Cue
-from coref_qa.model.decode import Decoding
+from coref_qa.model.encoder import layers_of
 from coref_qa.model.encoder.convolutional import ConvolutionalEncoder, no_transformer
 from coref_qa.model.network import CorefModel
 from coref_qa.model.readers.query_layer import QueryLayer
 from coref_qa.model.readers.rereading import Rereader
 from coref_qa.model.storage.parts import class_of, in_full, make, takes, target_of
 
-PARTS = ("encoder", "proposer", "reader", "linker", "reread")
+PARTS = ("encoder", "proposer", "reader", "linker", "traits", "reread")
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,7 @@ class Blueprint:
     reread: dict[str, Any] = field(default_factory=dict)
     conventions: dict[str, dict[str, Any]] = field(default_factory=dict)
     decoding: dict[str, Any] = field(default_factory=dict)
+    traits: dict[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if not takes("linker", self.linker, "reader"):
@@ -69,8 +70,10 @@ def build(blueprint: Blueprint) -> CorefModel:
     if encoder.pretrained and encoder.frozen_embeddings:
         encoder.embeddings.requires_grad_(False)
     model = CorefModel(encoder=encoder, proposer=proposer, linker=linker, singletons=blueprint.singletons)
-    model.decoding = Decoding.of(blueprint.decoding)
-    if model.decoding.by_entity and linker.pairwise:
+    model.decoding = blueprint.decoding
+    if blueprint.traits:
+        model.traits = make("traits", blueprint.traits, encoder=encoder)
+    if model.decoding.get("by_entity") and linker.pairwise:
         raise CorefError("decoding.by_entity sums softmax scores, and this linker judges each pair alone")
     if blueprint.conventions:
         model.conventions, model.cue = list(blueprint.conventions), Cue(encoder.hidden)
@@ -109,13 +112,14 @@ def _freeze(backbone: Any, count: int, group: str) -> set[nn.Module]:
     """Freeze the embeddings and the lowest ``count`` layers, and return the modules of those layers."""
     if not count:
         return set()
-    depth = backbone.config.num_hidden_layers
-    stacks = [part for part in backbone.modules() if isinstance(part, nn.ModuleList) and len(part) == depth]
-    if not stacks or count >= depth:
-        raise CorefError(f"{group}.frozen_layers={count} must be below the encoder's {depth} separate layers")
-    for part in (backbone.embeddings, stacks[0][:count]):
+    stack = layers_of(backbone)
+    if count >= len(stack):
+        raise CorefError(
+            f"{group}.frozen_layers={count} must be below the encoder's {len(stack)} separate layers"
+        )
+    for part in (backbone.embeddings, stack[:count]):
         part.requires_grad_(False)
-    return set(stacks[0][:count].modules())
+    return set(stack[:count].modules())
 
 
 def _adapt(module: nn.Module, rank: Any, frozen: set[nn.Module]) -> None:

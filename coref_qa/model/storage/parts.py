@@ -11,6 +11,7 @@ from coref_qa.core.settings import check_settings, check_types
 from coref_qa.model.contracts import Linker, Proposer, Query, Reader
 from coref_qa.model.encoder import Encoder
 from coref_qa.model.readers.rereading import Rereader
+from coref_qa.model.traits import Traits
 
 ENTRY_POINTS = "coref_qa.parts"
 _PACKAGE = "coref_qa.model."
@@ -21,6 +22,7 @@ _KINDS: dict[str, type] = {
     "linker": Linker,
     "query": Query,
     "reread": Rereader,
+    "traits": Traits,
 }
 # Every released path that checkpoints and users' configs may still name, and its class's present home.
 _MOVED = {
