@@ -112,7 +112,10 @@ def starting_model(
     source = checkpoint.load(folder, replace(theirs, model=replace(theirs.model, reread={})))
     # Adapters of the same shape go on learning. Any others are merged into the weights that they adapt.
     carried_on = _adapters(blueprint) == _adapters(theirs.model)
-    config = checkpoint.Config(blueprint, theirs.standalone or not carried_on, trained_on=theirs.trained_on)
+    standalone = theirs.standalone or not carried_on
+    config = checkpoint.Config(
+        blueprint, standalone, trained_on=theirs.trained_on, languages=theirs.languages
+    )
     set_seed(seed)
     here = checkpoint.with_own_reader(blueprint, folder)
     model = _build_on(source, here, folder) if config.standalone else build(here)

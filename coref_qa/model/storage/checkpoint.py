@@ -22,6 +22,7 @@ from coref_qa.model.conventions import rearranged
 from coref_qa.model.encoder.backbone import UnstatedCasing
 from coref_qa.model.network import CorefModel
 from coref_qa.model.storage.build import Blueprint, build, merge_adapters
+from coref_qa.model.storage.migration import migrated
 
 FORMAT_VERSION = 3
 SHIPPED = Path(__file__).parents[2] / "pretrained"
@@ -149,7 +150,7 @@ def read_config(folder: Path) -> Config:
         if isinstance(names := fields.get("trained_on"), list):
             digests = json.loads((folder / TRAINED_ON).read_bytes()) if (folder / TRAINED_ON).exists() else {}
             fields["trained_on"] = {name: digests.get(name, "").split() for name in names}
-        return _CONFIG.validate_python(fields)
+        return _CONFIG.validate_python(migrated(fields, version))
     except ValidationError as error:
         fault = error.errors()[0]
         if isinstance(cause := fault.get("ctx", {}).get("error"), CorefError):

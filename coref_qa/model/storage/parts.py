@@ -24,13 +24,6 @@ _KINDS: dict[str, type] = {
     "reread": Rereader,
     "traits": Traits,
 }
-# Every released path that checkpoints and users' configs may still name, and its class's present home.
-_MOVED = {
-    "coref_qa.model.listed.GoldProposer": "coref_qa.model.proposers.gold.GoldProposer",
-    "coref_qa.model.listed.RuleProposer": "coref_qa.model.proposers.rules.RuleProposer",
-    "coref_qa.model.proposer.SpanProposer": "coref_qa.model.proposers.span.SpanProposer",
-    "coref_qa.model.static.StaticEncoder": "coref_qa.model.encoder.convolutional.ConvolutionalEncoder",
-}
 
 
 def target_of(kind: type) -> str:
@@ -40,7 +33,7 @@ def target_of(kind: type) -> str:
 def class_of(group: str, description: dict[str, Any]) -> Any:
     """One of our own classes, or one that an installed package registers. Nothing else is even imported."""
     target = str(description.get("_target_"))
-    home, _, name = _MOVED.get(target, target).rpartition(".")
+    home, _, name = target.rpartition(".")
     kind = None
     if target.startswith(_PACKAGE):
         with suppress(ImportError):
@@ -84,10 +77,10 @@ def make(group: str, description: dict[str, Any], **parts: Any) -> Any:
 
 
 def in_full(group: str, description: dict[str, Any]) -> dict[str, Any]:
-    """With today's path and every default, so that two descriptions of one part are equal."""
+    """With every default, so that two descriptions of one part are equal."""
     if not description:
         return {}
     kind = class_of(group, description)
     parameters = signature(kind.__init__).parameters.values()
     defaults = {each.name: each.default for each in parameters if each.default is not Parameter.empty}
-    return defaults | description | {"_target_": target_of(kind)}
+    return defaults | description
