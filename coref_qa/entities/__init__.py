@@ -1,0 +1,1 @@
+"""From links between mentions to whole entities."""
