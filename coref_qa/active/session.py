@@ -17,10 +17,9 @@ from coref_qa.active.selection import strategies
 from coref_qa.active.selection.chance import random_pair, second_opinion
 from coref_qa.active.selection.questions import PRIOR, Questions, calibrate
 from coref_qa.active.settings import Settings
+from coref_qa.core.arrays import Floats, Ints
 from coref_qa.core.document import Document
 from coref_qa.core.errors import CorefError
-from coref_qa.languages.english.features import Floats
-from coref_qa.languages.english.mention_table import Ints
 
 # The metric is refitted when the answers have grown by this many, and by this share.
 _REFIT_AFTER, _REFIT_GROWTH = 10, 0.25

@@ -10,8 +10,8 @@ from coref_qa.active.clustering.metric import Metric
 from coref_qa.active.clustering.pool import Pool
 from coref_qa.active.features.graph import Graph
 from coref_qa.active.settings import Settings
+from coref_qa.core.arrays import Ints
 from coref_qa.core.errors import CorefError
-from coref_qa.languages.english.mention_table import Ints
 
 _TOLERANCE = 1e-4
 _MOST_STEPS = 10

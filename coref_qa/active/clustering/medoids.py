@@ -10,7 +10,7 @@ from math import log
 import numpy as np
 from numpy.typing import NDArray
 
-from coref_qa.languages.english.mention_table import Ints
+from coref_qa.core.arrays import Ints
 
 Reals = NDArray[np.float64]
 FORBIDDEN = -1e5

@@ -9,7 +9,7 @@ from coref_qa.active.clustering.medoids import FORBIDDEN, Problem, Reals
 from coref_qa.active.clustering.metric import Metric
 from coref_qa.active.features.graph import Graph
 from coref_qa.active.settings import Settings
-from coref_qa.languages.english.mention_table import Ints
+from coref_qa.core.arrays import Ints
 
 
 class Pool:

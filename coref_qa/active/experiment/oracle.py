@@ -6,9 +6,9 @@ from random import Random
 
 import numpy as np
 
+from coref_qa.core.arrays import Ints
 from coref_qa.core.document import Document, Span
 from coref_qa.core.errors import CorefError
-from coref_qa.languages.english.mention_table import Ints
 from coref_qa.metrics.counts import count
 
 KINDS = ("all", "events", "entities")

@@ -13,8 +13,9 @@ from coref_qa.active.clustering.ledger import LARGE
 from coref_qa.active.experiment.oracle import Oracle, groups
 from coref_qa.active.features.graph import Graph
 from coref_qa.active.session import Session
+from coref_qa.core.arrays import Ints
 from coref_qa.core.document import Document
-from coref_qa.languages.english.mention_table import PRONOUN, Ints
+from coref_qa.languages.description import PRONOUN
 
 _SHARES = (0, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1)
 

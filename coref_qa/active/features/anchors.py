@@ -11,11 +11,13 @@ from typing import NamedTuple
 import numpy as np
 
 from coref_qa.active.clustering.constraints import Constraints
+from coref_qa.core.arrays import Floats, Ints
 from coref_qa.core.document import Document
+from coref_qa.languages.description import NAME, POSSESSOR, PRONOUN, SUBJECT
 from coref_qa.languages.english import agreement
-from coref_qa.languages.english.features import NAME, PRONOUN, Floats, MentionTable, compatible, nested
 from coref_qa.languages.english.lexicon import SPEECH_VERBS
-from coref_qa.languages.english.mention_table import POSSESSOR, SUBJECT, Ints
+from coref_qa.languages.mention_table import MentionTable
+from coref_qa.languages.pair_features import compatible, nested
 
 _REACH, _OPTIONS = 40, 12  # mentions
 _LIKELY = 0.02

@@ -6,9 +6,10 @@ from math import log
 
 import numpy as np
 
+from coref_qa.core.arrays import Floats
 from coref_qa.core.document import Document
-from coref_qa.languages.english.features import Floats, unit
-from coref_qa.languages.english.mention_table import fold, stable_hash
+from coref_qa.languages.pair_features import unit
+from coref_qa.languages.spelling import fold, stable_hash
 
 _SIZE = 256
 

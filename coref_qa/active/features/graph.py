@@ -7,10 +7,9 @@ import numpy as np
 
 from coref_qa.active.clustering.constraints import Constraints
 from coref_qa.active.features.similarities import Similarities, spans_of
+from coref_qa.core.arrays import Floats, Ints
 from coref_qa.core.document import Document
 from coref_qa.core.errors import CorefError
-from coref_qa.languages.english.features import Floats
-from coref_qa.languages.english.mention_table import Ints
 
 # A pool up to this size is compared in full. A larger one is shortlisted, and its sums are estimated.
 _SMALL, _HUGE = 512, 4000

@@ -8,8 +8,8 @@ import torch
 from torch.nn import functional as F
 
 from coref_qa.active.features.similarities import spans_of
+from coref_qa.core.arrays import Floats
 from coref_qa.core.document import Document
-from coref_qa.languages.english.features import Floats
 from coref_qa.model.encoder import Encoder
 from coref_qa.model.network import Known
 from coref_qa.model.runtime.precision import choose_device, convert, fastest_precision, inference

@@ -10,11 +10,14 @@ from numpy.typing import NDArray
 from coref_qa.active.clustering.constraints import Constraints
 from coref_qa.active.features.anchors import Anchors, Chains
 from coref_qa.active.features.context import Bags
+from coref_qa.core.arrays import Floats, Ints
 from coref_qa.core.document import Document, Span
 from coref_qa.core.errors import CorefError
-from coref_qa.languages.english import features as pair
-from coref_qa.languages.english.features import NAME, PRONOUN, Floats, MentionTable
-from coref_qa.languages.english.mention_table import Ints, fold, stable_hash
+from coref_qa.languages import Language, language
+from coref_qa.languages import pair_features as pair
+from coref_qa.languages.description import NAME, PRONOUN
+from coref_qa.languages.mention_table import MentionTable
+from coref_qa.languages.spelling import fold, stable_hash
 
 Columns = dict[str, NDArray]
 FEATURE_SETS = ("english", "neutral", "events")
@@ -46,8 +49,8 @@ class Similarities:
     ) -> None:
         if features not in FEATURE_SETS:
             raise CorefError(f"there is no feature set {features!r}; choose from {', '.join(FEATURE_SETS)}")
-        english = features != "neutral"
-        tables = [MentionTable.of(document, spans_of(document), english=english) for document in documents]
+        grammar = language("en") if features != "neutral" else Language(None)
+        tables = [MentionTable.of(document, spans_of(document), grammar) for document in documents]
         self.table = table = MentionTable.joined(tables)
         self._first = np.cumsum([0, *map(len, tables)])
         self._features = features

@@ -8,7 +8,8 @@ from scipy.special import expit
 
 from coref_qa.active.clustering.medoids import Reals
 from coref_qa.active.clustering.pool import Pool
-from coref_qa.languages.english.mention_table import NAME, PRONOUN, Ints
+from coref_qa.core.arrays import Ints
+from coref_qa.languages.description import NAME, PRONOUN
 
 Flags = NDArray[np.bool_]
 PRIOR = np.array([-1.0, 0.65, 1.1, -2.7, 0.4, 0.3, 0.3, -1.0, 1.0])

@@ -1,15 +1,34 @@
 """What can be told about English words and mentions without a parser."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from coref_qa.languages.base import Augmentation, Language
-from coref_qa.languages.english.mentions import FUNCTION_WORDS
+from coref_qa.core.document import Document, Mention, Span
+from coref_qa.languages.base import Augmentation, Language, MentionType
+from coref_qa.languages.description import Description
+from coref_qa.languages.english import agreement, description, mentions, word_lists
 
 
 class English(Language):
-    def capitalised(self, words: Sequence[str]) -> list[bool]:
-        spelt = super().capitalised(words)
-        return [own and word.lower() not in FUNCTION_WORDS for own, word in zip(spelt, words, strict=True)]
+    words = word_lists.WORDS
+    tokenization = word_lists.TOKENIZATION
+
+    def names_a_person(self, words: Sequence[str]) -> bool:
+        return bool(agreement.of_phrase([word.lower() for word in words], name=True).gender)
+
+    def head(self, document: Document, words: Sequence[int]) -> int:
+        return mentions.head_of(document, words)
+
+    def mention_type(self, document: Document, mention: Mention) -> MentionType:
+        return mentions.mention_type(document, mention)
+
+    def describe(self, document: Document, spans: Iterable[Span]) -> Iterator[Description]:
+        return description.describe(document, spans)
+
+    def question_word(self, mention: Sequence[str], *, possessive: bool = False) -> str:
+        return "whose" if possessive else mentions.who_or_what(mention)
+
+    def is_possessive(self, mention: Sequence[str], following: str) -> bool:
+        return mentions.is_possessive(mention, following)
 
     @property
     def augmentations(self) -> Mapping[str, Augmentation]:

@@ -1,9 +1,6 @@
 """Closed classes of English words, which stand in for a tagger. Lower case unless case matters."""
 
-
-def words(listing: str) -> frozenset[str]:
-    return frozenset(listing.split())
-
+from coref_qa.languages.word_lists import words as words
 
 ARTICLES = words("a an the")
 DETERMINERS = ARTICLES | words(

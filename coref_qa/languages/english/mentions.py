@@ -6,13 +6,11 @@ import re
 from bisect import bisect_left
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Literal
 
 from coref_qa.core.document import Document, Mention
+from coref_qa.languages.base import MentionType
 from coref_qa.languages.english import lexicon
 from coref_qa.languages.english.lexicon import words
-
-MentionType = Literal["pronoun", "name", "nominal"]
 
 FIRST_PERSON_SINGULAR = words("i me my mine myself")
 FIRST_PERSON = FIRST_PERSON_SINGULAR | words("we us our ours ourselves")
@@ -42,6 +40,7 @@ FUNCTION_WORDS = (
     | (lexicon.QUESTION_WORDS | lexicon.AUXILIARIES | lexicon.ADVERBS)
 )
 
+_THINGS = NEUTER | words("this that these those which")
 _CONTRACTED = re.compile(r"(\w+) ?'(?:s|re|ve|ll|d|m)")
 # Words that often start a description and seldom a name.
 _COMMON = (FUNCTION_WORDS - {"will", "may", "i", "do"}) | (lexicon.NUMBERS | lexicon.IRREGULAR_PLURALS)
@@ -51,7 +50,7 @@ _PLURAL_NOUN = re.compile(r"\w{3,}(?:ers|ors|ists|ents|ants|ians|ions|ials|ings|
 
 def mention_type(document: Document, mention: Mention) -> MentionType:
     """Judged by word lists and capitals. A phrase headed by a name ("old Orla, who rows") is a name."""
-    if pronoun_of(mention):
+    if pronoun_of(mention) or not mention.text:
         return "pronoun"
     span = range(mention.start, mention.end)
     return "name" if is_proper(document, head_of(document, span)) else "nominal"
@@ -67,6 +66,21 @@ def pronoun_of(mention: Mention) -> str | None:
     return text if text in PRONOUNS else None
 
 
+def who_or_what(mention: Sequence[str]) -> str:
+    """For a personal pronoun or a name, "who"; for anything else, "what"."""
+    own = [word for word in mention if word.isalpha()] or [""]
+    if len(own) == 1 and (word := own[0].lower()) in PRONOUNS:
+        return "what" if word in _THINGS else "who"
+    return "who" if all(word[:1].isupper() for word in own) else "what"
+
+
+def is_possessive(mention: Sequence[str], following: str) -> bool:
+    last = mention[-1].lower()
+    if last == "her":
+        return following.isalnum() and following.lower() not in FUNCTION_WORDS
+    return last in ("'s", "'") or (len(mention) == 1 and last in POSSESSIVES)
+
+
 def head_of(document: Document, phrase: Sequence[int]) -> int:
     """The last word before a noun phrase's first preposition, clause or aside."""
     head = None
@@ -78,7 +92,7 @@ def head_of(document: Document, phrase: Sequence[int]) -> int:
             if ends or (word in (",", "—", "--") and not joins_adjectives(document.words[head], after)):
                 break
         # A number seldom heads a phrase that has a word: "Apollo 11".
-        if word[0].isalpha() or (head is None and word[0].isdigit()):
+        if word[:1].isalpha() or (head is None and word[:1].isdigit()):
             head = i
     return phrase[0] if head is None else head
 
@@ -121,7 +135,7 @@ def is_initial(document: Document, i: int) -> bool:
     if sentence < len(document.sentences) and document.sentences[sentence][0] == i:
         return True
     before = document.words[i - 1]
-    return not before[-1].isalnum() and before not in (",", ";", "-", "&") and not before[0].isalpha()
+    return not before[-1:].isalnum() and before not in ("", ",", ";", "-", "&") and not before[0].isalpha()
 
 
 @lru_cache(maxsize=2)

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from coref_qa.core.errors import CorefError
-from coref_qa.languages.english.mentions import PRONOUNS
+from coref_qa.languages import language_of
 from coref_qa.model.encoder import Encoded, Encoder
 from coref_qa.model.linkers.baseline import Baseline, Scored
 from coref_qa.model.linkers.pair_features import Cues
@@ -145,5 +145,6 @@ class EntityLinker(Baseline):
 
 def _types(passage: Encoded, cues: Cues) -> Tensor:
     """[m]: 1 for a pronoun, 2 for a name and 3 for a description."""
-    pronouns = cues.named.new_tensor([word.lower() in PRONOUNS for word in passage.tokenized.spellings])
+    is_pronoun = language_of(passage.document).is_pronoun
+    pronouns = cues.named.new_tensor([is_pronoun(word) for word in passage.tokenized.spellings])
     return (3 - cues.named.long()).masked_fill(pronouns[cues.start] & (cues.end - cues.start == 1), 1)

@@ -6,8 +6,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from coref_qa.languages.english.features import PAIR_FEATURES, PRONOUN, MentionTable, pair_features
-from coref_qa.languages.english.mention_table import stable_hash
+from coref_qa.languages.description import PRONOUN
+from coref_qa.languages.mention_table import MentionTable
+from coref_qa.languages.pair_features import PAIR_FEATURES, pair_features
+from coref_qa.languages.spelling import stable_hash
 from coref_qa.model.encoder import Encoded, Encoder
 from coref_qa.model.encoder.spans import BUCKETS, bucket
 from coref_qa.model.linkers.baseline import Baseline, Scored

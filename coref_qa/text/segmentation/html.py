@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from html.parser import HTMLParser
 
-from coref_qa.languages.english.lexicon import words
+from coref_qa.languages.word_lists import words
 from coref_qa.text.segmentation.prose import Prose, ProseBuilder
 
 NOT_PROSE = words(

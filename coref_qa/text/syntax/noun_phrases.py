@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from coref_qa.core.document import Document, Span
 from coref_qa.core.errors import CorefError
-from coref_qa.languages.english.lexicon import words
+from coref_qa.languages import language_of
+from coref_qa.languages.word_lists import words
 from coref_qa.text.syntax.parse import Parse
 
 _NOMINAL = words("NOUN PROPN PRON")
@@ -14,11 +15,6 @@ _WITHIN_A_WORD = words("flat fixed goeswith")
 # A predicate nominal heads its clause in UD, so a phrase is what modifies a noun, and not its whole subtree.
 _MODIFIERS = words("det predet amod nummod quantmod compound nmod poss prep acl relcl") | _WITHIN_A_WORD
 _CLAUSAL = words("cop nsubj csubj")
-_WH_WORDS = words("who whom whose which what whoever whatever")
-_WEATHER = words(
-    "rain rains rained raining snow snows snowed snowing hails hailed hailing drizzled drizzling"
-)
-_RAISING = words("seem seems seemed appear appears appeared turns turned happens happened follows")
 _CLOSERS = {"(": ")", "[": "]", "“": "”", '"': '"'}
 
 
@@ -49,6 +45,7 @@ def noun_phrases(document: Document, parse: Parse, filters: Filters) -> list[Spa
 class _Tree:
     def __init__(self, document: Document, parse: Parse) -> None:
         self.lower = [word.lower() for word in document.words]
+        self.known = language_of(document).words
         self.tag = [word.tag for word in parse]
         self.head = [at + word.head for at, word in enumerate(parse)]
         self.label = [word.relation for word in parse]
@@ -79,9 +76,11 @@ class _Tree:
 
     def heads_a_phrase(self, at: int) -> bool:
         tag, relation, word, head = self.tag[at], self.relation[at], self.lower[at], self.head[at]
-        if relation in _WITHIN_A_WORD or word in _WH_WORDS or (relation == "expl" and word != "it"):
+        if relation in _WITHIN_A_WORD or word in self.known.wh_words:
             return False
-        if word == "that" and self.label[head].endswith("relcl") and at == self.first[head]:
+        if relation == "expl" and word not in self.known.expletives:
+            return False
+        if word in self.known.relativizers and self.label[head].endswith("relcl") and at == self.first[head]:
             return False
         if relation == "compound":
             return tag == "PROPN" and self.tag[head] != "PROPN"
@@ -143,10 +142,10 @@ class _Tree:
         return (filters.appositives and self.relation[at] == "appos") or (filters.predicates and predicate)
 
     def _pleonastic(self, at: int) -> bool:
-        if self.lower[at] != "it" or self.relation[at] not in ("expl", "nsubj"):
+        if self.lower[at] not in self.known.expletives or self.relation[at] not in ("expl", "nsubj"):
             return False
         verb, beside = self.lower[self.head[at]], self.below(self.head[at])
         # UD marks "it is hard to say" as an expletive. spaCy calls it a subject.
         extraposed = "acomp" in beside and bool(beside & {"ccomp", "xcomp"})
-        raised = verb in _RAISING and "ccomp" in beside
-        return self.relation[at] == "expl" or verb in _WEATHER or extraposed or raised
+        raised = verb in self.known.raising_verbs and "ccomp" in beside
+        return self.relation[at] == "expl" or verb in self.known.weather_verbs or extraposed or raised

@@ -7,23 +7,8 @@ arrays give p pairs, and [r, 1] with [c] gives all r × c. Every feature is symm
 import numpy as np
 from numpy.typing import NDArray
 
-from coref_qa.languages.english.mention_table import NAME, NOMINAL, PRONOUN, Ints, MentionTable
-
-__all__ = [
-    "NAME",
-    "NOMINAL",
-    "PAIR_FEATURES",
-    "PRONOUN",
-    "MentionTable",
-    "compatible",
-    "cosine",
-    "nested",
-    "overlap",
-    "pair_features",
-    "unit",
-]
-
-Floats = NDArray[np.float32]
+from coref_qa.core.arrays import Floats, Ints
+from coref_qa.languages.mention_table import MentionTable
 
 PAIR_FEATURES = (
     "word_closeness",

@@ -3,15 +3,12 @@ import pytest
 
 from coref_qa.core.document import Document
 from coref_qa.core.errors import CorefError
-from coref_qa.languages.english import agreement, mention_table
-from coref_qa.languages.english.features import (
-    NAME,
-    NOMINAL,
-    PAIR_FEATURES,
-    PRONOUN,
-    MentionTable,
-    pair_features,
-)
+from coref_qa.languages import description, language
+from coref_qa.languages.description import NAME, NOMINAL, PRONOUN
+from coref_qa.languages.english import agreement
+from coref_qa.languages.mention_table import MentionTable
+from coref_qa.languages.pair_features import PAIR_FEATURES, pair_features
+from coref_qa.languages.spelling import stable_hash
 
 SENTENCES = ["Mrs. Venn showed the old boats to her brother .", "“ I sold old boats , ” he said ."]
 DOCUMENT = Document.from_words([sentence.split() for sentence in SENTENCES], speakers=["Ada", "Bo"])
@@ -30,11 +27,11 @@ def test_table_describes_each_mention():
     assert table.kind.tolist() == [NAME, NOMINAL, PRONOUN, NOMINAL, PRONOUN, NOMINAL, PRONOUN]
     assert table.gender[[VENN, HER, BROTHER]].tolist() == [agreement.FEMININE] * 2 + [agreement.MASCULINE]
     assert table.number[[VENN, BOATS]].tolist() == [agreement.SINGULAR, agreement.PLURAL]
-    roles = [mention_table.SUBJECT, mention_table.OBJECT, mention_table.POSSESSOR, mention_table.OTHER]
+    roles = [description.SUBJECT, description.OBJECT, description.POSSESSOR, description.OTHER]
     assert table.role[:4].tolist() == roles
     assert table.quote[[VENN, ME, HE]].tolist() == [0, 1, 0]
     assert table.person[[ME, HE]].tolist() == [1, 3]
-    assert table.head[BOATS] == mention_table.stable_hash("boats")
+    assert table.head[BOATS] == stable_hash("boats")
 
 
 def test_pairs_match_and_agree():
@@ -46,11 +43,11 @@ def test_pairs_match_and_agree():
     assert features(table, HER, BROTHER)["nested"] == 1
 
 
-@pytest.mark.parametrize("english", [True, False])
-def test_any_span_gives_symmetric_features_in_range(english):
+@pytest.mark.parametrize("code", ["en", "de"])
+def test_any_span_gives_symmetric_features_in_range(code):
     size = len(DOCUMENT.words)
     spans = [(start, end) for start in range(size) for end in range(start + 1, min(start + 7, size) + 1)]
-    table, rows = MentionTable.of(DOCUMENT, spans, english=english), np.arange(len(spans))
+    table, rows = MentionTable.of(DOCUMENT, spans, language(code)), np.arange(len(spans))
     vectors = np.random.default_rng(0).normal(size=(len(spans), 5)).astype(np.float32)
     square = pair_features(table, rows[:, None], rows, vectors)
     assert 0 <= square.min() < square.max() <= 1

@@ -2,28 +2,19 @@
 
 from __future__ import annotations
 
-import unicodedata
-import zlib
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
 from functools import lru_cache
 
 import numpy as np
-import regex
 from numpy.typing import NDArray
 
+from coref_qa.core.arrays import Ints
 from coref_qa.core.document import Document, Span
-from coref_qa.languages.english import agreement, lexicon, mentions
-
-Ints = NDArray[np.int64]
-PRONOUN, NAME, NOMINAL = 0, 1, 2
-OTHER, SUBJECT, OBJECT, POSSESSOR = 0, 1, 2, 3
+from coref_qa.languages import Language, language_of
+from coref_qa.languages.spelling import fold, graphemes, stable_hash
 
 _BITS = 256
-_OWNERS = mentions.POSSESSIVES | {"thy", "whose"}
-_INDEFINITE = mentions.INDEFINITES | lexicon.words("a an some any no every each another many several few")
-_CLAUSE_STARTS = lexicon.CONJUNCTIONS | lexicon.QUESTION_WORDS | lexicon.words("then now")
 _OPENING, _CLOSING = ("“", "``", "«", "„", "‘"), ("”", "''", "»", "’")
 
 
@@ -57,36 +48,15 @@ class MentionTable:
         return len(self.start)
 
     @classmethod
-    def of(cls, document: Document, spans: Iterable[Span], *, english: bool = True) -> MentionTable:
-        """Describe any word spans, in the order given.
-
-        Without ``english`` no word list is read: a pronoun is then a short, frequent word on its own,
-        and agreement and role are unknown.
-        """
-        lower = [fold(word) for word in document.words]
-        counts, quotes = Counter(lower), _quotations(document)
-        uncapitalised = {fold(word) for word in document.words if word == word.lower()}
+    def of(cls, document: Document, spans: Iterable[Span], language: Language | None = None) -> MentionTable:
+        """Describe any word spans, in the order given: by default as the document's own language does."""
+        mentions = [document.mention(*span) for span in spans]
+        spans = [(mention.start, mention.end) for mention in mentions]
+        described = (language or language_of(document)).describe(document, spans)
+        lower, quotes = [fold(word) for word in document.words], _quotations(document)
         sentence_of = [n for n, (start, end) in enumerate(document.sentences) for _ in range(start, end)]
         rows, sets = [], []
-        for start, end in spans:
-            mention, own = document.mention(start, end), lower[start:end]
-            if not english:
-                head = start + _longest(own)
-                name = document.words[head][0].isupper() and lower[head] not in uncapitalised
-                short = len(own) == 1 and counts[own[0]] > 1 and len(_graphemes(own[0])) <= 4 and not name
-                kind, traits = PRONOUN if short else NAME if name else NOMINAL, (0, 0, 3, 0, OTHER, 0)
-                content = [word for word in own if len(word) > 3 or word == lower[head]]
-            else:
-                if pronoun := mentions.pronoun_of(mention):
-                    head, kind, agrees = start, PRONOUN, agreement.of_pronoun(pronoun)
-                else:
-                    head = mentions.head_of(document, range(start, end))
-                    kind = NAME if mentions.is_proper(document, head) else NOMINAL
-                    agrees = agreement.of_phrase(lower[start : head + 1], name=kind == NAME)
-                role = _role(lower, start, end, document.sentences[sentence_of[start]])
-                traits = (*agrees, role, own[0] in _INDEFINITE)
-                content = [w for w in own if w not in mentions.FUNCTION_WORDS and w[0].isalnum()] or own
-                own = own[1:] if len(own) > 1 and own[0] in lexicon.ARTICLES else own
+        for (start, end), (head, kind, traits, own, content) in zip(spans, described, strict=True):
             speaker = document.speakers[start] if document.speakers else None
             place = (0, start, end, end - start, sentence_of[start], head)
             hashes = map(stable_hash, (" ".join(own), lower[head], lower[start], lower[end - 1]))
@@ -104,29 +74,10 @@ class MentionTable:
         return cls(**columns)
 
 
-def fold(word: str) -> str:
-    """One spelling for a word, whatever its case and however its marks are encoded."""
-    return word.lower() if word.isascii() else unicodedata.normalize("NFC", word.casefold())
-
-
-def stable_hash(text: str) -> int:
-    """The same in every process, unlike ``hash``. The empty string has 0."""
-    return zlib.crc32(text.encode(errors="surrogatepass"))
-
-
-def _graphemes(word: str) -> list[str]:
-    return list(word) if word.isascii() else regex.findall(r"\X", word)
-
-
-def _longest(words: Sequence[str]) -> int:
-    """A head in any language: the last of a short phrase, or else the longest of the first few words."""
-    return len(words) - 1 if len(words) <= 3 else max(range(4), key=lambda n: (len(words[n]), n))
-
-
 @lru_cache(maxsize=1 << 16)
 def _word_bits(word: str) -> tuple[int, int]:
     # Graphemes, so that a trigram never parts a letter from its combining marks.
-    letters = ["<", *_graphemes(word), ">"]
+    letters = ["<", *graphemes(word), ">"]
     trigrams = {stable_hash("".join(letters[n : n + 3])) % _BITS for n in range(len(letters) - 2)}
     return 1 << stable_hash(word) % _BITS, sum(1 << bit for bit in trigrams)
 
@@ -137,21 +88,6 @@ def _bit_sets(content: Sequence[str]) -> bytes:
         bit, trigrams = _word_bits(word)
         words, letters = words | bit, letters | trigrams
     return words.to_bytes(_BITS // 8, "little") + letters.to_bytes(_BITS // 8, "little")
-
-
-def _role(lower: Sequence[str], start: int, end: int, sentence: Span) -> int:
-    before = lower[start - 1] if start > sentence[0] else ""
-    after = lower[end] if end < sentence[1] else ""
-    word = lower[start] if end - start == 1 else ""
-    owns = word == "her" and after.isalpha() and after not in mentions.FUNCTION_WORDS
-    if owns or word in _OWNERS or {after, lower[end - 1]} & {"'s", "’s"}:
-        return POSSESSOR
-    if word in ("i", "we", "he", "she", "they") or before in ("said", "cried", "replied"):
-        return SUBJECT
-    if before in lexicon.PREPOSITIONS:
-        return OTHER
-    opens = not before[:1].isalnum() or before in _CLAUSE_STARTS
-    return SUBJECT if opens or after in lexicon.AUXILIARIES else OBJECT
 
 
 def _quotations(document: Document) -> list[int]:
