@@ -1,6 +1,6 @@
 """Entities by name, and the entity that a span speaks of."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from coref_qa.core.document import Document, Mention
 from coref_qa.languages.english.mentions import head_of
@@ -15,6 +15,9 @@ class Entity:
 
     name: str
     mentions: list[Mention]
+    aliases: list[str] = field(default_factory=list)
+    type: str | None = None
+    named: bool = False
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """A text with its mentions replaced, and the way back to its source."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
@@ -15,6 +15,8 @@ from coref_qa.text.rewrite.passage import Change, Passage
 from coref_qa.text.segmentation.markup import is_transcript, prose_of, visible
 
 REPLACE, STYLES = ("pronouns", "all"), ("replace", "annotate")
+MIN_CONFIDENCE = 0.6
+"""The default everywhere, chosen with scripts/measure_rewriting.py."""
 
 
 @dataclass(frozen=True)
@@ -101,9 +103,10 @@ def rewrite(
     document: Document,
     confidence_in: Callable[[Passage], Callable[[Change], float]] | None = None,
     *,
-    min_confidence: float = 0.0,
+    min_confidence: float = MIN_CONFIDENCE,
     replace: str = "pronouns",
     style: str = "replace",
+    names: Mapping[int, str] | None = None,
 ) -> Rewrite:
     """Without ``confidence_in``, the document's clusters are taken to be right."""
     check_settings(min_confidence, replace, style)
