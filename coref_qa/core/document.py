@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence, Sized
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import accumulate, pairwise
 from typing import Any
 
 from coref_qa.core.errors import CorefError
@@ -33,7 +32,7 @@ class Document:
     """A text that is always split into words and sentences.
 
     Attributes:
-        offsets: Each word's code points in ``text``.
+        offsets: Each word's code points in ``text``. A zero, such as an omitted subject, has no width.
         sentences: Each sentence's words. Together they cover every word once.
         speakers: One name or None for each word; empty when nobody is named.
         clusters: Entities in order of first mention, each in text order. No span occurs twice.
@@ -55,22 +54,26 @@ class Document:
 
     @classmethod
     def from_words(
-        cls, sentences: Iterable[Iterable[str]], *, id: str = "", speakers: Speakers | None = None
+        cls,
+        sentences: Iterable[Iterable[str]],
+        *,
+        id: str = "",
+        speakers: Speakers | None = None,
+        language: str | None = None,
     ) -> Document:
-        """Keep the words as given. The text joins them with spaces, a sentence a line."""
+        """Keep the words as given; ``""`` is a zero. The text joins them with spaces, a sentence a line."""
         rows = [sentence if isinstance(sentence, str) else list(sentence) for sentence in sentences]
+        text = RunningText()
         for number, sentence in enumerate(rows, 1):
             if isinstance(sentence, str):
                 raise CorefError(f"sentence {number} is a string; give each sentence as a list of words")
-            if wrong := [word for word in sentence if not isinstance(word, str) or not word]:
-                raise CorefError(
-                    f"sentence {number} holds {wrong[0]!r}; every word must be a non-empty string"
-                )
-        starts = accumulate([len(word) + 1 for sentence in rows for word in sentence], initial=0)
-        offsets = [(start, following - 1) for start, following in pairwise(starts)]
-        bounds = list(pairwise(accumulate(filter(None, map(len, rows)), initial=0)))
-        text = "\n".join(" ".join(sentence) for sentence in rows if sentence)
-        return cls(id, text, offsets, bounds, speakers_by_word(speakers, [len(s) for s in rows]))
+            for word in sentence:
+                if not isinstance(word, str):
+                    raise CorefError(f"sentence {number} holds {word!r}; every word must be a string")
+                text.add(word)
+            text.end_sentence()
+        names = speakers_by_word(speakers, [len(sentence) for sentence in rows])
+        return cls(id, str(text), text.offsets, text.sentences, names, language=language)
 
     @cached_property
     def words(self) -> list[str]:
@@ -85,7 +88,13 @@ class Document:
         """The mention over words ``start`` to ``end``."""
         if not 0 <= start < end <= len(self.offsets):
             raise CorefError(f"words {start} to {end} are not a span of a {len(self.offsets)}-word document")
-        start_char, end_char = self.offsets[start][0], self.offsets[end - 1][1]
+        # The space beside a zero is no part of the mention.
+        offsets, first, last = self.offsets, start, end - 1
+        while first < last and offsets[first][0] == offsets[first][1]:
+            first += 1
+        while first < last and offsets[last][0] == offsets[last][1]:
+            last -= 1
+        start_char, end_char = offsets[first][0], offsets[last][1]
         return Mention(self.text[start_char:end_char], start_char, end_char, start, end)
 
     def with_clusters(self, clusters: Iterable[Iterable[Span]]) -> Document:
@@ -97,6 +106,39 @@ class Document:
                 raise CorefError(f"words {span[0]} to {span[1]} are a mention twice")
             seen.add(span)
         return replace(self, clusters=[[self.mention(*span) for span in cluster] for cluster in ordered])
+
+
+class RunningText:
+    """Lays words out, a sentence a line. A zero stands before its sentence's next word, or after the last."""
+
+    def __init__(self) -> None:
+        self.offsets: list[Span] = []
+        self.sentences: list[Span] = []
+        self._pieces: list[str] = []
+        self._gap = ""
+        self._length = self._first = self._placed = 0
+
+    def add(self, word: str, gap: str = " ") -> None:
+        """``gap`` follows the word, unless the sentence ends there."""
+        if not word:
+            self.offsets.append((self._length, self._length))
+            return
+        start = self._length + len(self._gap)
+        if zeros := len(self.offsets) - self._placed:
+            self.offsets[-zeros:] = [(start, start)] * zeros
+        self._pieces += (self._gap, word)
+        self._length, self._gap = start + len(word), gap
+        self.offsets.append((start, self._length))
+        self._placed = len(self.offsets)
+
+    def end_sentence(self) -> None:
+        if len(self.offsets) > self._first:
+            self.sentences.append((self._first, len(self.offsets)))
+            self._first = self._placed = len(self.offsets)
+            self._gap = "\n" if self._length else ""
+
+    def __str__(self) -> str:
+        return "".join(self._pieces)
 
 
 def speakers_by_word(speakers: Speakers | None, lengths: Sequence[int]) -> list[str | None]:

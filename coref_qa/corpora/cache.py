@@ -5,8 +5,9 @@ from __future__ import annotations
 import hashlib
 import os
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -21,6 +22,14 @@ if TYPE_CHECKING:
     import pyarrow
 
 _PACKAGE = Path(__file__).parents[1]
+# The code that a table depends on: any table, a fetched corpus's, and one whose words are our own.
+_READING: tuple[str, ...] = ("core/document.py", "core/traits.py", "text/syntax/parse.py", "corpora/table.py")
+_READING += ("formats/brackets.py", "formats/conllu.py", "formats/corefud.py", "formats/treebanks.py")
+_FETCHED: tuple[str, ...] = ("core/partial.py", "text/syntax/zeros.py", "corpora/*.py")
+_FETCHED += ("formats/conll.py", "formats/conll_columns.py", "formats/ecb.py", "formats/mentions.py")
+_SEGMENTED = ("text/segmentation/*.py", "languages/english/*.py")
+# Of one table. Two installations may share a cache, and must not delete each other's.
+_VERSIONS = 3
 
 ALIASES = {
     "ontogum": "gum",
@@ -57,12 +66,20 @@ def fetched(name: str) -> Path:
     return folder(name)
 
 
-def parsed(name: str, parse: Callable[[Path], Iterable[Document]]) -> pyarrow.Table:
-    """Every document of a fetched corpus. Parsing is slow, so its table and its warnings are kept."""
+def parsed(name: str, parse: Callable[[Path], Iterable[Document]], language: str = "en") -> pyarrow.Table:
+    """Every document of a fetched corpus."""
+    root = fetched(name)
+    code = _FETCHED + _SEGMENTED * (name in ("craft", "tne", "winogrande", "bug"))
+    return cached(name, root, lambda: (replace(d, language=language) for d in parse(root)), code)
+
+
+def cached(
+    name: str, source: Path, parse: Callable[[], Iterable[Document]], code: Sequence[str] = ()
+) -> pyarrow.Table:
+    """The documents of a file or folder. Parsing is slow, so their table and its warnings are kept."""
     import pyarrow as pa
 
-    root = fetched(name)
-    path = home() / "tables" / f"{name}-{_fingerprint(root)}.arrow"
+    path = home() / "tables" / f"{name}-{_fingerprint(source, code)}.arrow"
     log = path.with_suffix(".txt")
     try:
         notices = log.read_text("utf-8").splitlines()
@@ -70,7 +87,7 @@ def parsed(name: str, parse: Callable[[Path], Iterable[Document]]) -> pyarrow.Ta
     except (OSError, pa.ArrowInvalid):
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", CorefWarning)
-            table = to_table(parse(root))
+            table = to_table(parse())
         notices = [str(warning.message) for warning in caught if warning.category is CorefWarning]
         # A read-only cache, as on a cluster, only costs the parsing each time.
         with suppress(OSError):
@@ -78,8 +95,9 @@ def parsed(name: str, parse: Callable[[Path], Iterable[Document]]) -> pyarrow.Ta
                 draft.write_text("".join(f"{notice}\n" for notice in notices), "utf-8")
             with atomic(path) as draft, pa.ipc.new_file(str(draft), table.schema) as writer:
                 writer.write_table(table)
-            for stale in set(path.parent.glob(f"{name}-*")) - {path, log}:
+            for stale in sorted(path.parent.glob(f"{name}-*.arrow"), key=os.path.getmtime)[:-_VERSIONS]:
                 stale.unlink()
+                stale.with_suffix(".txt").unlink()
     if len(notices) > 1 and log.exists():
         notices = [f"{notices[0]} (and {len(notices) - 1} more warnings, listed in {log})"]
     for notice in notices:
@@ -87,13 +105,13 @@ def parsed(name: str, parse: Callable[[Path], Iterable[Document]]) -> pyarrow.Ta
     return table
 
 
-def _fingerprint(root: Path) -> str:
+def _fingerprint(source: Path, code: Sequence[str]) -> str:
     """Changes with the files and with the code that reads them, so that no table is ever stale."""
     digest = hashlib.sha256()
-    for path in sorted(root.rglob("*")):
+    for path in sorted(source.rglob("*")) if source.is_dir() else [source]:
         status = path.stat()
-        digest.update(f"{path.relative_to(root)} {status.st_size} {status.st_mtime_ns}\n".encode())
-    for pattern in ("document.py", "partial.py", "text/*/*.py", "formats/*.py", "corpora/*.py"):
+        digest.update(f"{path.relative_to(source)} {status.st_size} {status.st_mtime_ns}\n".encode())
+    for pattern in (*_READING, *code):
         for path in sorted(_PACKAGE.glob(pattern)):
             digest.update(path.read_bytes())
     return digest.hexdigest()[:16]

@@ -12,11 +12,13 @@ from typing import TYPE_CHECKING
 from coref_qa import formats
 from coref_qa.core.document import Document
 from coref_qa.core.errors import CorefError, CorefWarning
+from coref_qa.core.traits import labels_of, with_labels
 from coref_qa.corpora import blanks, ecb, gender, knowtator, wikinews
 from coref_qa.corpora.cache import fetched, parsed
 from coref_qa.corpora.table import documents, to_dataset, to_table
 from coref_qa.text.syntax.heads import heads_of
 from coref_qa.text.syntax.parse import parse_of, with_parse
+from coref_qa.text.syntax.zeros import without_zeros
 
 if TYPE_CHECKING:
     import pyarrow
@@ -58,7 +60,7 @@ def ontogum(
 
 
 def with_mentions_of(document: Document, other: Document) -> Document:
-    """Also with ``other``'s mentions as singletons, unless one of its own has the same head."""
+    """Also with ``other``'s mentions as singletons, unless one of its own has the same head, and its types."""
     if document.words != other.words:
         raise CorefError(
             f"the two layers of {document.id} differ in their words; repair it with: coref-qa data gum"
@@ -66,7 +68,12 @@ def with_mentions_of(document: Document, other: Document) -> Document:
     head = heads_of(with_parse(replace(other, meta={}), parse_of(other)))
     taken = {head(span) for cluster in document.spans for span in cluster}
     more = [[span] for cluster in other.spans for span in cluster if head(span) not in taken]
-    return document.with_clusters([*document.spans, *more])
+    merged = document.with_clusters([*document.spans, *more])
+    own = labels_of(other, "types")
+    # Of mentions with one head, the shortest is the likeliest to be of the head's own type.
+    by_head = {head(span): own[span] for span in sorted(own, key=lambda span: span[0] - span[1])}
+    spans = (span for cluster in merged.spans for span in cluster)
+    return with_labels(merged, "types", {s: t for s in spans if (t := own.get(s) or by_head.get(head(s)))})
 
 
 def gum() -> DatasetDict:
@@ -76,7 +83,7 @@ def gum() -> DatasetDict:
 
 def openboek() -> DatasetDict:
     """Dutch novels (van Cranenburgh and van Noord 2022). The split is ours."""
-    table = parsed("openboek", lambda root: _by_file_name(root / "openboek/coref", "conll"))
+    table = parsed("openboek", lambda root: _by_file_name(root / "openboek/coref", "conll"), "nl")
     # No author is in two splits, and dev and test each have one Dutch original and one translation.
     ids = {
         "dev": ["Couperus_ElineVere", "Tolstoy_AnnaKarenina"],
@@ -145,7 +152,8 @@ def _gum(name: str, layer: str, hold_out: Sequence[str] = (), leave_out: Sequenc
         if skipped := len(list((root / layer).glob("GUM_reddit_*"))):
             notice = f"{name}: skipped {skipped} Reddit documents, which are published without their words"
             warnings.warn(notice, CorefWarning, stacklevel=1)
-        return _by_file_name(root / layer, "conllu", skip="GUM_reddit_")
+        # Its empty nodes are elided verbs, which raw English text does not show.
+        return map(without_zeros, _by_file_name(root / layer, "conllu", skip="GUM_reddit_"))
 
     return _split(name, parsed(name, parse), ids)
 

@@ -7,12 +7,15 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from coref_qa.core.document import Document
+from coref_qa.formats.corefud import marked_of
 from coref_qa.formats.meta import unannotated_meta
 from coref_qa.text.syntax.parse import parse_of
 
 if TYPE_CHECKING:
     import pyarrow
     from datasets import Dataset
+
+_KEPT = ("ecb", "conll", "unnamed", "partial", "treebank", "types")
 
 
 def to_table(rows: Iterable[Document]) -> pyarrow.Table:
@@ -30,6 +33,7 @@ def to_table(rows: Iterable[Document]) -> pyarrow.Table:
             "clusters": pa.list_(spans),
             "tokenized": pa.bool_(),
             "meta": pa.string(),
+            "language": pa.string(),
         }
     )
     batches = [pa.RecordBatch.from_pylist([_row(document)], schema) for document in rows]
@@ -38,11 +42,11 @@ def to_table(rows: Iterable[Document]) -> pyarrow.Table:
 
 def _row(document: Document) -> dict[str, Any]:
     # A response needs its key's layout: official scorers pair by headers and sentence ids.
-    meta = {key: document.meta.get(key) for key in ("ecb", "conll", "unnamed", "partial")} | {
-        "parse": parse_of(document)
-    }
+    meta = {key: document.meta.get(key) for key in _KEPT} | {"parse": parse_of(document)}
     if kept := document.meta.get("conllu"):
         meta["conllu"] = unannotated_meta({"conllu": kept})["conllu"] | {"heads": kept.get("heads", [])}
+        if marked_of(document):
+            meta["conllu"]["marked"] = kept["marked"]
     return {
         "id": document.id,
         "text": document.text,
@@ -52,6 +56,7 @@ def _row(document: Document) -> dict[str, Any]:
         "clusters": document.spans,
         "tokenized": document.tokenized,
         "meta": json.dumps({key: value for key, value in meta.items() if value is not None}),
+        "language": document.language,
     }
 
 
@@ -72,6 +77,7 @@ def documents(split: Iterable[Mapping[str, Any]]) -> list[Document]:
             speakers=list(row["speakers"]),
             tokenized=row["tokenized"],
             meta=json.loads(row["meta"]),
+            language=row.get("language"),
         ).with_clusters([(start, end) for start, end in cluster] for cluster in row["clusters"])
         for row in split
     ]

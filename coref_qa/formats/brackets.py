@@ -70,7 +70,9 @@ def brackets_by_word(document: Document, losses: Losses) -> dict[int, Brackets]:
             first.single.append(mention)
         else:
             first.opening.append(mention)
-            words.setdefault(end - 1, Brackets()).closing.insert(0, mention)
+            words.setdefault(end - 1, Brackets()).closing.append(mention)
+    for brackets in words.values():
+        brackets.closing.reverse()
     return words
 
 

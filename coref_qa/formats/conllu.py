@@ -4,11 +4,12 @@
 into trees once joined with newlines; and ``fields``, the ``global.Entity`` declaration in force.
 ``spans`` is there while the annotation in ``lines`` is worth writing back: it is the clusters that
 those brackets gave. ``heads``, if the brackets named any, has each mention's [start, end, head or None].
+``marked``, if some mention has a gap or another's span, which clusters cannot say, lists every ``Marked``.
 """
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any
 from unicodedata import normalize
 from urllib.parse import unquote
@@ -16,10 +17,10 @@ from urllib.parse import unquote
 from conllu.exceptions import ParseException
 from conllu.parser import parse_comment_line, parse_id_value
 
-from coref_qa.core.document import Document, Span
-from coref_qa.formats.corefud import Marked, marked
-from coref_qa.formats.mentions import Tagged, with_mentions
+from coref_qa.core.document import Document, RunningText
+from coref_qa.formats.corefud import Mark, with_entities
 from coref_qa.formats.source import Line, Source
+from coref_qa.formats.treebanks import treebank_file
 
 NEWDOC = re.compile(r"#\s*newdoc\b(?:[ _]id\s*=(.*))?")
 DECLARATION = re.compile(r"#\s*global\.Entity\s*=\s*(\S*)")
@@ -29,17 +30,24 @@ _ANNOTATION = ("Entity=", "Bridge=", "SplitAnte=", "Split=")
 
 def read(source: Source, annotation: bool) -> Iterator[Document]:
     fields = ""
+    file = source.path and treebank_file(source.path)
     for index, lines in enumerate(_blocks(source)):
         declared = (DECLARATION.match(line) for _, line in lines if line[:1] == "#")
         fields = next((match[1] for match in declared if match), fields)
-        yield source.named(_document(lines, fields, source, annotation), index)
+        document = source.named(_document(lines, fields, source, annotation), index)
+        if file:
+            meta = {**document.meta, "treebank": file.treebank}
+            document = replace(document, language=file.language, meta=meta)
+        yield document
 
 
 def _blocks(source: Source) -> Iterator[list[Line]]:
     lines: list[Line] = []
     started = False
     for number, line in source.lines():
-        line = line.strip(" \t")
+        line = line.lstrip(" \t")
+        # The CorefUD scorer compares ids with their trailing spaces.
+        line = line if line[:1] == "#" else line.rstrip(" \t")
         if line[:1] == "#" and NEWDOC.match(line):
             if started:
                 # Comments just above "newdoc" belong to the new document.
@@ -58,42 +66,19 @@ def _blocks(source: Source) -> Iterator[list[Line]]:
         yield lines
 
 
-@dataclass
-class _Text:
-    """The running text, spaced as ``SpaceAfter=No`` says, with a sentence a line."""
-
-    pieces: list[str] = field(default_factory=list)
-    offsets: list[Span] = field(default_factory=list)
-    sentences: list[Span] = field(default_factory=list)
-    start: int = 0
-    gap: str = ""
-
-    def add(self, word: str, gap: str) -> None:
-        start = (self.offsets[-1][1] if self.offsets else 0) + len(self.gap)
-        self.pieces += (self.gap, word)
-        self.offsets.append((start, start + len(word)))
-        self.gap = gap
-
-    def end_sentence(self) -> None:
-        if len(self.offsets) > self.start:
-            self.sentences.append((self.start, len(self.offsets)))
-            self.start, self.gap = len(self.offsets), "\n"
-
-
 def _document(lines: list[Line], fields: str, source: Source, annotation: bool) -> Document:
-    text, name = _Text(), ""
+    text, name = RunningText(), ""
     speaker: str | None = None
     speakers: list[str | None] = []
     kept: list[str] = []
-    marks: list[tuple[str, int, int]] = []
-    nodes: list[int | None] = []  # each one's word; None for an empty node
-    misplaced = False  # brackets on a multiword token, which are read as if on an empty node before it
+    marks: list[Mark] = []
+    words = 0  # of this sentence
     # The current multiword token's last word, the gap between its words, and the gap after it.
     last, within, after = 0, "", ""
     for index, (number, line) in enumerate(lines):
         if not line:
-            if len(text.offsets) > text.start:
-                speaker, last = None, 0
+            if words:
+                speaker, last, words = None, 0, 0
             text.end_sentence()
         elif line[0] == "#":
             if header := NEWDOC.match(line):
@@ -104,41 +89,41 @@ def _document(lines: list[Line], fields: str, source: Source, annotation: bool) 
             row, node = _row(line, number, source)
             misc = row[9].split("|")
             gap = "" if "SpaceAfter=No" in misc else " "
-            position = len(text.offsets)
+            position, width = len(text.offsets), 1
             if isinstance(node, int):
-                if node != position - text.start + 1:
-                    cause = f"expected word {position - text.start + 1} of the sentence, found {node}"
+                if node != (words := words + 1):
+                    cause = f"expected word {words} of the sentence, found {node}"
                     raise source.error(f"{cause}; is a line or a blank line missing?", number)
                 if node <= last:
                     gap = after if node == last else within
                 text.add(_spelling(row[1], misc) if "Spelling=" in row[9] else row[1], gap)
-                own = _value(misc, "Speaker=") if "Speaker=" in row[9] else None
-                speakers.append(speaker if own is None else unquote(own) or None)
             elif node[1] == "-":
                 # "I" and "'ve" spell "I've" and are joined; "de" and "el" do not spell "del".
-                parts = lines[index + 1 : index + 2 + node[2] - node[0]]
+                width = node[2] - node[0] + 1
+                parts = lines[index + 1 : index + 1 + width]
                 spelt = "".join(form for _, part in parts for form in part.split()[1:2]) == row[1]
                 last, within, after = node[2], "" if spelt else " ", gap
+            else:
+                text.add("")
+            if len(text.offsets) > position:
+                own = _value(misc, "Speaker=") if "Speaker=" in row[9] else None
+                speakers.append(speaker if own is None else unquote(own) or None)
             if annotation and "Entity=" in row[9] and (value := _value(misc, "Entity=")) is not None:
-                marks.append((value, len(nodes), number))
-                misplaced |= "-" in row[0]
-                nodes += [None] * ("-" in row[0])
-            if "-" not in row[0]:
-                nodes.append(position if isinstance(node, int) else None)
+                marks.append(Mark(value, (position, position + width), number))
             line = "\t".join(row)
         kept.append(line if annotation else without_annotation(line))
     text.end_sentence()
-    meta: dict[str, Any] = {"lines": kept, "fields": fields}
-    document = Document(name, "".join(text.pieces), text.offsets, text.sentences, meta={"conllu": meta})
-    document = replace(document, speakers=speakers if any(speakers) else [])
-    if annotation:
-        mentions, heads = _in_words(marked(marks, fields, source), nodes, source)
-        if any(head is not None for head in heads.values()):
-            meta["heads"] = [[*span, head] for span, head in heads.items()]
-        document = with_mentions(document, mentions, source)
-        if sum(map(len, document.clusters)) == len(mentions) and not misplaced:
-            meta["spans"] = listed_spans(document)
-    return document
+    if beyond := [mark.line for mark in marks if mark.nodes[1] > len(text.offsets)]:
+        raise source.error("the words of this multiword token are missing", beyond[0])
+    document = Document(
+        name,
+        str(text),
+        text.offsets,
+        text.sentences,
+        speakers if any(speakers) else [],
+        meta={"conllu": {"lines": kept, "fields": fields}},
+    )
+    return with_entities(document, marks, source) if annotation else document
 
 
 def _row(line: str, number: int, source: Source) -> tuple[list[str], Any]:
@@ -174,28 +159,6 @@ def _spelling(form: str, misc: list[str]) -> str:
     return original if allowed(original) == form else form
 
 
-def _in_words(
-    found: list[Marked], nodes: list[int | None], source: Source
-) -> tuple[list[Tagged], dict[Span, int | None]]:
-    """Each mention from its first word to its last, and the word that the file gives as its head."""
-    mentions, empty, astray = [], [], []
-    heads: dict[Span, int | None] = {}
-    for entity, places, head, line in found:
-        if not (words := [word for at in places if (word := nodes[at]) is not None]):
-            empty.append(line)
-            continue
-        mentions.append(Tagged(entity, (min(words), max(words) + 1), line))
-        inside = head.isdecimal() and 0 < int(head) <= len(places)
-        heads.setdefault(mentions[-1].span, nodes[places[int(head) - 1]] if inside else None)
-        if head and not inside:
-            astray.append(line)
-    if empty:
-        source.warn(f"mentions of empty nodes have no words and are left out: {len(empty)}", empty[0])
-    if astray:
-        source.warn(f"heads that are not a word of their mention are ignored: {len(astray)}", astray[0])
-    return mentions, heads
-
-
 def without_annotation(line: str) -> str:
     columns, tab, misc = line.rpartition("\t")
     if not tab or line[0] == "#" or not any(key in misc for key in _ANNOTATION):
@@ -205,8 +168,3 @@ def without_annotation(line: str) -> str:
         + tab
         + ("|".join(item for item in misc.split("|") if not item.startswith(_ANNOTATION)) or "_")
     )
-
-
-def listed_spans(document: Document) -> list[list[list[int]]]:
-    """The clusters as they come back from JSON."""
-    return [[[mention.start, mention.end] for mention in cluster] for cluster in document.clusters]

@@ -39,11 +39,10 @@ class EntityWriter:
             misc.insert(sum(item < "Entity" for item in misc), f"Entity={value}")
             words[position][9] = "|".join(misc)
 
-    def conform(self, nodes: list[list[str]], fields: str, heads: Heads) -> None:
-        """Rewrite the annotation of one document's nodes, which follows ``fields``, for this file."""
+    def conform(self, nodes: list[list[str]], places: list[int], fields: str, heads: Heads) -> None:
+        """Rewrite one document's annotation, which follows ``fields``. ``places`` has each word's node."""
         ids: dict[str, str] = {}
         mentions = self._mentions(nodes, attribute_names(fields), ids)
-        places = [at for at, row in enumerate(nodes) if row[0].isdecimal()]
         brackets: dict[int, tuple[list[str], list[str], list[str]]] = defaultdict(lambda: ([], [], []))
         for first, last, values in mentions:
             part = PART.fullmatch(values[0])
@@ -55,8 +54,9 @@ class EntityWriter:
                 brackets[first][2].append(f"({'-'.join(values)})")
             else:
                 brackets[first][1].append(f"({'-'.join(values)}")
-                brackets[last][0].insert(0, f"{values[0]})")
+                brackets[last][0].append(f"{values[0]})")
         for at, (closes, opens, singles) in brackets.items():
+            closes.reverse()
             misc = nodes[at][9].split("|")
             for index, item in enumerate(misc):
                 if item.startswith("Entity="):

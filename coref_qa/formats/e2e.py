@@ -32,6 +32,8 @@ def parse(record: Record, annotation: bool) -> Document:
             'e2e needs "sentences": a list with a list of words for each sentence, or else "tokens"'
         )
     document = Document.from_words(rows, id=record.id())
+    if "" in document.words:
+        raise CorefError("e2e has no zeros, so every word must be a non-empty string")
     document.speakers.extend(_speakers(record, [len(row) for row in rows]))
     mentions = _mentions(record, len(document.offsets)) if annotation else []
     known = [key, "speakers"]

@@ -164,8 +164,9 @@ def test_every_config_gives_three_splits_of_one_schema(name, tmp_path, capfd):
     assert not datasets.utils.are_progress_bars_disabled()
     if name not in ("craft", "ecbplus"):  # which have texts and tests of their own
         document = corpora.documents(corpus["dev"])[0]
-        assert replace(document, id="", meta={}) == STORY
-        layout = {"files": [], "gum": ["conllu"], "ontogum": ["conllu"], "corefud": ["conllu"]}
+        language = {"files": None, "openboek": "nl", "corefud": "xx"}.get(name, "en")
+        assert replace(document, id="", meta={}) == replace(STORY, language=language)
+        layout = {"files": [], "gum": ["conllu"], "ontogum": ["conllu"], "corefud": ["treebank", "conllu"]}
         assert list(document.meta) == layout.get(name, ["conll"])
 
 

@@ -5,3 +5,4 @@ singletons: auto # keep if the training files have any; or keep, drop
 train: ???
 dev: ???
 test: null
+language: null # an ISO 639 code, for files that state none

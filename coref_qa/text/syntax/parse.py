@@ -1,7 +1,8 @@
 """A document's dependency parse: from its CoNLL-U lines, or from ``meta["parse"]``, which outlives them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import groupby
 from typing import Any, NamedTuple
 
 from coref_qa.core.document import Document
@@ -18,25 +19,49 @@ class Word(NamedTuple):
 
 
 Parse = list[Word]
+Row = list[str]
+"""The ten columns of a CoNLL-U line."""
 
 
 def parse_of(document: Document) -> Parse | None:
     """A ``Word`` for each word, or None if the document has no complete parse."""
     if "parse" in document.meta:
         return _checked(document.meta["parse"], document)
-    rows = [line.split("\t") for line in document.meta.get("conllu", {}).get("lines", ())]
-    rows = [row for row in rows if row[0].isdecimal()]
-    if not rows or len(rows) != len(document.offsets):
+    sentences = rows_of(document)
+    if is_placeholder(row for rows in sentences for row in rows):
         return None
-    if not all(row[6].isdecimal() and row[7] != "_" for row in rows) or is_placeholder(rows):
-        return None
-    parse = [Word(row[3], int(row[6]) and int(row[6]) - int(row[0]), row[7]) for row in rows]
-    return parse if _fits(parse) else None
+    parse = []
+    for rows in sentences:
+        places = {row[0]: at for at, row in enumerate(rows)}
+        for at, row in enumerate(rows):
+            head, relation = row[6:8]
+            if "." in row[0]:  # an empty node hangs only in the enhanced graph
+                head, relation = next(iter(dependencies(row)), ("0", "dep"))
+            elif relation == "_" or (head != "0" and head not in places):
+                return None
+            parse.append(Word(row[3], places.get(head, at) - at, relation))
+    return parse
 
 
-def is_placeholder(rows: Sequence[Sequence[str]]) -> bool:
+def rows_of(document: Document) -> list[list[Row]]:
+    """The CoNLL-U row of each word, by sentence; nothing if the document has no lines that fit it."""
+    lines = document.meta.get("conllu", {}).get("lines", ())
+    split = ([line.split("\t") for line in run if line[:1].isdecimal()] for _, run in groupby(lines, bool))
+    sentences = [kept for rows in split if (kept := [row for row in rows if "-" not in row[0]])]
+    if sum(map(len, sentences)) != len(document.offsets):  # its zeros may have been removed
+        sentences = [[row for row in rows if "." not in row[0]] for rows in sentences]
+    return sentences if sum(map(len, sentences)) == len(document.offsets) else []
+
+
+def dependencies(row: Row) -> list[tuple[str, str]]:
+    """The id of each parent in the enhanced graph, with the relation."""
+    return [(edge.partition(":")[0], edge.partition(":")[2]) for edge in row[8].split("|") if ":" in edge]
+
+
+def is_placeholder(rows: Iterable[Row]) -> bool:
     """Whether CoNLL-U rows hold a tree only because the format demands one."""
-    return all(row[3] in ("X", "_") and row[7] in ("root", "dep") for row in rows)
+    words = (row for row in rows if row[0].isdecimal())
+    return all(row[3] in ("X", "_") and row[6] in ("0", "1") and row[7] in ("root", "dep") for row in words)
 
 
 def with_parse(document: Document, parse: Parse | None) -> Document:
