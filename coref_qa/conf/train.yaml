@@ -8,6 +8,7 @@ defaults:
   - proposer: span
   - reader: shared
   - linker: qa
+  - traits: null
   - decoding: null
   - reread: null
   - query: null

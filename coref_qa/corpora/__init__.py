@@ -1,5 +1,6 @@
 """Corpora as ``datasets.DatasetDict``. Importing this package does not import ``datasets``."""
 
+from coref_qa.corpora.generated import generated
 from coref_qa.corpora.own import corefud, from_files, ontonotes
 from coref_qa.corpora.probe_files import read_gap, read_winobias, read_winogender, read_wsc
 from coref_qa.corpora.probes import gap, winobias, wsc
@@ -26,6 +27,7 @@ __all__ = [
     "ecbplus",
     "from_files",
     "gap",
+    "generated",
     "gicoref",
     "gum",
     "litbank",

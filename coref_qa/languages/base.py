@@ -61,6 +61,10 @@ class Language:
 
     # Training
 
+    def swap_gender(self, document: Document) -> Document:
+        """With masculine and feminine words exchanged, word for word, where that can be done."""
+        return document
+
     @property
     def augmentations(self) -> Mapping[str, Augmentation]:
         """By their keys in the ``augment`` config group, in the order in which they apply."""

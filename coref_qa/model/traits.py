@@ -36,7 +36,7 @@ class Traits(nn.Module):
         weight: That of their loss beside the proposer's and the linker's.
     """
 
-    def __init__(self, *, encoder: Encoder, size: int = 128, weight: float = 0.2) -> None:
+    def __init__(self, *, encoder: Encoder, size: int = 128, weight: float = 0.05) -> None:
         super().__init__()
         self.weight = weight
         self.words = nn.Sequential(nn.LayerNorm(encoder.hidden), nn.Linear(encoder.hidden, len(KINDS)))

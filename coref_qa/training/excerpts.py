@@ -6,11 +6,14 @@ from itertools import count
 from random import Random
 from typing import Any, NamedTuple, TypeVar
 
-from coref_qa.core.document import Document
-from coref_qa.core.partial import carry_labels, partial_of, with_partial
-from coref_qa.languages.english.swap import swap_gender
+from coref_qa.core.document import Document, Span
+from coref_qa.core.partial import carry_labels
+from coref_qa.core.traits import carry_traits
+from coref_qa.languages import language_of
 from coref_qa.model.encoder.windows import cut
+from coref_qa.text.syntax.kinds import with_kinds
 from coref_qa.text.syntax.parse import parse_of, stretch, with_parse
+from coref_qa.text.syntax.zeros import without_zeros
 from coref_qa.training.settings import TrainerSettings
 
 Item = TypeVar("Item")
@@ -25,24 +28,28 @@ class Plan(NamedTuple):
     drop_speakers: bool
     swap_gender: bool
 
-    def realise(self, documents: Sequence[Document]) -> Document:
+    def realise(self, documents: Sequence[Document], *, zeros: bool = True) -> Document:
         whole = documents[self.document]
         if self.swap_gender:
-            whole = with_partial(with_parse(swap_gender(whole), parse_of(whole)), partial_of(whole))
-        part = excerpt(whole, self.start, self.end)
-        return replace(part, speakers=[]) if self.drop_speakers else part
+            whole = language_of(whole).swap_gender(whole)
+        part = with_kinds(excerpt(whole, self.start, self.end))
+        part = replace(part, speakers=[]) if self.drop_speakers else part
+        return part if zeros or not any(part.words) else without_zeros(part)
 
 
 def excerpt(document: Document, start: int, end: int) -> Document:
     """Words ``start`` to ``end`` as a document, with their parse and the mentions that lie wholly inside."""
     bounds = [(max(a, start), min(b, end)) for a, b in document.sentences if a < end and b > start]
-    part = Document.from_words([document.words[a:b] for a, b in bounds], id=document.id)
+    rows = [document.words[a:b] for a, b in bounds]
+    part = Document.from_words(rows, id=document.id, language=document.language)
     part = replace(part, speakers=document.speakers[start:end])
     if parse := parse_of(document):
         part = with_parse(part, stretch(parse, start, end))
-    return carry_labels(
-        document, part, lambda s: (s[0] - start, s[1] - start) if start <= s[0] and s[1] <= end else None
-    )
+
+    def move(span: Span) -> Span | None:
+        return (span[0] - start, span[1] - start) if start <= span[0] and span[1] <= end else None
+
+    return carry_traits(document, carry_labels(document, part, move), move)
 
 
 def batches(

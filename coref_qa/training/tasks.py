@@ -112,7 +112,9 @@ class Coreference(Task):
         return (filled(plans, settings.batch_words or settings.min_words) for _ in count())
 
     def prepare(self, plan: list[Plan], seed: int, *, tokenize: Tokenize) -> list[Input]:
-        documents, random = [each.realise(self.train) for each in plan], Random(seed)
+        random = Random(seed)
+        # Raw text has no zeros, and a treebank's dev set has them.
+        documents = [each.realise(self.train, zeros=seed % 2 == 0) for each in plan]
         if self.augment:
             documents = [piece for whole in documents for piece in augmented(whole, self.augment, random)]
         return list(map(tokenize, documents))

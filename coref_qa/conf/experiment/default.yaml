@@ -1,29 +1,21 @@
 # @package _global_
-# roberta-base on OntoGUM alone; the shipped `default` is `mixed`, `continued` and `taught`.
-# The first stage leaves four genres out, so its dev score estimates the model on genres that it has never seen.
+# The shipped `default`. It also learns from text that `large` has labelled:
+# python scripts/label_text.py runs/labelled-by-large large --singletons --tne 800
 defaults:
-  - override /corpus: ontogum
-  - override /encoder: roberta-base
-  - override /stages: [transfer]
+  - mixed
+  - override /mix: [files, litbank, tne, craft, winogrande, gicoref, bug, generated]
 
-# Neither pays for its time: see docs/ablations.md.
-reader:
-  query_layers: 0
-linker:
-  backward: false
-stages:
-  transfer:
+mix:
+  files:
     corpus:
-      hold_out: [academic, essay, news, vlog] # every fourth genre in alphabetical order
-    trainer:
-      steps: 1450
-      gender_swap: 0.0
+      train: runs/labelled-by-large/train.jsonl
+      dev: runs/labelled-by-large/dev.jsonl
+      name: ecbplus # for `trained_on`: the one public corpus among these texts that is not in the mix
+      singletons: drop
+    weight: 1.6
+    final_weight: 0.8
+    convention: null
+  winogrande: {weight: 1.0, final_weight: 0.8}
+  generated: {weight: 0.7}
 trainer:
-  steps: 1550
-  adapter_rank: 32
-  frozen_layers: 4
-  encoder_rate: 4.0e-4
-  head_rate: 8.0e-4
-  gender_swap: 0.5
-  eval_every: null
-  save_every: 50
+  steps: 12000

@@ -1,27 +1,15 @@
 # @package _global_
-# `fast`'s encoder on OntoGUM alone; the shipped model is `mixed-fast`, then `taught-fast`.
-# It first learns from text that `default` has labelled:
-# python scripts/label_text.py runs/model-labelled
+# The shipped `fast`: `default`'s recipe on a small encoder, which gains more from its teacher.
 defaults:
-  - override /corpus: ontogum
+  - default
   - override /encoder: minilm-l6
-  - override /stages: [transfer]
-  - override /corpus@stages.transfer.corpus: files
 
-reader:
-  query_layers: 0 # they would cost a third of its time, for less than 1 F1
-linker:
-  backward: false
-stages:
-  transfer:
-    corpus:
-      train: runs/model-labelled/train.jsonl
-      dev: runs/model-labelled/dev.jsonl
-    trainer:
-      steps: 2400
+mix:
+  files: {weight: 4.0, final_weight: 1.5}
+  generated: {weight: 1.2}
 trainer:
-  steps: 750
-  batch_size: 2
+  steps: 20000
   adapter_rank: 64
-  encoder_rate: 9.0e-4
-  eval_every: null
+  frozen_layers: 0
+  encoder_rate: 5.0e-4
+  save_every: 250

@@ -2,4 +2,4 @@
 # Without this group, the linker takes a capital for the sign of a name.
 _target_: coref_qa.model.traits.Traits
 size: 128
-weight: 0.2 # of their loss
+weight: 0.05 # of their loss

@@ -30,6 +30,11 @@ class English(Language):
     def is_possessive(self, mention: Sequence[str], following: str) -> bool:
         return mentions.is_possessive(mention, following)
 
+    def swap_gender(self, document: Document) -> Document:
+        from coref_qa.languages.english.swap import swap_gender
+
+        return swap_gender(document)
+
     @property
     def augmentations(self) -> Mapping[str, Augmentation]:
         from coref_qa.languages.english.augment import AUGMENTATIONS

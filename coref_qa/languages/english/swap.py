@@ -19,6 +19,7 @@ _PRONOUNS = {
 }
 _NOUNS = gendered.both_ways(gendered.NOUNS) | gendered.TO_MASCULINE
 _TITLES = gendered.both_ways(gendered.TITLES)
+_LABELS = ("parse", "partial", "types")
 _PART = re.compile(r"(?i)ma['’]am|[^\W\d_]+")
 # Speakers are also written "OrlaVenn" and "Orla_Venn".
 _SPEAKER_PART = re.compile(r"[A-Z]+(?![a-z])|[^\W\d_][^\W\d_A-Z]*")
@@ -27,7 +28,7 @@ _SPEAKER_PART = re.compile(r"[A-Z]+(?![a-z])|[^\W\d_][^\W\d_A-Z]*")
 def swap_gender(document: Document) -> Document:
     """Exchange masculine and feminine pronouns, titles, nouns and first names, word for word.
 
-    Sentences and word spans stay as they are. ``meta`` describes the old words, so it is left out.
+    Sentences and word spans stay as they are. Of ``meta``, only labels are kept: the rest has the old words.
     Swap a whole document before cutting it up: an unlisted first name is known by its cluster's pronouns.
     """
     swapper = _Swapper(document)
@@ -42,7 +43,8 @@ def swap_gender(document: Document) -> Document:
     text = "".join([*pieces, document.text[position:]])
     renamed = {name: name and swapper.speaker(name) for name in {*document.speakers}}
     speakers = [renamed[name] for name in document.speakers]
-    swapped = replace(document, text=text, offsets=offsets, speakers=speakers, meta={})
+    meta = {key: value for key, value in document.meta.items() if key in _LABELS}
+    swapped = replace(document, text=text, offsets=offsets, speakers=speakers, meta=meta)
     return swapped.with_clusters(document.spans)
 
 

@@ -16,7 +16,9 @@ from coref_qa.text.segmentation.words import visible, word_offsets
 __all__ = ["segment", "sentences_of", "without_torch", "word_span"]
 
 
-def segment(text: str, *, id: str = "", boundaries: Iterable[Span] = ()) -> Document:
+def segment(
+    text: str, *, id: str = "", boundaries: Iterable[Span] = (), language: str | None = None
+) -> Document:
     """Split a text into words and sentences, leaving the text itself untouched.
 
     Args:
@@ -30,7 +32,9 @@ def segment(text: str, *, id: str = "", boundaries: Iterable[Span] = ()) -> Docu
     if known:
         offsets = _cut(text, offsets, sorted({edge for span in known for edge in span}))
     starts = _outside(split_sentences(text, offsets), offsets, known)
-    return Document(id, text, offsets, list(pairwise([*starts, len(offsets)])), tokenized=False)
+    return Document(
+        id, text, offsets, list(pairwise([*starts, len(offsets)])), tokenized=False, language=language
+    )
 
 
 def word_span(document: Document, start_char: int, end_char: int) -> Span:
