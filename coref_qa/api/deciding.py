@@ -2,45 +2,61 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from coref_qa.api.inputs import Request
 from coref_qa.api.prediction import Prediction
+from coref_qa.core.choices import Reason
 from coref_qa.core.document import Document
+from coref_qa.core.ranking import Ranking
+from coref_qa.entities.resolution import resolve
 from coref_qa.metrics.calibration import calibrated
-from coref_qa.model.decode import decode
 from coref_qa.model.links import Links
 from coref_qa.model.network import CorefModel
+from coref_qa.model.storage.checkpoint import UNCALIBRATED
+
+Calibrations = Sequence[tuple[float, float]]
+"""A slope and an intercept for the first pass's links, and then for those that were reread."""
 
 
 def decide(
-    model: CorefModel,
-    calibrations: Sequence[tuple[float, float]],
-    request: Request,
-    prose: Document | None,
-    links: Links,
+    model: CorefModel, calibrations: Calibrations, request: Request, prose: Document | None, links: Links
 ) -> Prediction:
-    links = links.cpu()
-    decision = decode(
+    """``prose`` is the document as the model read it."""
+    decision, ranking = resolve(
+        model,
+        prose or request.document,
         links,
         singletons=model.singletons,
         keep=request.mentions,
         must_link=request.must_link,
         cannot_link=request.cannot_link,
-        document=prose,
-        decoding=model.decoding,
     )
-    masses = np.array([mass for _, _, mass in decision.links])
-    confidences = [calibrated(masses, *line).tolist() for line in calibrations]
-    chosen = []
-    for number, (mention, antecedent, _) in enumerate(decision.links):
-        reread = mention in links.rereads
-        confidence = round(confidences[reread][number], 4)
-        link = {"mention": list(mention), "antecedent": list(antecedent), "confidence": confidence}
-        chosen.append(link | {"reread": True} if reread else link)
     document = request.document.with_clusters(decision.clusters)
-    ranking = model.ranking(links)
     # "partial" numbers the clusters that these replace.
-    meta = {key: value for key, value in document.meta.items() if key != "partial"} | {"links": chosen}
+    meta = {key: value for key, value in document.meta.items() if key != "partial"}
+    meta["links"] = links_as_json(ranking, calibrations)
     return Prediction(replace(document, meta=meta), ranking, tuple(request.must_link))
+
+
+def links_as_json(ranking: Ranking, calibrations: Calibrations) -> list[dict[str, Any]]:
+    """``reread`` and ``joined`` are there only if true, and ``calibrated`` only if false."""
+    linked = {span: choice for span, choice in ranking.choices.items() if choice.linked}
+    probabilities = np.array([choice.probability for choice in linked.values()])
+    fitted = [calibrated(probabilities, *line).tolist() for line in calibrations]
+    links = []
+    for number, (span, choice) in enumerate(linked.items()):
+        marks = {}
+        if choice.ruling and choice.reason == Reason.JOINED:
+            marks["joined"], confidence, fit = True, choice.probability, choice.ruling.calibrated
+        else:
+            if reread := span in (ranking.rereads or ()):
+                marks["reread"] = True
+            confidence, fit = fitted[reread][number], tuple(calibrations[reread]) != UNCALIBRATED
+        if not fit:
+            marks["calibrated"] = False
+        ends = {"mention": list(span), "antecedent": list(choice.answer or ())}
+        links.append({**ends, "confidence": round(confidence, 4), **marks})
+    return links

@@ -6,6 +6,7 @@ from typing import Any
 import torch
 
 from coref_qa.api.resolver import Resolver
+from coref_qa.entities.resolution import check_decoding
 from coref_qa.model.network import CorefModel
 from coref_qa.model.runtime.precision import check_precision, choose_device, convert
 from coref_qa.model.storage import checkpoint
@@ -64,6 +65,7 @@ def load_with(
     check_precision(precision, place)
     folder = find_model(model)
     config = overridden(checkpoint.read_config(folder), overrides, convention)
+    check_decoding(config.model)
 
     def prepare() -> CorefModel:
         return convert(checkpoint.load(folder, config), precision, place)

@@ -22,11 +22,15 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Link:
-    """The model's claim that two mentions corefer, and the probability that it is right."""
+    """The model's claim that two mentions corefer, and the probability that it is right.
+
+    If ``calibrated``, that probability was fitted to held-out text. If not, it is the scorer's own.
+    """
 
     mention: Mention
     antecedent: Mention
     confidence: float
+    calibrated: bool = True
 
 
 @dataclass(frozen=True)
@@ -34,8 +38,17 @@ class Prediction:
     """A resolved ``document``, and the scores that resolved it."""
 
     document: Document
-    _ranking: Ranking = field(compare=False)
+    ranking: Ranking = field(compare=False)
     _must_link: tuple[tuple[Span, Span], ...] = field(default=(), compare=False)
+
+    @property
+    def _ranking(self) -> Ranking:
+        return self.ranking
+
+    @property
+    def language(self) -> str:
+        """The ISO 639 code of the language that the text was resolved in."""
+        return self.document.language or "en"
 
     @property
     def text(self) -> str:
@@ -56,7 +69,12 @@ class Prediction:
         """The links that the model chose, in text order. Must-links are not among them."""
         mention = self.document.mention
         return [
-            Link(mention(*link["mention"]), mention(*link["antecedent"]), link["confidence"])
+            Link(
+                mention(*link["mention"]),
+                mention(*link["antecedent"]),
+                link["confidence"],
+                link.get("calibrated", True),
+            )
             for link in self.document.meta["links"]
         ]
 
@@ -79,7 +97,7 @@ class Prediction:
         )
 
     def _confidence(self, passage: Passage) -> Confidence:
-        ranking, spans = self._ranking, list(self._ranking.rows)
+        ranking, spans = self.ranking, list(self.ranking.rows)
         told = {max(pair): min(pair) for pair in self._must_link if pair[0] != pair[1]}
 
         def answers(span: Span) -> list[tuple[Span, float]]:
@@ -97,7 +115,7 @@ class Prediction:
         """The query of one of this prediction's mentions, and its ranked answers."""
         if not isinstance(mention, Mention):
             raise CorefError(f"explain takes a Mention from this prediction, not {type(mention).__name__}")
-        answers = answers_to(self.document, self._ranking, mention)
+        answers = answers_to(self.document, self.ranking, mention)
         if answers is None or mention != self.document.mention(mention.start, mention.end):
             raise CorefError(
                 f"{mention.text!r} at {mention.start_char} was not a query of this prediction; "
@@ -106,7 +124,7 @@ class Prediction:
         antecedent = next((link.antecedent for link in self.links if link.mention == mention), None)
         cluster = next((cluster for cluster in self.clusters if mention in cluster), [mention])
         shown = visible(self.document)
-        query, passage, note = given(shown, self._ranking, shown.mention(mention.start, mention.end))
+        query, passage, note = given(shown, self.ranking, shown.mention(mention.start, mention.end))
         return Explanation(mention, query, answers, antecedent, cluster, passage, note)
 
     def inspect(self, gold: GoldSource | None = None) -> Inspector:
@@ -117,13 +135,13 @@ class Prediction:
                 of this text however it is split into words, or a path or a list that holds one.
         """
         clusters = None if gold is None else GoldSet(gold).clusters(self.document)
-        return Inspector(self.document, self._ranking, clusters)
+        return Inspector(self.document, self.ranking, clusters)
 
     def to_frame(self) -> "pd.DataFrame":
         """Every answer to every query, ε included, a row each."""
         from coref_qa.render.frame import frame
 
-        return frame(self.document, self._ranking)
+        return frame(self.document, self.ranking)
 
     def to_dict(self) -> dict[str, Any]:
         """``id``, ``text``, ``clusters`` and ``links`` as JSON values."""

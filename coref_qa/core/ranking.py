@@ -1,11 +1,12 @@
 """The scores behind a prediction, as plain arrays, and what its readers were given."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
+from coref_qa.core.choices import Choice
 from coref_qa.core.document import Document, Span
 
 EPSILON = -1
@@ -55,6 +56,13 @@ class Ranking:
     prompts: dict[Span, Prompt] | None = None  # of a first pass whose reader is given text
     attends: int | None = None  # as a reader's, or None if the linker has no reader
     rereads: dict[Span, Reread] | None = None
+    chances: NDArray[np.float32] | None = None  # [m] of being a mention
+    types: NDArray[np.float32] | None = None  # [m, len(TYPES)] probabilities, if the model has these heads
+    kinds: NDArray[np.float32] | None = None  # [m, len(KINDS)]
+    vectors: NDArray[np.float16] | None = None  # [m, hidden]
+    choices: dict[Span, Choice] = field(default_factory=dict)
+    pools: NDArray[np.int64] | None = None  # as a ``Decision``'s
+    first_links: dict[Span, Span] | None = None  # each query's antecedent as it would be without rereading
 
     @cached_property
     def rows(self) -> dict[Span, int]:

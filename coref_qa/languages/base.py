@@ -31,6 +31,10 @@ class Language:
     def is_pronoun(self, word: str) -> bool:
         return word.lower() in self.words.pronouns
 
+    def personal_pronouns(self, document: Document) -> list[int]:
+        """The words that surely are such, which the inspector marks if they get no link."""
+        return []
+
     def names_a_person(self, words: Sequence[str]) -> bool:
         """Whether a title or a first name shows that these words are someone's name."""
         return False
@@ -48,6 +52,12 @@ class Language:
     def describe(self, document: Document, spans: Iterable[Span]) -> Iterator[Description]:
         """Each span, for a ``MentionTable``."""
         return by_spelling(document, spans)
+
+    def characters(
+        self, document: Document, spans: Iterable[Span], antecedents: Mapping[Span, Span]
+    ) -> list[list[Span]]:
+        """Those of ``spans`` that name a person, by person. ``antecedents`` has each query's best answer."""
+        return []
 
     # Queries
 

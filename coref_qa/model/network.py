@@ -9,7 +9,6 @@ from torch import Tensor, nn
 
 from coref_qa.core.document import Document, Span
 from coref_qa.core.partial import partial_of
-from coref_qa.core.ranking import Ranking
 from coref_qa.model.contracts import Linker, Proposer
 from coref_qa.model.conventions import Cue
 from coref_qa.model.encoder import Encoded, Encoder
@@ -143,13 +142,6 @@ class CorefModel(nn.Module):
             sections(), lambda spans: described.append(describe(self.traits, plain[0], spans))
         )
         return replace(links, **Described.joined(described)._asdict())
-
-    def ranking(self, links: Links) -> Ranking:
-        """``links``, which are on the CPU, as the plain arrays that every view reads."""
-        parts = torch.stack([links.mention, links.forward, links.backward], dim=-1)
-        tables = (links.spans.numpy(), links.proposed.numpy(), links.answers.numpy(), parts.numpy())
-        asks_back = bool(self.linker.backward or (self.rereader and self.rereader.ask_back))
-        return Ranking(*tables, asks_back, self.linker.pairwise, links.prompts, links.attends, links.rereads)
 
     def forward(
         self, *documents: Document | Input, link: bool = True, convention: str | None = None

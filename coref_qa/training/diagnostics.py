@@ -9,7 +9,7 @@ import torch
 from coref_qa.core.document import Document, Span
 from coref_qa.core.explanation import answers_to, given
 from coref_qa.core.ranking import Ranking
-from coref_qa.model.decode import decode
+from coref_qa.entities.resolution import resolve
 from coref_qa.model.links import Links
 from coref_qa.model.network import CorefModel, Known
 
@@ -43,8 +43,8 @@ def examine_all(
             next(found).cpu() if document.offsets else Links.none(),
             model.known(document, Known()).spans,
         )
-        decision = decode(links, singletons=singletons, keep=gold, document=document, decoding=model.decoding)
-        examined.append(Examined(document.with_clusters(decision.clusters), model.ranking(links)))
+        decision, ranking = resolve(model, document, links, singletons=singletons, keep=gold)
+        examined.append(Examined(document.with_clusters(decision.clusters), ranking))
     return examined
 
 

@@ -13,6 +13,7 @@ from torch import Tensor
 
 from coref_qa.core.errors import CorefError, CorefWarning
 from coref_qa.core.settings import check_settings
+from coref_qa.entities.resolution import check_decoding
 from coref_qa.model.encoder import Encoder
 from coref_qa.model.encoder.convolutional import ConvolutionalEncoder
 from coref_qa.model.network import CorefModel
@@ -66,6 +67,7 @@ def describe(config: dict[str, Any], settings: TrainerSettings, *, init: str | N
     inherits = theirs and "_target_" not in (config.get("linker") or {})
     parts["decoding"] = (theirs.decoding if theirs and inherits else {}) | config.get("decoding", {})
     blueprint = Blueprint(**parts, singletons=False, adapter_rank=rank, frozen_layers=frozen)
+    check_decoding(blueprint)
     return with_query(blueprint, config.get("query") or {})
 
 

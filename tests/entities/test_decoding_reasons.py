@@ -1,16 +1,20 @@
 """Decoding, on links with given scores."""
 
+from dataclasses import replace
 from itertools import combinations
 from math import log
 
 import pytest
+import toy
 from hypothesis import given
 from hypothesis import strategies as st
 from scripted import links_of
 
+from coref_qa import CorefError
 from coref_qa.core.choices import Candidate, Passed, Ruling
 from coref_qa.core.clusters import Contradiction, closure
 from coref_qa.entities.decoding import decode
+from coref_qa.entities.resolution import check_decoding
 from coref_qa.model.links import Links
 
 A, B, C, D = SPANS = [(0, 1), (2, 3), (4, 5), (6, 7)]
@@ -126,3 +130,15 @@ def test_the_links_explain_every_cluster_and_no_mentions_cross(data, by_entity):
     assert closure([], [link[:2] for link in decision.links]) == decision.clusters
     mentions = sorted(span for cluster in decision.clusters for span in cluster)
     assert not any(a[0] < b[0] < a[1] < b[1] for a, b in combinations(mentions, 2))
+
+
+@pytest.mark.parametrize(
+    ("linker", "settings", "message"),
+    [
+        ("qa", {"binding": True}, r"decoding\.binding is not a setting"),
+        ("pair", {"by_entity": True}, "alone"),
+    ],
+)
+def test_a_setting_that_cannot_work_is_refused(linker, settings, message):
+    with pytest.raises(CorefError, match=message):
+        check_decoding(replace(toy.blueprint(f"linker={linker}"), decoding=settings))

@@ -102,7 +102,7 @@ def test_a_pair_classifier_shows_no_backward_score_and_its_own_order(show):
     )
     for column in (ranking.answers, ranking.parts):
         column[row, :2] = column[row, [1, 0]]
-    page = show(replace(prediction, _ranking=ranking).inspect())
+    page = show(replace(prediction, ranking=ranking).inspect())
     choose(page, "him")
     panel = page.locator(".cq-panel").text_content()
     assert "backward" not in panel and "ruled out" not in panel and "closest answer" in panel

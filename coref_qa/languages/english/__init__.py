@@ -5,12 +5,15 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from coref_qa.core.document import Document, Mention, Span
 from coref_qa.languages.base import Augmentation, Language, MentionType
 from coref_qa.languages.description import Description
-from coref_qa.languages.english import agreement, description, mentions, word_lists
+from coref_qa.languages.english import agreement, characters, description, mentions, personal, word_lists
 
 
 class English(Language):
     words = word_lists.WORDS
     tokenization = word_lists.TOKENIZATION
+
+    def personal_pronouns(self, document: Document) -> list[int]:
+        return personal.personal_pronouns(document)
 
     def names_a_person(self, words: Sequence[str]) -> bool:
         return bool(agreement.of_phrase([word.lower() for word in words], name=True).gender)
@@ -23,6 +26,11 @@ class English(Language):
 
     def describe(self, document: Document, spans: Iterable[Span]) -> Iterator[Description]:
         return description.describe(document, spans)
+
+    def characters(
+        self, document: Document, spans: Iterable[Span], antecedents: Mapping[Span, Span]
+    ) -> list[list[Span]]:
+        return characters.characters(document, spans, antecedents)
 
     def question_word(self, mention: Sequence[str], *, possessive: bool = False) -> str:
         return "whose" if possessive else mentions.who_or_what(mention)

@@ -8,7 +8,7 @@ from coref_qa.core.document import Document, Span
 from coref_qa.languages.english import agreement, gendered, lexicon
 from coref_qa.languages.english.agreement import FEMININE, MASCULINE
 from coref_qa.languages.english.first_names import stem
-from coref_qa.languages.english.mentions import FUNCTION_WORDS
+from coref_qa.languages.english.mentions import FUNCTION_WORDS, THIRD_PERSON
 
 _EPITHETS = lexicon.words("old young little poor dear")
 _TITLES = (
@@ -33,11 +33,6 @@ class Name(NamedTuple):
         return self != other and same_title and all(word in remaining for word in self.words)
 
 
-class Character(NamedTuple):
-    names: list[Span]
-    gender: int  # 0 if only a title such as "Dr." shows that this is a person
-
-
 def name_of(document: Document, span: Span) -> Name | None:
     """None unless the span is a name and nothing else, apart from a title, an epithet or an "'s"."""
     if span[1] - span[0] > _LONGEST or "".join(document.words[slice(*span)]).islower():
@@ -54,19 +49,17 @@ def name_of(document: Document, span: Span) -> Name | None:
     return Name(stem(given[0]) if titled else "", own)
 
 
-def halves(document: Document, spans: Iterable[Span]) -> set[Span]:
-    """The words of those ``spans`` that are names of two words: "Orla" and "Venn" within "Orla Venn"."""
-    names = ((span, name_of(document, span)) for span in spans if span[1] - span[0] == 2)
-    return {(at, at + 1) for span, name in names if name and len(name.words) == 2 for at in range(*span)}
-
-
 def characters(
-    document: Document, spans: Iterable[Span], pronouns: Mapping[Span, list[str]]
-) -> list[Character]:
+    document: Document, spans: Iterable[Span], antecedents: Mapping[Span, Span]
+) -> list[list[Span]]:
     """Those of ``spans`` that name a person, by person. A name that several could have is left out.
 
-    ``pronouns`` has the pronouns that took each span as their antecedent, which show who is a he or a she.
+    ``antecedents`` has each query's best answer. The pronouns among them show who is a he or a she.
     """
+    pronouns: dict[Span, list[str]] = defaultdict(list)
+    for (start, end), answer in antecedents.items():
+        if end == start + 1 and (word := document.words[start].lower()) in THIRD_PERSON:
+            pronouns[answer].append(word)
     places: dict[Name, list[Span]] = defaultdict(list)
     for span in sorted(spans):
         if name := name_of(document, span):
@@ -96,7 +89,7 @@ def characters(
     for name, fullest in person.items():
         if gender[fullest] or fullest.title:
             people[fullest] += places[name]
-    return [Character(sorted(own), gender[fullest]) for fullest, own in people.items()]
+    return [sorted(own) for own in people.values()]
 
 
 def _may_shorten(name: Name, gender: int, other: Name, theirs: int) -> bool:

@@ -73,8 +73,6 @@ def build(blueprint: Blueprint) -> CorefModel:
     model.decoding = blueprint.decoding
     if blueprint.traits:
         model.traits = make("traits", blueprint.traits, encoder=encoder)
-    if model.decoding.get("by_entity") and linker.pairwise:
-        raise CorefError("decoding.by_entity sums softmax scores, and this linker judges each pair alone")
     if blueprint.conventions:
         model.conventions, model.cue = list(blueprint.conventions), Cue(encoder.hidden)
         for name in model.conventions[1:]:

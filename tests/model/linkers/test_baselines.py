@@ -14,7 +14,7 @@ from torch.nn import functional as F
 
 import coref_qa
 from coref_qa import CorefError, conf
-from coref_qa.model.decode import decode
+from coref_qa.entities.decoding import decode
 from coref_qa.model.gold import Gold
 from coref_qa.model.linkers.scorers import categories
 from coref_qa.model.mentions import listed

@@ -8,7 +8,7 @@ from toy import KILN
 
 import coref_qa
 from coref_qa import Document
-from coref_qa.model.decode import decode
+from coref_qa.entities.decoding import decode
 from coref_qa.model.linkers import qa
 from coref_qa.model.linkers.memory import EntityMemory
 from coref_qa.model.links import Links, marginal_loss

@@ -12,7 +12,7 @@ from transformers import AutoModelForQuestionAnswering, AutoTokenizer
 
 import coref_qa
 from coref_qa import CorefError, Document
-from coref_qa.model.decode import decode
+from coref_qa.entities.decoding import decode
 from coref_qa.model.encoder.backbone import TINY
 from coref_qa.model.links import Links
 from coref_qa.model.readers.extractive import ExtractiveReader, Read
