@@ -45,8 +45,7 @@ scored = [*corpora.gap().values(), *(corpora.ontogum()[split] for split in ("dev
 unseen = set().union(*(phrases(text) for split in scored for text in split["text"]))
 texts = [document for document in texts if not phrases(document.text) & unseen]
 Random(0).shuffle(texts)
-teacher = coref_qa.load(options.model)
-teacher._model.singletons |= options.singletons
+teacher = coref_qa.load(options.model, singletons=options.singletons or None)
 labelled = [prediction.document for prediction in teacher.pipe(texts)]
 coref_qa.write(labelled[:DEV_TEXTS], options.folder / "dev.jsonl")
 coref_qa.write(labelled[DEV_TEXTS:], options.folder / "train.jsonl")

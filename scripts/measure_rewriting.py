@@ -14,9 +14,9 @@ from matplotlib.figure import Figure
 import coref_qa
 from coref_qa import Document, Mention, Prediction, corpora
 from coref_qa.languages.english.mentions import head_of
-from coref_qa.text.rewrite import speakers
-from coref_qa.text.rewrite.changes import changes_in
-from coref_qa.text.rewrite.passage import Passage
+from coref_qa.languages.english.rewrite import speakers
+from coref_qa.languages.english.rewrite.changes import changes_in
+from coref_qa.languages.english.rewrite.passage import Passage
 
 RUNS = ("default:ontogum", "corefqa:ontogum", "fast:ontogum", "literary:litbank", "default:litbank")
 NAMES = {"ontogum": "OntoGUM", "litbank": "LitBank"}

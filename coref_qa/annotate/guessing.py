@@ -40,7 +40,7 @@ def _guesses(number: int, prediction: Prediction, links: Links) -> dict[Place, G
     def place(span: Span) -> Place:
         return number, span[0], span[1]
 
-    ranking, chosen = prediction._ranking, prediction.document.meta["links"]
+    ranking, chosen = prediction.ranking, prediction.document.meta["links"]
     scores = zip(links.span_list, links.mention_scores.tolist(), strict=True)
     chance = {place(span): exp(score) for span, score in scores}
     confidence = {place(link["mention"]): link["confidence"] for link in chosen}

@@ -6,9 +6,10 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
-from coref_qa.api.rewriting import check_settings
+from coref_qa.api.rewriting import MIN_CONFIDENCE, check_settings
 from coref_qa.core.errors import CorefError, CorefWarning
 from coref_qa.formats.tables.rows import added_names, added_types
+from coref_qa.languages.detection import language_code
 from coref_qa.text.segmentation.markup import check_markup
 
 if TYPE_CHECKING:
@@ -23,7 +24,7 @@ class ColumnResolver:
 
     Args:
         model: As in ``load``, which also gets ``settings``, such as ``device`` and ``precision``.
-        markup: As in a resolver's call.
+        markup: As in a resolver's call; so is ``language``.
         min_confidence: As in ``rewrite``; so is ``replace``.
     """
 
@@ -33,13 +34,15 @@ class ColumnResolver:
         *,
         text_field: str = "text",
         markup: str | None = None,
-        min_confidence: float = 0.0,
+        language: str | None = None,
+        min_confidence: float = MIN_CONFIDENCE,
         replace: str = "pronouns",
         **settings: Any,
     ) -> None:
         check_markup(markup)
         check_settings(min_confidence, replace)
         self._text_field, self._markup, self._rewrite = text_field, markup, (min_confidence, replace)
+        self._language = language_code(language)
         # ``datasets`` keys its cache by this object, and a folder's weights can change under one name.
         weights = os.path.join(model, "model.safetensors")
         self._version = os.path.getmtime(weights) if os.path.isfile(weights) else None
@@ -77,7 +80,7 @@ class ColumnResolver:
         resolver = _loaded(self._settings, self._version)
         strings = (text if isinstance(text, str) else None for text in texts)  # a list would pass for words
         results: list[tuple[Any, Any]] = []
-        for result in resolver.pipe(strings, markup=self._markup, on_error="yield", progress=False):
+        for result in resolver.pipe(strings, markup=self._markup, language=self._language, on_error="yield", progress=False):
             if isinstance(result, CorefError):
                 text = texts[len(results)]
                 cause = (

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from coref_qa.api.confidence import Evidence
 from coref_qa.api.inputs import Request
 from coref_qa.api.prediction import Prediction
 from coref_qa.core.choices import Reason
@@ -22,23 +23,23 @@ Calibrations = Sequence[tuple[float, float]]
 
 
 def decide(
-    model: CorefModel, calibrations: Calibrations, request: Request, prose: Document | None, links: Links
+    model: CorefModel, calibrations: Calibrations, request: Request, prose: Document | None, links: Links, *, singletons: bool, learned: bool
 ) -> Prediction:
-    """``prose`` is the document as the model read it."""
+    """``prose`` is the document as the model read it, and ``learned`` whether it knows that language."""
     decision, ranking = resolve(
         model,
         prose or request.document,
         links,
-        singletons=model.singletons,
-        keep=request.mentions,
+        singletons=singletons,
+        keep=request.known.spans,
         must_link=request.must_link,
         cannot_link=request.cannot_link,
     )
     document = request.document.with_clusters(decision.clusters)
-    # "partial" numbers the clusters that these replace.
-    meta = {key: value for key, value in document.meta.items() if key != "partial"}
+    # Those number the clusters that these replace.
+    meta = {key: value for key, value in document.meta.items() if key not in ("partial", "entities")}
     meta["links"] = links_as_json(ranking, calibrations)
-    return Prediction(replace(document, meta=meta), ranking, tuple(request.must_link))
+    return Prediction(replace(document, meta=meta), Evidence(ranking, tuple(request.must_link), learned))
 
 
 def links_as_json(ranking: Ranking, calibrations: Calibrations) -> list[dict[str, Any]]:

@@ -4,14 +4,14 @@ import warnings
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations, pairwise
 from typing import Any
 
 from coref_qa.core.clusters import Contradiction, Partition
 from coref_qa.core.document import Document, Mention, Span, Speakers, speakers_by_word
 from coref_qa.core.errors import CorefError, CorefWarning
-from coref_qa.text.rewrite.speakers import selves
-from coref_qa.text.segmentation.markup import KEY, check_markup, is_transcript, segment_markup, visible
+from coref_qa.languages.detection import language_code, other_language
+from coref_qa.model.network import Known
+from coref_qa.text.segmentation.markup import KEY, check_markup, segment_markup, visible
 from coref_qa.text.segmentation.segment import segment, sentences_of, word_span
 from coref_qa.text.segmentation.size import check_raw_size, check_size
 
@@ -26,11 +26,9 @@ class Request:
     """A document and what is known about it, in word spans."""
 
     document: Document
-    mentions: Sequence[Span] = ()
-    complete: bool = False  # there are no other mentions
+    known: Known
     must_link: Sequence[tuple[Span, Span]] = ()
     cannot_link: Sequence[tuple[Span, Span]] = ()
-    focus: Sequence[Span] | None = None  # the only queries to reread
 
 
 def make_request(
@@ -38,6 +36,7 @@ def make_request(
     *,
     max_words: int,
     markup: str | None = None,
+    language: str | None = None,
     speakers: Speakers | None = None,
     mentions: Iterable[Offsets] | None = None,
     complete: bool = True,
@@ -50,41 +49,27 @@ def make_request(
     check_markup(markup)
     if markup and not isinstance(text, str) and getattr(text, "meta", {}).get(KEY) != markup:
         raise CorefError(f"markup={markup!r} goes with raw text, not with words or a Document")
-    document = _document(text, markup, speakers, known, max_words)
+    language = language_code(language)
+    document = _document(text, markup, language, speakers, known, max_words)
+    if not isinstance(text, str):
+        language = language or document.language or other_language(visible(document).text)
+        document = document if language == document.language else replace(document, language=language)
     check_size(len(document.offsets), max_words, document.id)
     spans = sorted({word_span(document, *offsets) for offsets in known})
     must, cannot = (
         [(word_span(document, *a), word_span(document, *b)) for a, b in pairs] for pairs in (must, cannot)
     )
     try:
-        partition = Partition(must_link=must, cannot_link=cannot)
+        Partition(must_link=must, cannot_link=cannot)
     except Contradiction as error:
         named = [document.mention(*span) for span in error.pair]
         first, second = (f"{m.text!r} ({m.start_char}, {m.end_char})" for m in named)
         raise Contradiction((first, second)) from None
-    request = Request(document, spans, complete and mentions is not None, must, cannot)
-    return _with_speakers(request, partition) if is_transcript(document) else request
-
-
-def _with_speakers(request: Request, partition: Partition[Span]) -> Request:
-    """Each speaker's "I" is one entity and nobody else's, as far as the caller's corrections allow."""
-    spoken = [[(i, i + 1) for i in words] for words in selves(visible(request.document)).values()]
-    if request.complete:
-        listed = set(request.mentions)
-        spoken = [kept for spans in spoken if (kept := [span for span in spans if span in listed])]
-    same = [pair for spans in spoken for pair in pairwise(spans) if partition.join(*pair)]
-    firsts = combinations((spans[0] for spans in spoken), 2)
-    apart = [(a, b) for a, b in firsts if partition.find(a) != partition.find(b)]
-    return replace(
-        request,
-        mentions=sorted({*request.mentions, *(span for spans in spoken for span in spans)}),
-        must_link=[*request.must_link, *same],
-        cannot_link=[*request.cannot_link, *apart],
-    )
+    return Request(document, Known(spans, complete and mentions is not None), must, cannot)
 
 
 def _document(
-    text: Text, markup: str | None, speakers: Speakers | None, known: list[Span], max_words: int
+    text: Text, markup: str | None, language: str | None, speakers: Speakers | None, known: list[Span], max_words: int
 ) -> Document:
     if isinstance(text, Document):
         if speakers is None:
@@ -98,7 +83,9 @@ def _document(
                 "speakers go with words or sentences of words, as raw text has no given sentences"
             )
         check_raw_size(text, max_words)
-        return segment_markup(text, markup, boundaries=known) if markup else segment(text, boundaries=known)
+        if markup:
+            return segment_markup(text, markup, boundaries=known, language=language)
+        return segment(text, boundaries=known, language=language)
     if not isinstance(text, list | tuple):
         raise CorefError(
             f"expected text, a list of words or sentences, or a Document, not {type(text).__name__}"
@@ -110,7 +97,7 @@ def _document(
     if sum(" " in word.strip() for word in words) > len(words) / 2:
         message = "this list is read as the words of one text; use resolver.pipe for several texts"
         warnings.warn(message, CorefWarning, stacklevel=4)
-    return replace(document, sentences=sentences_of(words))
+    return replace(document, sentences=sentences_of(words, language))
 
 
 def offsets_of(span: Any) -> Span:

@@ -1,5 +1,6 @@
 """From a model's name or folder to a resolver."""
 
+from functools import partial
 from os import PathLike, fspath
 from typing import Any
 
@@ -15,9 +16,6 @@ from coref_qa.model.storage.overrides import overridden, query_settings
 from coref_qa.model.storage.prepared import prepared
 from coref_qa.text.segmentation.size import MAX_WORDS
 
-# A model that was trained on one of these may be meant for any language.
-_ANY_LANGUAGE = {"openboek", "corefud", "files"}
-
 
 def load(
     model: str | PathLike[str] = "default",
@@ -29,6 +27,7 @@ def load(
     query: str | None = None,
     reread: float | None = None,
     convention: str | None = None,
+    singletons: bool | None = None,
 ) -> Resolver:
     """Load a shipped model by name, a checkpoint folder, or a model on the Hugging Face Hub.
 
@@ -40,6 +39,7 @@ def load(
         query: ``markers``, ``window``, ``question``, ``wh``, or a template such as ``"Who is {mention}?"``.
         reread: The share of queries that are reread, the least sure first: from 0 to 1.
         convention: Whose annotation rules to follow, for a model that learned several: ``conventions``.
+        singletons: Whether to keep what is mentioned only once; by default as the convention does.
     """
     given = {"reader": None if reader is None else fspath(reader), "share": reread}
     overrides = {
@@ -47,7 +47,7 @@ def load(
         "query": {} if query is None else query_settings(query),
     }
     return load_with(
-        model, overrides, device=device, precision=precision, max_words=max_words, convention=convention
+        model, overrides, device=device, precision=precision, max_words=max_words, convention=convention, singletons=singletons
     )
 
 
@@ -59,6 +59,7 @@ def load_with(
     precision: str = "auto",
     max_words: int = MAX_WORDS,
     convention: str | None = None,
+    singletons: bool | None = None,
 ) -> Resolver:
     """``load``, with settings for any of the model's parts."""
     place = choose_device(device)
@@ -71,6 +72,19 @@ def load_with(
         return convert(checkpoint.load(folder, config), precision, place)
 
     network = prepared(folder, config, precision, prepare) if place.type == "cpu" else prepare()
-    resolver = Resolver(network, config.calibration, place, precision, max_words, config.reread_calibration)
-    resolver._english = not _ANY_LANGUAGE & config.trained_on.keys()
-    return resolver
+    load_other = None
+    # The other model would not follow a convention or a reader that was chosen for this one.
+    if config.other_languages and not (convention or any(overrides.values())):
+        shared = {"device": place, "precision": precision, "max_words": max_words, "singletons": singletons}
+        load_other = partial(load_with, config.other_languages, {}, **shared)  # type: ignore[arg-type]
+    return Resolver(
+        network,
+        config.calibration,
+        place,
+        precision,
+        max_words,
+        config.reread_calibration,
+        languages=config.languages,
+        singletons=singletons,
+        load_other=load_other,
+    )

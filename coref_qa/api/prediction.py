@@ -4,16 +4,15 @@ from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from coref_qa.api.entity import Entity, entities_in
-from coref_qa.api.rewriting import Rewrite, rewrite
-from coref_qa.core.document import Document, Mention, Span
+from coref_qa.api.confidence import Evidence
+from coref_qa.api.entity import Entity, entities_in, rewriter_for
+from coref_qa.api.rewriting import MIN_CONFIDENCE, Rewrite, rewrite
+from coref_qa.core.document import Document, Mention
 from coref_qa.core.errors import CorefError
 from coref_qa.core.explanation import Explanation, answers_to, given
-from coref_qa.core.ranking import EPSILON, Ranking
+from coref_qa.core.ranking import Ranking
 from coref_qa.render.gold import GoldSet, GoldSource
 from coref_qa.render.page import Inspector
-from coref_qa.text.rewrite.confidence import Confidence
-from coref_qa.text.rewrite.passage import Passage
 from coref_qa.text.segmentation.markup import visible
 
 if TYPE_CHECKING:
@@ -38,12 +37,12 @@ class Prediction:
     """A resolved ``document``, and the scores that resolved it."""
 
     document: Document
-    ranking: Ranking = field(compare=False)
-    _must_link: tuple[tuple[Span, Span], ...] = field(default=(), compare=False)
+    evidence: Evidence = field(compare=False)
 
     @property
-    def _ranking(self) -> Ranking:
-        return self.ranking
+    def ranking(self) -> Ranking:
+        """Every query's scores, as arrays."""
+        return self.evidence.ranking
 
     @property
     def language(self) -> str:
@@ -62,7 +61,7 @@ class Prediction:
     @cached_property
     def entities(self) -> list[Entity]:
         """The clusters, each with its name."""
-        return entities_in(self.document)
+        return entities_in(self.document, rewriter_for(self.document, self.ranking), self.ranking)
 
     @cached_property
     def links(self) -> list[Link]:
@@ -79,11 +78,11 @@ class Prediction:
         ]
 
     def resolved_text(self) -> str:
-        """The text with third-person pronouns replaced by what they stand for."""
-        return rewrite(self.document).text
+        """The text with third-person pronouns replaced by what they stand for, where that is sure enough."""
+        return self.rewrite().text
 
     def rewrite(
-        self, min_confidence: float = 0.0, replace: str = "pronouns", style: str = "replace"
+        self, min_confidence: float = MIN_CONFIDENCE, replace: str = "pronouns", style: str = "replace"
     ) -> Rewrite:
         """The resolved text with its edits, and the way from it back to the source.
 
@@ -91,25 +90,9 @@ class Prediction:
             min_confidence: Edits that are less sure than this, from 0 to 1, are not made.
             replace: ``pronouns``, or ``all`` to expand descriptions and short names too.
             style: ``replace``, or ``annotate`` to keep the mention, as in "She [Orla Venn] sold it".
+                Text that is not English is always annotated.
         """
-        return rewrite(
-            self.document, self._confidence, min_confidence=min_confidence, replace=replace, style=style
-        )
-
-    def _confidence(self, passage: Passage) -> Confidence:
-        ranking, spans = self.ranking, list(self.ranking.rows)
-        told = {max(pair): min(pair) for pair in self._must_link if pair[0] != pair[1]}
-
-        def answers(span: Span) -> list[tuple[Span, float]]:
-            if span in told:
-                return [(told[span], 1.0)]
-            rows, scores = ranking.ranked(ranking.rows[span])
-            chances = zip(rows.tolist(), scores[:, -1].tolist(), strict=True)
-            return [(spans[row], chance) for row, chance in chances if row != EPSILON]
-
-        chosen = self.document.meta["links"]
-        links = [(tuple(link["mention"]), tuple(link["antecedent"]), link["confidence"]) for link in chosen]
-        return Confidence(passage, [*links, *((*pair, 1.0) for pair in self._must_link)], answers)
+        return rewrite(self.document, self.evidence, min_confidence=min_confidence, replace=replace, style=style)
 
     def explain(self, mention: Mention) -> Explanation:
         """The query of one of this prediction's mentions, and its ranked answers."""
@@ -144,11 +127,12 @@ class Prediction:
         return frame(self.document, self.ranking)
 
     def to_dict(self) -> dict[str, Any]:
-        """``id``, ``text``, ``clusters`` and ``links`` as JSON values."""
+        """``id``, ``text``, ``clusters``, ``entities`` and ``links`` as JSON values."""
         return {
             "id": self.document.id,
             "text": self.text,
             "clusters": [[asdict(mention) for mention in cluster] for cluster in self.clusters],
+            "entities": [entity.summary() for entity in self.entities],
             "links": [asdict(link) for link in self.links],
         }
 

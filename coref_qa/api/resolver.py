@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import repeat, zip_longest
+from itertools import compress, repeat, zip_longest
 from typing import Any, Literal, overload
 
 import torch
@@ -28,9 +28,9 @@ from coref_qa.api.prediction import Prediction
 from coref_qa.core.document import Document, Speakers
 from coref_qa.core.errors import CorefError, CorefWarning, locate
 from coref_qa.core.explanation import Explanation
-from coref_qa.languages.english.language import NOT_ENGLISH, other_language
+from coref_qa.languages.detection import language_code
 from coref_qa.model.links import Links
-from coref_qa.model.network import CorefModel, Known
+from coref_qa.model.network import CorefModel
 from coref_qa.model.readers.answering import ranked_answers
 from coref_qa.model.readers.extractive import ExtractiveReader
 from coref_qa.model.runtime.memory import OutOfMemory, ran_out
@@ -44,9 +44,11 @@ _QUIET_SECONDS = 3
 
 
 class Resolver:
-    """Finds which mentions of a text refer to the same thing. Get one from ``load``."""
+    """Finds which mentions of a text refer to the same thing. Get one from ``load``.
 
-    _english = False
+    Attributes:
+        languages: The ISO 639 codes of those that the model learned. Empty if its checkpoint does not say.
+    """
 
     def __init__(
         self,
@@ -56,7 +58,14 @@ class Resolver:
         precision: str,
         max_words: int,
         reread_calibration: tuple[float, float] = checkpoint.UNCALIBRATED,
+        *,
+        languages: Sequence[str] = (),
+        singletons: bool | None = None,
+        load_other: Callable[[], "Resolver"] | None = None,
     ) -> None:
+        """``load_other`` loads the resolver that is handed any other language."""
+        self.languages, self._load_other = list(languages), load_other
+        self._singletons = model.singletons if singletons is None else singletons
         self._model = model if model.precision else convert(model, precision, device)
         self._calibrations, self._max_words = (calibration, reread_calibration), max_words
         self.device, self.precision = device, str(self._model.precision)
@@ -71,7 +80,7 @@ class Resolver:
 
     def __getstate__(self) -> dict[str, Any]:
         """The same before and after use, since ``datasets`` finds its cache by a hash of this."""
-        state = {name: value for name, value in vars(self).items() if name != "_question_reader"}
+        state = {name: value for name, value in vars(self).items() if name not in ("_question_reader", "_other")}
         return state | {"_model": picklable(self._model)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -83,6 +92,7 @@ class Resolver:
         text: Text,
         *,
         markup: str | None = None,
+        language: str | None = None,
         speakers: Speakers | None = None,
         mentions: Iterable[Offsets] | None = None,
         must_link: Iterable[Pair] = (),
@@ -95,6 +105,7 @@ class Resolver:
 
         Args:
             markup: ``markdown``, ``html`` or ``transcript``. Only the prose is read; offsets index ``text``.
+            language: An ISO 639 code. If it is absent, text that is clearly not English is detected.
             speakers: A name for each sentence, or for each word.
             mentions: All the mentions: no others are looked for.
             must_link: Pairs of spans that end up in one cluster.
@@ -104,6 +115,7 @@ class Resolver:
         request = self._request(
             text,
             markup=markup,
+            language=language,
             speakers=speakers,
             mentions=mentions,
             must_link=must_link,
@@ -118,6 +130,7 @@ class Resolver:
         texts: Iterable[Text],
         *,
         markup: str | None = ...,
+        language: str | None = ...,
         speakers: Iterable[Speakers | None] | None = ...,
         as_tuples: Literal[False] = ...,
         on_error: Literal["raise"] = ...,
@@ -131,6 +144,7 @@ class Resolver:
         texts: Iterable[Any],
         *,
         markup: str | None = ...,
+        language: str | None = ...,
         speakers: Iterable[Speakers | None] | None = ...,
         as_tuples: bool = ...,
         on_error: str = ...,
@@ -143,6 +157,7 @@ class Resolver:
         texts: Iterable[Any],
         *,
         markup: str | None = None,
+        language: str | None = None,
         speakers: Iterable[Speakers | None] | None = None,
         as_tuples: bool = False,
         on_error: str = "raise",
@@ -163,7 +178,8 @@ class Resolver:
             raise CorefError(f"on_error is {on_error!r}; choose raise or yield")
         check_markup(markup)
         contexts: deque[Any] = deque()
-        requests = self._requests(without_contexts(texts, contexts) if as_tuples else texts, markup, speakers)
+        texts = without_contexts(texts, contexts) if as_tuples else texts
+        requests = self._requests(texts, speakers, markup=markup, language=language_code(language))
         results = self._stream(requests, on_error == "raise", batch_words, progress)
         return ((result, contexts.popleft()) for result in results) if as_tuples else results
 
@@ -174,6 +190,7 @@ class Resolver:
         end_char: int | None = None,
         *,
         markup: str | None = None,
+        language: str | None = None,
         speakers: Speakers | None = None,
     ) -> Explanation:
         """Make any span a query, whether or not the proposer would, and return its ranked answers.
@@ -186,12 +203,14 @@ class Resolver:
             text,
             max_words=self._max_words,
             markup=markup,
+            language=language,
             speakers=speakers,
             mentions=[span],
             complete=False,
         )
         asked = word_span(request.document, *offsets_of(span))
-        (prediction,) = self._resolve([self._completed(replace(request, focus=[asked]))])
+        request = replace(request, known=replace(request.known, focus=[asked]))
+        (prediction,) = self._resolve([self._completed(request)])
         return prediction.explain(request.document.mention(*asked))
 
     def answer(self, text: Text, question: str, *, speakers: Speakers | None = None) -> list[WrittenAnswer]:
@@ -226,17 +245,17 @@ class Resolver:
     def _completed(self, request: Request) -> Request:
         """With the document's own mentions, for a model that needs them."""
         document = request.document
-        if self._model.needs_mentions and document.offsets and not (request.complete or document.clusters):
+        if self._model.needs_mentions and document.offsets and not (request.known.complete or document.clusters):
             which = f"the document {document.id!r}" if document.id else "this text"
             raise CorefError(
                 f"this model was trained with proposer=gold and finds no mentions itself, and {which} has "
                 "none. Use coref-qa evaluate, or in Python give mentions= or a Document with clusters."
             )
-        known = self._model.known(document, Known(request.mentions, request.complete))
-        return replace(request, mentions=known.spans, complete=known.complete)
+        known = self._model.known(document, request.known)
+        return replace(request, known=replace(known, focus=request.known.focus))
 
     def _requests(
-        self, texts: Iterable[Text], markup: str | None, speakers: Iterable[Speakers | None] | None
+        self, texts: Iterable[Text], speakers: Iterable[Speakers | None] | None, **given: str | None
     ) -> Iterator[Request | CorefError]:
         missing: Any = object()
         pairs: Iterator[tuple[Any, Any]] = (
@@ -246,7 +265,7 @@ class Resolver:
             if text is missing or names is missing:
                 raise CorefError("texts and speakers differ in length")
             try:
-                yield self._request(text, markup=markup, speakers=names)
+                yield self._request(text, speakers=names, **given)
             except CorefError as error:
                 yield error
 
@@ -275,18 +294,36 @@ class Resolver:
     def _resolve(
         self, requests: Sequence[Request], advance: Callable[[int], object] | None = None
     ) -> list[Prediction]:
-        read = self._read(requests, advance)
+        foreign = [not self._learned(request.document) for request in requests]
+        if any(foreign) and self._load_other:
+            theirs = iter(self._other._resolve(list(compress(requests, foreign)), advance))
+            ours = iter(self._resolve([r for r in requests if self._learned(r.document)], advance))
+            return [next(theirs if other else ours) for other in foreign]
+        for request in compress(requests, foreign):
+            cause = (
+                f"the text is in {request.document.language or 'en'!r}, and this model learned only "
+                f"{', '.join(self.languages)}; its clusters may be poor, and nothing is rewritten"
+            )
+            warnings.warn(locate(cause, request.document.id or None), CorefWarning, stacklevel=3)
         return [
-            decide(self._model, self._calibrations, request, *own)
-            for request, own in zip(requests, read, strict=True)
+            decide(self._model, self._calibrations, request, *own, singletons=self._singletons, learned=not other)
+            for request, own, other in zip(requests, self._read(requests, advance), foreign, strict=True)
         ]
+
+    def _learned(self, document: Document) -> bool:
+        return not (self.languages and document.offsets) or (document.language or "en") in self.languages
+
+    @cached_property
+    def _other(self) -> "Resolver":
+        assert self._load_other
+        return self._load_other()
 
     def _read(
         self, requests: Sequence[Request], advance: Callable[[int], object] | None = None
     ) -> list[tuple[Document | None, Links]]:
         """Each request's document as the model read it, without markup, and its links."""
         worded = [request for request in requests if request.document.offsets]
-        known = [Known(request.mentions, request.complete, request.focus) for request in worded]
+        known = [request.known for request in worded]
         documents = [visible(request.document) for request in worded]
         try:
             with inference(self.precision, self.device):
@@ -298,11 +335,6 @@ class Resolver:
             raise OutOfMemory(
                 f"memory ran out on {words:,} words; split the text, or use a smaller model"
             ) from None
-        for document in documents if self._english else ():
-            if language := other_language(document.text):
-                warnings.warn(
-                    locate(NOT_ENGLISH.format(language), document.id or None), CorefWarning, stacklevel=4
-                )
         read = zip(documents, found, strict=True)
         return [next(read) if request.document.offsets else (None, Links.none()) for request in requests]
 

@@ -1,18 +1,16 @@
 """A text with its mentions replaced, and the way back to its source."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
 from numbers import Integral, Real
 
-from coref_qa.api.entity import Entity, entities_in
+from coref_qa.api.confidence import Confidence, Evidence
+from coref_qa.api.entity import Entity, entities_in, rewriter_for
 from coref_qa.core.document import Document, Span
 from coref_qa.core.errors import CorefError
-from coref_qa.text.rewrite.changes import changes_in
-from coref_qa.text.rewrite.passage import Change, Passage
-from coref_qa.text.segmentation.markup import is_transcript, prose_of, visible
+from coref_qa.text.segmentation.markup import prose_of
 
 REPLACE, STYLES = ("pronouns", "all"), ("replace", "annotate")
 MIN_CONFIDENCE = 0.6
@@ -101,41 +99,38 @@ def check_settings(min_confidence: float, replace: str, style: str = "replace") 
 
 def rewrite(
     document: Document,
-    confidence_in: Callable[[Passage], Callable[[Change], float]] | None = None,
+    evidence: Evidence | None = None,
     *,
     min_confidence: float = MIN_CONFIDENCE,
     replace: str = "pronouns",
     style: str = "replace",
-    names: Mapping[int, str] | None = None,
 ) -> Rewrite:
-    """Without ``confidence_in``, the document's clusters are taken to be right."""
+    """Without ``evidence``, the document's clusters are taken to be right."""
     check_settings(min_confidence, replace, style)
-    passage, prose = Passage(visible(document)), prose_of(document)
-    entities = entities_in(document, passage)
-    confidence_of = confidence_in(passage) if confidence_in else lambda change: change.chance
-    edits, position = [], 0
-    for change in changes_in(passage, everything=replace == "all", transcript=is_transcript(document)):
+    if evidence and not evidence.learned:
+        return Rewrite(document.text, [])
+    ranking, prose = evidence.ranking if evidence else None, prose_of(document)
+    rewriter = rewriter_for(document, ranking)
+    entities, text = entities_in(document, rewriter, ranking), rewriter.document.text
+    confidence_of = Confidence(rewriter, evidence) if evidence else lambda change: change.chance
+    annotate = style == "annotate" or not rewriter.replaces
+    made, failed, position = [], set(), 0
+    for change in rewriter.changes(everything=replace == "all"):
         start, end, confidence = change.start_char, change.end_char, round(confidence_of(change), 4)
         replacement: str | None = change.replacement
-        if style == "annotate":
-            start, end = change.mention.start_char, _end_of_word(passage, change.mention.end)
-            replacement = f"{passage.document.text[start:end]} [{change.name}]"
+        if annotate:
+            start, end = change.mention.start_char, rewriter.end_of(change.mention)
+            replacement = f"{text[start:end]} [{change.name}]"
         if prose and replacement:
             replacement, (start, end) = prose.written(start, end, replacement), prose.to_source(start, end)
         if start < position or confidence < min_confidence or replacement in (None, document.text[start:end]):
+            failed.add(change.group)
             continue
         alone = Entity(change.name, [document.mention(change.mention.start, change.mention.end)])
         entity = alone if change.cluster is None else entities[change.cluster]
-        edits.append(Edit(start, end, document.text[start:end], str(replacement), entity, confidence))
+        made.append((change.group, Edit(start, end, document.text[start:end], str(replacement), entity, confidence)))
         position = end
-    return Rewrite(document.text, edits)
-
-
-def _end_of_word(passage: Passage, following: int) -> int:
-    """Past any contracted verb, so that a note never splits "she's"."""
-    offsets = passage.document.offsets
-    clings = passage.words[following : following + 1] in (["'s"], ["'d"], ["'ll"], ["'re"], ["'ve"], ["'m"])
-    return offsets[following - (not clings)][1]
+    return Rewrite(document.text, [edit for group, edit in made if annotate or not group or group not in failed])
 
 
 def _check_range(start: int, end: int, text: str, name: str) -> None:

@@ -10,7 +10,9 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.tokens._dict_proxies import SpanGroups
 
+from coref_qa.api.rewriting import MIN_CONFIDENCE, check_settings
 from coref_qa.core.document import Document, Span
+from coref_qa.languages.detection import language_code
 from coref_qa.text.segmentation.segment import sentences_of
 from coref_qa.text.syntax.parse import with_parse
 from coref_qa.text.syntax.spacy_parses import parse_in
@@ -27,8 +29,9 @@ _FIRST = "first"  # the id of a cluster's first span
 class CorefComponent:
     """Sets ``doc.spans``, ``doc._.coref_clusters`` (character offsets) and ``doc._.resolved_text``."""
 
-    def __init__(self, **settings: Any) -> None:
-        self._settings = settings
+    def __init__(self, *, language: str | None, rewriting: dict[str, Any], loading: dict[str, Any]) -> None:
+        check_settings(**rewriting)
+        self._language, self._rewriting, self._loading = language_code(language), rewriting, loading
         Doc.set_extension("coref_clusters", getter=_clusters, setter=_set_clusters, force=True)
         if not Doc.has_extension("resolved_text"):
             Doc.set_extension("resolved_text", default=None)
@@ -38,22 +41,22 @@ class CorefComponent:
         # spaCy imports this module for every pipeline on the machine, so the model waits until needed.
         from coref_qa.api.loading import load
 
-        return load(**self._settings)
+        return load(**self._loading)
 
     def __getstate__(self) -> dict[str, Any]:
-        return self._settings
+        return {"language": self._language, "rewriting": self._rewriting, "loading": self._loading}
 
     def __setstate__(self, settings: dict[str, Any]) -> None:
         CorefComponent.__init__(self, **settings)
 
     def __call__(self, doc: Doc) -> Doc:
-        return _annotate(doc, self._resolver(_document(doc)))
+        return _annotate(doc, self._resolver(_document(doc), language=self._language), self._rewriting)
 
     def pipe(self, docs: Iterable[Doc], batch_size: int | None = None) -> Iterator[Doc]:
         """Batches follow the resolver's budget of words, whatever ``batch_size`` is."""
         ours, theirs = tee(docs)
-        for prediction in self._resolver.pipe(map(_document, theirs)):
-            yield _annotate(next(ours), prediction)
+        for prediction in self._resolver.pipe(map(_document, theirs), language=self._language):
+            yield _annotate(next(ours), prediction, self._rewriting)
 
 
 @Language.factory(
@@ -65,6 +68,12 @@ class CorefComponent:
         "reader": None,
         "query": None,
         "reread": None,
+        "convention": None,
+        "singletons": None,
+        "language": None,
+        "min_confidence": MIN_CONFIDENCE,
+        "replace": "pronouns",
+        "style": "replace",
     },
     assigns=["doc.spans", "doc._.coref_clusters", "doc._.resolved_text"],
 )
@@ -74,12 +83,22 @@ def make_component(
     model: str,
     device: str | None,
     precision: str,
-    reader: str | None = None,
-    query: str | None = None,
-    reread: float | None = None,
+    reader: str | None,
+    query: str | None,
+    reread: float | None,
+    convention: str | None,
+    singletons: bool | None,
+    language: str | None,
+    min_confidence: float,
+    replace: str,
+    style: str,
 ) -> CorefComponent:
+    """The text's language is detected, unless ``language`` or a pipeline for another language gives it."""
+    loading = {"model": model, "device": device, "precision": precision, "convention": convention}
     return CorefComponent(
-        model=model, device=device, precision=precision, reader=reader, query=query, reread=reread
+        language=language or (None if nlp.lang in ("en", "xx", "mul") else nlp.lang),
+        rewriting={"min_confidence": min_confidence, "replace": replace, "style": style},
+        loading={**loading, "reader": reader, "query": query, "reread": reread, "singletons": singletons},
     )
 
 
@@ -113,9 +132,9 @@ def _set_clusters(doc: Doc, clusters: list[list[Span]]) -> None:
     doc.user_data[_STORED] = clusters
 
 
-def _annotate(doc: Doc, prediction: "Prediction") -> Doc:
+def _annotate(doc: Doc, prediction: "Prediction", rewriting: dict[str, Any]) -> Doc:
     doc._.coref_clusters = [[(m.start_char, m.end_char) for m in cluster] for cluster in prediction.clusters]
-    doc._.resolved_text = prediction.resolved_text()
+    doc._.resolved_text = prediction.rewrite(**rewriting).text
     for key in [key for key in doc.spans if key.startswith(PREFIX)]:
         del doc.spans[key]
     doc.spans.__class__ = _FollowingSpans  # the attribute itself cannot be set

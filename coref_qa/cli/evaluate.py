@@ -135,6 +135,6 @@ def predict_corpus(
             found = [resolver(d, mentions=[m for cluster in d.clusters for m in cluster]) for d in documents]
         else:
             found = list(resolver.pipe(documents, progress=False))
-        return [Examined(prediction.document, prediction._ranking) for prediction in found]
+        return [Examined(prediction.document, prediction.ranking) for prediction in found]
 
     return sharded_documents(key, resolve)

@@ -6,6 +6,7 @@ from typing import Literal
 
 from coref_qa.core.document import Document, Mention, Span
 from coref_qa.languages.description import Description, by_spelling
+from coref_qa.languages.rewriter import Rewriter
 from coref_qa.languages.word_lists import Tokenization, WordLists
 
 Augmentation = Callable[[Document, Random], Document]
@@ -68,6 +69,12 @@ class Language:
     def is_possessive(self, mention: Sequence[str], following: str) -> bool:
         """``following`` is the word after the mention's, or empty."""
         return False
+
+    # Rewriting
+
+    @property
+    def rewriter(self) -> type[Rewriter]:
+        return Rewriter
 
     # Training
 

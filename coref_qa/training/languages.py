@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from coref_qa.core.document import Document
-from coref_qa.languages.english.language import other_language
+from coref_qa.languages.detection import other_language
 
 _SAMPLE = 200  # documents
 _SHARE = 0.05  # a language detected in fewer of them is taken for the detector's mistake

@@ -151,7 +151,7 @@ def test_markup_is_escaped_and_the_result_survives_json_and_pickle(default):
 )
 def test_no_mention_crosses_a_sentence_end(default, text):
     prediction = default(text)
-    queried = prediction._ranking.spans.tolist()
+    queried = prediction.ranking.spans.tolist()
     assert queried
     assert all(
         any(a <= start and end <= b for a, b in prediction.document.sentences) for start, end in queried
@@ -171,7 +171,7 @@ def test_a_word_with_spaces_is_read_in_parts_but_never_cut(default):
     words = ["Tibor Kask's mother", "said", "that", "she", "loved", "him", " "]
     prediction = default([words], speakers=["Orla"], cannot_link=[((0, 19), (40, 43))])
     assert texts(prediction) == [["Tibor Kask's mother", "she"], ["him"]]
-    assert len(prediction._ranking.spans) == len({tuple(span) for span in prediction._ranking.spans.tolist()})
+    assert len(prediction.ranking.spans) == len({tuple(span) for span in prediction.ranking.spans.tolist()})
 
 
 def test_a_documents_own_clusters_are_ignored(default):

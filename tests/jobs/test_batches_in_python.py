@@ -15,7 +15,7 @@ from transformers.utils import output_capturing
 
 import coref_qa
 from coref_qa import ColumnResolver, CorefError, CorefWarning
-from coref_qa.languages.english.language import other_language
+from coref_qa.languages.detection import other_language
 
 
 @pytest.fixture(scope="module")

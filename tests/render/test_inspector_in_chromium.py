@@ -97,8 +97,8 @@ def test_the_numbers_shown_are_the_models_add_up_and_decided_the_link(show, toy_
 def test_a_pair_classifier_shows_no_backward_score_and_its_own_order(show):
     prediction = story(links={"him": "Tibor"})
     ranking, row = (
-        replace(prediction._ranking, asks_back=False, pairwise=True),
-        prediction._ranking.rows[at("him")],
+        replace(prediction.ranking, asks_back=False, pairwise=True),
+        prediction.ranking.rows[at("him")],
     )
     for column in (ranking.answers, ranking.parts):
         column[row, :2] = column[row, [1, 0]]

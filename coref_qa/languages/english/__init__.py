@@ -6,6 +6,7 @@ from coref_qa.core.document import Document, Mention, Span
 from coref_qa.languages.base import Augmentation, Language, MentionType
 from coref_qa.languages.description import Description
 from coref_qa.languages.english import agreement, characters, description, mentions, personal, word_lists
+from coref_qa.languages.rewriter import Rewriter
 
 
 class English(Language):
@@ -37,6 +38,12 @@ class English(Language):
 
     def is_possessive(self, mention: Sequence[str], following: str) -> bool:
         return mentions.is_possessive(mention, following)
+
+    @property
+    def rewriter(self) -> type[Rewriter]:
+        from coref_qa.languages.english.rewrite import EnglishRewriter
+
+        return EnglishRewriter
 
     def swap_gender(self, document: Document) -> Document:
         from coref_qa.languages.english.swap import swap_gender

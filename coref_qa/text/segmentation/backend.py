@@ -1,4 +1,4 @@
-"""spaCy's English tokenizer and sentencizer: imported late, configured once, and shared under a lock."""
+"""spaCy's tokenizers and its sentencizer: imported late, configured once, and shared under a lock."""
 
 from __future__ import annotations
 
@@ -12,15 +12,12 @@ from functools import cache
 from importlib.abc import MetaPathFinder
 from typing import Any
 
-from coref_qa.languages.english.lexicon import ABBREVIATIONS, BOUND_PREFIXES
+from coref_qa.languages import language
 
 # spaCy never forgets a string, so the tokenizer is renewed once it holds this many.
 MAX_STRINGS = 50_000
 # Searching only this far back for a suffix keeps spaCy's affix loop linear.
 _LONGEST_SUFFIX = 8
-# spaCy reads these as contractions that lost their apostrophe.
-_WHOLE_WORDS = {"id", "wed", "cant", "wont", "lets"}
-_FUSED = [("wan", "na"), ("Wan", "na")]
 
 _lock = threading.RLock()
 _hide_torch = ContextVar("hide_torch", default=False)
@@ -40,10 +37,10 @@ def without_torch() -> Iterator[None]:
         _hide_torch.reset(token)
 
 
-def token_starts(chunk: str) -> list[int]:
+def token_starts(chunk: str, code: str) -> list[int]:
     """Where spaCy's tokens start in a string with no white space."""
     with _lock:
-        tokenizer = _tokenizer()
+        tokenizer = _tokenizer(code)
         if chunk.isalpha() and chunk not in tokenizer.rules:
             return [0]
         starts: list[int] = tokenizer(chunk).to_array("IDX").tolist()
@@ -56,6 +53,12 @@ def token_starts(chunk: str) -> list[int]:
 def stops() -> frozenset[str]:
     """The characters that end a sentence, in every script."""
     return frozenset(_spacy().pipeline.Sentencizer.default_punct_chars)
+
+
+@cache
+def stop_words(code: str) -> frozenset[str]:
+    """spaCy's, in lower case. They stand in for the word lists of a language that has none of ours."""
+    return frozenset(_defaults(code).stop_words)
 
 
 def sentence_starts(shapes: Sequence[str]) -> list[bool]:
@@ -96,50 +99,44 @@ def _sentencizer() -> tuple[Any, Any]:
 
 
 @cache
-def _tokenizer() -> Any:
-    """The tokenizer of ``spacy.blank("en")``, moved towards the words of GUM and LitBank.
+def _defaults(code: str) -> Any:
+    spacy = _spacy()
+    try:
+        return spacy.util.get_lang_class(code).Defaults
+    except ImportError:  # spaCy does not know the language
+        return spacy.util.get_lang_class("xx").Defaults
 
-    It is built directly because a ``Language`` loads every installed plug-in, and computes
+
+@cache
+def _tokenizer(code: str) -> Any:
+    """The tokenizer of ``spacy.blank(code)``, with the changes that our ``Language`` asks for.
+
+    It is built directly because a pipeline loads every installed plug-in, and computes
     attributes for each new word that nothing here reads.
     """
-    spacy = _spacy()
-    english = spacy.lang.en.English.Defaults
+    spacy, theirs, ours = _spacy(), _defaults(code), language(code).tokenization
     foreign_stops = "".join(sorted(stop for stop in stops() if not stop.isascii()))
     always = rf'[—–…"()\[\]{{}};!?<>，、{foreign_stops}]'
-    unbound = "".join(rf"(?<!\b(?i:{prefix}))" for prefix in sorted(BOUND_PREFIXES))
     letter = r"[^\W\d_]"
-    clitic = r"(?i:n't|'(?:s|ll|re|ve|d|m))"
-    prefixes = [always, r"-(?=\D)", r"~", *english.prefixes]
-    suffixes = [
-        always,
-        r"(?<=\bI)\.",
-        r"(?<=[^\w.])\.",
-        r"(?<=\w\w)\.",
-        rf"(?<=\w){clitic}",
-        *english.suffixes,
-    ]
+    prefixes = [always, r"-(?=\D)", r"~", *theirs.prefixes]
+    suffixes = [always, r"(?<=[^\w.])\.", *ours.suffixes, *theirs.suffixes]
     infixes = [
         always,
-        rf"(?<=\w)(?=-){unbound}-(?=\w)",
+        *filter(None, [ours.hyphens]),
         r"(?<=[^\w-])-(?=\w)",
         rf"[.,:](?={always})",
-        rf"(?<={letter}){clitic}\b",
+        *ours.infixes,
         rf"(?<={always})'|(?<=[.,])'|'(?={always})",
         rf",(?={letter}|')|(?<={letter}),",
-        # Our hyphen rule stands in for spaCy's, which also splits "non-stop" and "e-mail".
-        *(infix for infix in english.infixes if spacy.lang.char_classes.HYPHENS not in infix),
+        *(own for own in theirs.infixes if not (ours.hyphens and spacy.lang.char_classes.HYPHENS in own)),
     ]
     rules = {
         string: tokens
-        for string, tokens in english.tokenizer_exceptions.items()
+        for string, tokens in theirs.tokenizer_exceptions.items()
         # Of the emoticons, "):" and "8)" are far more often prose.
-        if string.lower() not in _WHOLE_WORDS and (string[0] in ":;" or not re.search("[()]", string))
+        if string.lower() not in ours.whole and (string[0] in ":;" or not re.search("[()]", string))
     }
-    for abbreviation in ABBREVIATIONS:
-        for string in (abbreviation, abbreviation.upper()):
-            rules[string] = [{spacy.attrs.ORTH: string}]
-    for first, second in _FUSED:
-        rules[first + second] = [{spacy.attrs.ORTH: first}, {spacy.attrs.ORTH: second}]
+    rules |= {"".join(parts): [{spacy.attrs.ORTH: part} for part in parts] for parts in ours.parts}
     suffix = spacy.util.compile_suffix_regex(suffixes)
     return spacy.tokenizer.Tokenizer(
         spacy.vocab.Vocab(),
@@ -147,8 +144,9 @@ def _tokenizer() -> Any:
         prefix_search=spacy.util.compile_prefix_regex(prefixes).search,
         suffix_search=lambda string: suffix.search(string, max(0, len(string) - _LONGEST_SUFFIX)),
         infix_finditer=spacy.util.compile_infix_regex(infixes).finditer,
+        token_match=theirs.token_match,
         # Without the guard, "left.She" and "home.[3]" can pass for addresses.
         url_match=lambda string: (
-            re.search(r"://|@|^www\.|\.[a-z]{2,3}/", string) and english.url_match(string)
+            re.search(r"://|@|^www\.|\.[a-z]{2,3}/", string) and theirs.url_match(string)
         ),
     )

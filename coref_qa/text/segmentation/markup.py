@@ -25,7 +25,9 @@ def check_markup(markup: object) -> None:
         raise CorefError(f"markup is {markup!r}; choose {', '.join(MARKUPS)} or None")
 
 
-def segment_markup(source: str, markup: str, *, id: str = "", boundaries: Iterable[Span] = ()) -> Document:
+def segment_markup(
+    source: str, markup: str, *, id: str = "", boundaries: Iterable[Span] = (), language: str | None = None
+) -> Document:
     """As ``segment``, with ``boundaries`` and the resulting offsets in the source."""
     prose, known = _read(source, markup), []
     for span in boundaries:
@@ -33,13 +35,13 @@ def segment_markup(source: str, markup: str, *, id: str = "", boundaries: Iterab
         if not prose.text[start:end].strip():
             raise CorefError(f"characters {span[0]} to {span[1]} hold no visible prose")
         known.append((start, end))
-    plain = segment(prose.text, id=id, boundaries=known)
+    plain = segment(prose.text, id=id, boundaries=known, language=language)
     speakers = [prose.speaker(start) for start, _ in plain.offsets]
     if markup == "transcript" and speakers and not any(speakers):
         cause = "no speaker is named; a turn starts with NAME: or, in WebVTT, with <v NAME>"
         warnings.warn(locate(cause, id or None), CorefWarning, stacklevel=2)
     offsets = [prose.to_source(*word) for word in plain.offsets]
-    named = speakers if any(speakers) else []
+    named = speakers if any(speakers) else [] if markup == "transcript" else plain.speakers
     return replace(plain, text=source, offsets=offsets, speakers=named, meta={KEY: markup})
 
 

@@ -9,8 +9,10 @@ from itertools import accumulate, pairwise
 
 from coref_qa.core.document import Document, Span
 from coref_qa.core.errors import CorefError
+from coref_qa.languages.detection import language_code, other_language
 from coref_qa.text.segmentation.backend import without_torch
 from coref_qa.text.segmentation.sentences import split_sentences
+from coref_qa.text.segmentation.turns import speakers_in
 from coref_qa.text.segmentation.words import visible, word_offsets
 
 __all__ = ["segment", "sentences_of", "without_torch", "word_span"]
@@ -24,17 +26,18 @@ def segment(
     Args:
         boundaries: Character spans of known mentions. Their edges, less white space, become word
             edges, and no sentence ends inside one.
+        language: An ISO 639 code. If it is absent, text that is clearly not English is detected.
     """
     if not isinstance(text, str):
         raise CorefError(f"a text must be a string, not {type(text).__name__}")
     known = [trimmed(text, span) for span in boundaries]
-    offsets = word_offsets(text)
+    language = language_code(language) or other_language(text)
+    offsets = word_offsets(text, language or "en")
     if known:
         offsets = _cut(text, offsets, sorted({edge for span in known for edge in span}))
-    starts = _outside(split_sentences(text, offsets), offsets, known)
-    return Document(
-        id, text, offsets, list(pairwise([*starts, len(offsets)])), tokenized=False, language=language
-    )
+    starts = _outside(split_sentences(text, offsets, language or "en"), offsets, known)
+    sentences, speakers = list(pairwise([*starts, len(offsets)])), speakers_in(text, offsets, language)
+    return Document(id, text, offsets, sentences, speakers, tokenized=False, language=language)
 
 
 def word_span(document: Document, start_char: int, end_char: int) -> Span:
@@ -56,7 +59,7 @@ def word_span(document: Document, start_char: int, end_char: int) -> Span:
     return first, last
 
 
-def sentences_of(words: Sequence[str]) -> list[Span]:
+def sentences_of(words: Sequence[str], language: str | None = None) -> list[Span]:
     """Sentences for words that came without any. They cover every word once.
 
     A word that is only white space, as in a spaCy document, stays with the sentence before it.
@@ -68,7 +71,8 @@ def sentences_of(words: Sequence[str]) -> list[Span]:
         if word.strip()
     }
     positions = list(offsets)
-    starts = [positions[i] for i in split_sentences(" ".join(words), list(offsets.values()))[1:]]
+    firsts = split_sentences(" ".join(words), list(offsets.values()), language or "en")
+    starts = [positions[i] for i in firsts[1:]]
     return list(pairwise([0, *starts, len(words)])) if words else []
 
 

@@ -9,8 +9,8 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from coref_qa.core.document import Span
-from coref_qa.languages.english import lexicon
-from coref_qa.text.segmentation.backend import sentence_starts, stops
+from coref_qa.languages import language
+from coref_qa.text.segmentation.backend import sentence_starts, stop_words, stops
 
 _QUOTES = frozenset(["``", "''", *"\"'`“”‘’«»„‹›"])
 _CLOSERS = frozenset([*")]}*_」』）", "-RRB-", "-RSB-"])
@@ -23,18 +23,21 @@ _FOOTNOTE = re.compile(r"\[\d[\d,–-]*\]")
 _WIDEST_WRAP = 160
 
 
-def split_sentences(text: str, offsets: Sequence[Span]) -> list[int]:
+def split_sentences(text: str, offsets: Sequence[Span], code: str = "en") -> list[int]:
     """The words that start a sentence, in order."""
     if not offsets:
         return []
-    splitter = _Splitter(text, offsets)
+    splitter = _Splitter(text, offsets, code)
     starts = {0, *splitter.after_stops(), *splitter.after_abbreviations()}
     starts.update(list(splitter.after_lines(starts)))
     return [0, *(b for a, b in pairwise(sorted(starts)) if not splitter.is_item_number(a, b))]
 
 
 class _Splitter:
-    def __init__(self, text: str, offsets: Sequence[Span]) -> None:
+    def __init__(self, text: str, offsets: Sequence[Span], code: str) -> None:
+        self.lists = language(code).words
+        self.openers = self.lists.openers or stop_words(code)
+        self.unfinished = self.lists.unfinished or stop_words(code)
         self.text = text
         self.offsets = offsets
         # The padding lets rules look past either end.
@@ -66,7 +69,7 @@ class _Splitter:
             if word.endswith((".", "…", "--", "—")) and self.shapes[i] != ".":
                 start = self._after_closers(i)
                 broken_off = word[-1] not in "-—" or start > i + 1
-                if broken_off and word not in lexicon.LEADING_ABBREVIATIONS and self._opens(start):
+                if broken_off and word not in self.lists.leading_abbreviations and self._opens(start):
                     yield start
 
     def after_lines(self, starts: set[int]) -> Iterator[int]:
@@ -97,7 +100,7 @@ class _Splitter:
         if words[stop] == "." and start == stop + 1:
             if before == "I" and len(after) == 2 and after[1] == ".":
                 return True
-            return before.lower() in lexicon.NUMBER_LABELS and after[:1].isdigit()
+            return before.lower() in self.lists.number_labels and after[:1].isdigit()
         if after.islower():
             # In text written without capitals, a small letter says nothing.
             return start > stop + 1 or not words[self._first_word(previous)].islower()
@@ -106,9 +109,9 @@ class _Splitter:
     def _names_speaker(self, start: int) -> bool:
         """Whether a tag such as "Orla Venn asked." starts here."""
         for i in range(start, start + 4):
-            if self.words[i] in lexicon.SPEECH_VERBS:
+            if self.words[i] in self.lists.speech_verbs:
                 after = self.words[i + 1]
-                return self.shapes[i + 1] != "a" or after.endswith("ly") or after in lexicon.PREPOSITIONS
+                return self.shapes[i + 1] != "a" or after.endswith("ly") or after in self.lists.prepositions
             if not self.words[i][:1].isupper():
                 break
         return False
@@ -123,13 +126,13 @@ class _Splitter:
         if line[0] == "#" and not (line[1].isalnum() and self._touches(start + 1)):
             return True
         # A wrapped line is full: the next word would not have fitted on it.
-        titled = all(word[0].isupper() or word.isdigit() or word in lexicon.UNFINISHED for word in line)
+        titled = all(word[0].isupper() or word.isdigit() or word in self.unfinished for word in line)
         next_char = self.offsets[end][0]
         unbroken = self.text[next_char : next_char + _WIDEST_WRAP].split()[0]
         roomy = width + len(unbroken) < (1 if titled else 0.7) * widest
         if roomy and _ITEM.match(self.text, next_char):
             return True
-        if last in lexicon.UNFINISHED or last in lexicon.LEADING_ABBREVIATIONS or following.islower():
+        if last in self.unfinished or last in self.lists.leading_abbreviations or following.islower():
             return False
         if last in (",", ";", "—", "--") or not following[:1].isalnum():
             return width > _WIDEST_WRAP
@@ -195,7 +198,7 @@ class _Splitter:
     def _opens(self, start: int) -> bool:
         word = self.words[self._first_word(start)]
         attached = self.shapes[start] == "." or self.words[start] in (",", ";", ":")
-        return word.istitle() and word.lower() in lexicon.OPENERS and not attached
+        return word.istitle() and word.lower() in self.openers and not attached
 
     def _first_word(self, start: int) -> int:
         """Look past a little leading punctuation."""

@@ -15,6 +15,11 @@ from coref_qa.core.document import Span
 from coref_qa.text.segmentation.backend import token_starts
 
 _CHUNK = re.compile(r"[^\s\x00-\x1f\x7f-\x9f]+")
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+# Where no spaces part words, each character is one, so that a mention can start and end anywhere.
+_FOREIGN_CHUNK = regex.compile(
+    rf"[\p{{Katakana}}ー]+|[{_UNSPACED}「」『』《》：]\p{{M}}*|[^\s\p{{Cc}}\p{{Katakana}}{_UNSPACED}「」『』《》：]+"
+)
 _PIECE = re.compile(r"[—…]|[^—…]+")
 _VISIBLE = regex.compile(r"[^\s\p{Cc}\p{Cf}\p{Default_Ignorable_Code_Point}]")
 # Variation selectors and flag tags are invisible, but belong to the character before them.
@@ -34,12 +39,12 @@ _REACH = 256
 _LONGEST_CACHED = 48
 
 
-def word_offsets(text: str) -> list[Span]:
+def word_offsets(text: str, language: str = "en") -> list[Span]:
     """Each word's code points. Every visible character is in exactly one word."""
     offsets = []
-    for match in _CHUNK.finditer(text):
+    for match in (_CHUNK if language == "en" else _FOREIGN_CHUNK).finditer(text):
         chunk, position = match[0], match.start()
-        for start, end in _split_cached(chunk) if len(chunk) <= _LONGEST_CACHED else _split(chunk):
+        for start, end in (_split_cached if len(chunk) <= _LONGEST_CACHED else _split)(chunk, language):
             offsets.append((position + start, position + end))
     return offsets
 
@@ -50,9 +55,9 @@ def visible(text: str, start: int, end: int) -> Span | None:
     return (first.start(), _LAST_VISIBLE.search(text, start, end).end()) if first else None
 
 
-def _split(chunk: str) -> tuple[Span, ...]:
+def _split(chunk: str, language: str) -> tuple[Span, ...]:
     if chunk.isascii() and len(chunk) <= _REACH and "--" not in chunk and "..." not in chunk:
-        starts = token_starts(chunk)
+        starts = token_starts(chunk, language)
         return tuple(zip(starts, [*starts[1:], len(chunk)], strict=True))
     characters = [span for match in _CHARACTER.finditer(chunk) if (span := visible(chunk, *match.span()))]
     if not characters:
@@ -63,7 +68,7 @@ def _split(chunk: str) -> tuple[Span, ...]:
     plain = "".join(_plain(chunk[start:end]) for start, end in characters)
     # spaCy looks for contractions and abbreviations only beside a space, so a dash must act as one.
     pieces = (_CHUNK if "://" in plain else _PIECE).finditer(plain)
-    starts = [piece.start() + start for piece in pieces for start in token_starts(piece[0])]
+    starts = [piece.start() + start for piece in pieces for start in token_starts(piece[0], language)]
     ends = [*starts[1:], len(characters)]
     return tuple((characters[a][0], characters[b - 1][1]) for a, b in zip(starts, ends, strict=True))
 

@@ -32,7 +32,7 @@ def builds(monkeypatch):
 
 
 def scores(resolver):
-    return torch.from_numpy(resolver(TEXT)._ranking.parts).nan_to_num()
+    return torch.from_numpy(resolver(TEXT).ranking.parts).nan_to_num()
 
 
 @pytest.mark.parametrize("name", ["fast", "corefqa"])

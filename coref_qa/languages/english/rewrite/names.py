@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from coref_qa.core.document import Document, Mention
 from coref_qa.languages.english import gendered, lexicon, mentions
 from coref_qa.languages.english.mentions import FUNCTION_WORDS, pronoun_of
-from coref_qa.text.rewrite.phrases import PARTICLES, Phrase, phrase_of
+from coref_qa.languages.english.rewrite.phrases import PARTICLES, Phrase, phrase_of
 
 _COURTESIES = lexicon.words("mr mrs ms mx miss dr sir dame lord lady mme mlle madame monsieur")
 _TITLES = gendered.NEUTRAL_TITLES | lexicon.words("chairman chairwoman director officer executive coach")
@@ -27,8 +28,8 @@ class Naming:
     pronouns: Counter[str]
 
 
-def namings(document: Document) -> list[Naming]:
-    """One for each cluster."""
+def namings(document: Document, faithful: Callable[[int, int], bool]) -> list[Naming]:
+    """One for each cluster. A phrase that is not ``faithful`` without its markup is never used."""
     owner = {span: number for number, spans in enumerate(document.spans) for span in spans}
     found = []
     for number, cluster in enumerate(document.clusters):
@@ -36,6 +37,8 @@ def namings(document: Document) -> list[Naming]:
         pronouns, phrases = set(counts), {}
         for mention in cluster:
             if pronoun_of(mention) or not (phrase := phrase_of(document, mention, pronouns)):
+                continue
+            if not faithful(document.offsets[phrase.words[0]][0], document.offsets[phrase.words[-1]][1]):
                 continue
             # What is left of a list can be another entity: "Brindle", of "Brindle, Venn, Kask".
             left = owner.get((phrase.words[0], phrase.words[-1] + 1), number)

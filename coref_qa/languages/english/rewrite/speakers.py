@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Collection, Iterator
 
-from coref_qa.core.document import Document
+from coref_qa.core.document import Span
 from coref_qa.languages.english import grammar, lexicon, mentions
-from coref_qa.text.rewrite.passage import Change, Passage, voices
-from coref_qa.text.rewrite.pronouns import CLITIC
+from coref_qa.languages.rewriter import Change
+from coref_qa.languages.english.rewrite.passage import Passage
+from coref_qa.languages.english.rewrite.pronouns import CLITIC
 
 _SELF = lexicon.words("i me my mine myself")
 _OTHER = lexicon.words("you your yours")
@@ -24,41 +26,40 @@ _MODALS = lexicon.words("did can ca could will wo would shall should may might m
 YOU_IS_THE_OTHER = 0.65
 
 
-def selves(document: Document) -> dict[str, list[int]]:
-    """For each speaker, the words by which they speak of themselves, outside quotations."""
-    found: dict[str, list[int]] = {}
-    words = ["", *document.words]
-    for i, (speaker, quotation) in enumerate(voices(document)):
-        before, word = words[i : i + 2]
-        numeral = word == "I" and before.istitle() and not mentions.is_initial(document, i - 1)  # "Part I"
-        noun = word == "mine" and before.lower() in lexicon.DETERMINERS
-        if speaker and quotation < 0 and word.lower() in _SELF and not (numeral or noun):
-            found.setdefault(speaker, []).append(i)
-    return found
+def selves(passage: Passage, found: Collection[Span]) -> dict[str, list[int]]:
+    """For each speaker, those of the ``found`` mentions by which they speak of themselves, unquoted."""
+    own: dict[str, list[int]] = {}
+    for i, (speaker, quotation) in enumerate(passage.voices):
+        if speaker and quotation < 0 and passage.words[i] in _SELF and (i, i + 1) in found:
+            own.setdefault(speaker, []).append(i)
+    return own
 
 
-def speaker_clusters(document: Document) -> dict[str, int]:
-    """The cluster of each speaker who is in one."""
-    owner = {span: number for number, spans in enumerate(document.spans) for span in spans}
-    firsts = {speaker: (words[0], words[0] + 1) for speaker, words in selves(document).items()}
-    return {speaker: owner[span] for speaker, span in firsts.items() if span in owner}
+def speaker_clusters(passage: Passage) -> dict[str, int]:
+    """The cluster that holds most of each speaker's "I", unless it holds another speaker's too."""
+    owner = {span: number for number, spans in enumerate(passage.document.spans) for span in spans}
+    held = {name: Counter(owner[i, i + 1] for i in words) for name, words in selves(passage, owner).items()}
+    sharing = Counter(number for own in held.values() for number in own)
+    return {name: n for name, own in held.items() if sharing[n := own.most_common(1)[0][0]] == 1}
 
 
-def changes(passage: Passage, names: dict[str, str]) -> Iterator[Change]:
-    """``names`` has what to call each speaker."""
+def changes(
+    passage: Passage, names: dict[str, str], clusters: dict[str, int], found: Collection[Span]
+) -> Iterator[Change]:
+    """``names`` has what to call each speaker, and ``clusters`` which is theirs."""
     document = passage.document
-    meant = {i: (speaker, 1.0) for speaker, words in selves(document).items() for i in words}
-    if len(names) == 2:
+    meant = {i: (speaker, 1.0) for speaker, words in selves(passage, found).items() for i in words}
+    # A turn of nobody's may be a third person's.
+    if len(names) == 2 and all(document.speakers):
         other = dict(zip(names, reversed(names), strict=True))
         for i, (speaker, quotation) in enumerate(passage.voices):
-            if speaker and quotation < 0 and passage.words[i] in _OTHER:
+            if speaker and quotation < 0 and passage.words[i] in _OTHER and (i, i + 1) in found:
                 meant[i] = other[speaker], YOU_IS_THE_OTHER
-    clusters = speaker_clusters(document)
     for i, (speaker, chance) in meant.items():
         name = names[speaker]
         # "Q" and "A" name nobody.
-        if len(name) > 1 and not _must_stay(passage, i) and (found := _with_verb(passage, i, name)):
-            start, end, replacement = found
+        if len(name) > 1 and not _must_stay(passage, i) and (edit := _with_verb(passage, i, name)):
+            start, end, replacement = edit
             fitted = passage.fitted(replacement, end, capital=False)
             yield Change(
                 start, end, fitted, document.mention(i, i + 1), clusters.get(speaker), name, (), chance

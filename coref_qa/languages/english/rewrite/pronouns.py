@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from coref_qa.core.document import Document, Mention
+from coref_qa.core.document import Document, Mention, Span
 from coref_qa.languages.english import agreement, grammar, lexicon, mentions
-from coref_qa.text.rewrite.passage import Change, Passage
-from coref_qa.text.rewrite.phrases import Phrase
+from coref_qa.languages.rewriter import Change
+from coref_qa.languages.english.rewrite.passage import Passage
+from coref_qa.languages.english.rewrite.phrases import Phrase
 
 _REPLACEABLE = mentions.THIRD_PERSON - mentions.REFLEXIVES - {"'em"}
 CLITIC = re.compile(r"( ?['’])(s|d|ll|re|ve|m)\b(['’]ve\b)?", re.IGNORECASE)
@@ -43,22 +44,29 @@ class Pronouns:
         self.phrases = [naming.phrase for naming in passage.namings]
 
     def changes(self) -> Iterator[Change]:
-        text = self.document.text
-        for pronoun in self.pronouns.values():
-            claims: Claims = []
-            phrase, words = (
-                self.phrases[pronoun.cluster],
-                self._replacement(pronoun, pronoun.within, 1, claims),
-            )
-            if phrase is None or words is None:
-                continue
-            start = pronoun.mention.start_char
-            if verb := self._verb(pronoun, phrase, start + len(pronoun.form)):
-                replacement = self.passage.fitted(words + verb[0], verb[1], capital=text[start].isupper())
-                name = self.spell(phrase, pronoun.within | {pronoun.cluster}, 1, [])
-                yield Change(
-                    start, verb[1], replacement, pronoun.mention, pronoun.cluster, name, tuple(claims)
-                )
+        """In a sentence, "they" and "their" become a singular all together, or not at all."""
+        found = {at: self._change(pronoun) for at, pronoun in self.pronouns.items()}
+
+        def group(at: int) -> tuple[int, Span] | None:
+            pronoun, phrase = self.pronouns[at], self.phrases[self.pronouns[at].cluster]
+            mixed = pronoun.form in mentions.PLURAL and phrase and not phrase.plural
+            return (pronoun.cluster, self.passage.sentence[at]) if mixed else None
+
+        kept = {group(at) for at, change in found.items() if not change} - {None}
+        for at, change in found.items():
+            if change and group(at) not in kept:
+                yield replace(change, group=group(at))
+
+    def _change(self, pronoun: _Pronoun) -> Change | None:
+        claims: Claims = []
+        phrase, start = self.phrases[pronoun.cluster], pronoun.mention.start_char
+        words = self._replacement(pronoun, pronoun.within, 1, claims)
+        if not (phrase and words and (verb := self._verb(pronoun, phrase, start + len(pronoun.form)))):
+            return None
+        capital = self.document.text[start].isupper()
+        replacement = self.passage.fitted(words + verb[0], verb[1], capital=capital)
+        name = self.spell(phrase, pronoun.within | {pronoun.cluster}, 1, [])
+        return Change(start, verb[1], replacement, pronoun.mention, pronoun.cluster, name, tuple(claims))
 
     def _replacement(self, pronoun: _Pronoun, path: frozenset[int], depth: int, claims: Claims) -> str | None:
         """A pronoun's phrase as it reads in mid-sentence. ``path`` holds the clusters being spelt out.

@@ -2,42 +2,21 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Callable
 
-from coref_qa.core.document import Document, Mention
+from coref_qa.core.document import Document
 from coref_qa.languages.english import grammar
-from coref_qa.text.rewrite.names import namings
-
-
-@dataclass(frozen=True)
-class Change:
-    """Characters to replace, which hold ``mention`` and any verb that has to change with it.
-
-    Attributes:
-        cluster: The one that the replacement names; None for a speaker who is in none.
-        name: The entity as it would be called in mid-sentence.
-        claims: The mentions, by cluster, that must really be of that cluster for the change to be right.
-        chance: Of whatever else must be true.
-    """
-
-    start_char: int
-    end_char: int
-    replacement: str
-    mention: Mention
-    cluster: int | None
-    name: str
-    claims: tuple[tuple[int, Mention], ...] = ()
-    chance: float = 1.0
+from coref_qa.languages.english.rewrite.names import namings
 
 
 class Passage:
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: Document, faithful: Callable[[int, int], bool]) -> None:
         self.document = document
         self.words = [word.lower().replace("’", "'") for word in document.words]
         self.sentence = [(start, end) for start, end in document.sentences for _ in range(start, end)]
         self.voices = voices(document)
         self.apostrophe = "’" if document.text.count("’") > document.text.count("'") else "'"
-        self.namings = namings(document)
+        self.namings = namings(document, faithful)
 
     def context(self, i: int) -> tuple[list[str], list[str]]:
         return grammar.context(self.words, self.sentence[i], i)

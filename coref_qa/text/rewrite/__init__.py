@@ -1,1 +1,0 @@
-"""The text with mentions replaced by what they stand for."""
