@@ -9,13 +9,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
+from coref_qa.languages.english.rewrite.changes import changes_in
 from matplotlib.figure import Figure
 
 import coref_qa
 from coref_qa import Document, Mention, Prediction, corpora
 from coref_qa.languages.english.mentions import head_of
 from coref_qa.languages.english.rewrite import speakers
-from coref_qa.languages.english.rewrite.changes import changes_in
 from coref_qa.languages.english.rewrite.passage import Passage
 
 RUNS = ("default:ontogum", "corefqa:ontogum", "fast:ontogum", "literary:litbank", "default:litbank")

@@ -80,7 +80,9 @@ class ColumnResolver:
         resolver = _loaded(self._settings, self._version)
         strings = (text if isinstance(text, str) else None for text in texts)  # a list would pass for words
         results: list[tuple[Any, Any]] = []
-        for result in resolver.pipe(strings, markup=self._markup, language=self._language, on_error="yield", progress=False):
+        for result in resolver.pipe(
+            strings, markup=self._markup, language=self._language, on_error="yield", progress=False
+        ):
             if isinstance(result, CorefError):
                 text = texts[len(results)]
                 cause = (

@@ -23,7 +23,14 @@ Calibrations = Sequence[tuple[float, float]]
 
 
 def decide(
-    model: CorefModel, calibrations: Calibrations, request: Request, prose: Document | None, links: Links, *, singletons: bool, learned: bool
+    model: CorefModel,
+    calibrations: Calibrations,
+    request: Request,
+    prose: Document | None,
+    links: Links,
+    *,
+    singletons: bool,
+    learned: bool,
 ) -> Prediction:
     """``prose`` is the document as the model read it, and ``learned`` whether it knows that language."""
     decision, ranking = resolve(

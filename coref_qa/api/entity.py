@@ -44,7 +44,9 @@ def rewriter_for(document: Document, ranking: Ranking | None = None) -> Rewriter
     """``ranking`` has the scores that resolved the document, if a model did."""
     found, kinds = {span for cluster in document.spans for span in cluster}, {}
     if ranking is not None and ranking.kinds is not None:
-        kinds = {span: KINDS[ranking.kinds[ranking.rows[span]].argmax()] for span in found & ranking.rows.keys()}
+        kinds = {
+            span: KINDS[ranking.kinds[ranking.rows[span]].argmax()] for span in found & ranking.rows.keys()
+        }
     if ranking is not None and ranking.chances is not None:
         found |= {span for span, row in ranking.rows.items() if ranking.chances[row] > 0.5}
     prose, shown = prose_of(document), visible(document)

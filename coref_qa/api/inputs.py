@@ -69,7 +69,12 @@ def make_request(
 
 
 def _document(
-    text: Text, markup: str | None, language: str | None, speakers: Speakers | None, known: list[Span], max_words: int
+    text: Text,
+    markup: str | None,
+    language: str | None,
+    speakers: Speakers | None,
+    known: list[Span],
+    max_words: int,
 ) -> Document:
     if isinstance(text, Document):
         if speakers is None:

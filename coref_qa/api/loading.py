@@ -47,7 +47,13 @@ def load(
         "query": {} if query is None else query_settings(query),
     }
     return load_with(
-        model, overrides, device=device, precision=precision, max_words=max_words, convention=convention, singletons=singletons
+        model,
+        overrides,
+        device=device,
+        precision=precision,
+        max_words=max_words,
+        convention=convention,
+        singletons=singletons,
     )
 
 

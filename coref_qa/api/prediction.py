@@ -92,7 +92,9 @@ class Prediction:
             style: ``replace``, or ``annotate`` to keep the mention, as in "She [Orla Venn] sold it".
                 Text that is not English is always annotated.
         """
-        return rewrite(self.document, self.evidence, min_confidence=min_confidence, replace=replace, style=style)
+        return rewrite(
+            self.document, self.evidence, min_confidence=min_confidence, replace=replace, style=style
+        )
 
     def explain(self, mention: Mention) -> Explanation:
         """The query of one of this prediction's mentions, and its ranked answers."""

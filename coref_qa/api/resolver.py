@@ -80,7 +80,9 @@ class Resolver:
 
     def __getstate__(self) -> dict[str, Any]:
         """The same before and after use, since ``datasets`` finds its cache by a hash of this."""
-        state = {name: value for name, value in vars(self).items() if name not in ("_question_reader", "_other")}
+        state = {
+            name: value for name, value in vars(self).items() if name not in ("_question_reader", "_other")
+        }
         return state | {"_model": picklable(self._model)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -245,7 +247,11 @@ class Resolver:
     def _completed(self, request: Request) -> Request:
         """With the document's own mentions, for a model that needs them."""
         document = request.document
-        if self._model.needs_mentions and document.offsets and not (request.known.complete or document.clusters):
+        if (
+            self._model.needs_mentions
+            and document.offsets
+            and not (request.known.complete or document.clusters)
+        ):
             which = f"the document {document.id!r}" if document.id else "this text"
             raise CorefError(
                 f"this model was trained with proposer=gold and finds no mentions itself, and {which} has "
@@ -306,7 +312,9 @@ class Resolver:
             )
             warnings.warn(locate(cause, request.document.id or None), CorefWarning, stacklevel=3)
         return [
-            decide(self._model, self._calibrations, request, *own, singletons=self._singletons, learned=not other)
+            decide(
+                self._model, self._calibrations, request, *own, singletons=self._singletons, learned=not other
+            )
             for request, own, other in zip(requests, self._read(requests, advance), foreign, strict=True)
         ]
 

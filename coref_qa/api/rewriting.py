@@ -128,9 +128,13 @@ def rewrite(
             continue
         alone = Entity(change.name, [document.mention(change.mention.start, change.mention.end)])
         entity = alone if change.cluster is None else entities[change.cluster]
-        made.append((change.group, Edit(start, end, document.text[start:end], str(replacement), entity, confidence)))
+        made.append(
+            (change.group, Edit(start, end, document.text[start:end], str(replacement), entity, confidence))
+        )
         position = end
-    return Rewrite(document.text, [edit for group, edit in made if annotate or not group or group not in failed])
+    return Rewrite(
+        document.text, [edit for group, edit in made if annotate or not group or group not in failed]
+    )
 
 
 def _check_range(start: int, end: int, text: str, name: str) -> None:

@@ -42,7 +42,7 @@ def to_table(rows: Iterable[Document]) -> pyarrow.Table:
 
 def _row(document: Document) -> dict[str, Any]:
     # A response needs its key's layout: official scorers pair by headers and sentence ids.
-    meta = {key: document.meta.get(key) for key in _KEPT} | {"parse": parse_of(document)}
+    meta: dict[str, Any] = {key: document.meta.get(key) for key in _KEPT} | {"parse": parse_of(document)}
     if kept := document.meta.get("conllu"):
         meta["conllu"] = unannotated_meta({"conllu": kept})["conllu"] | {"heads": kept.get("heads", [])}
         if marked_of(document):

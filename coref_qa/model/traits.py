@@ -26,7 +26,8 @@ class Described(NamedTuple):
 
     @classmethod
     def joined(cls, parts: list["Described"]) -> "Described":
-        return cls(*(None if own[0] is None else torch.cat(own) for own in zip(*parts, strict=True)))
+        vectors, *traits = zip(*parts, strict=True)
+        return cls(torch.cat(vectors), *(None if own[0] is None else torch.cat(own) for own in traits))
 
 
 class Traits(nn.Module):

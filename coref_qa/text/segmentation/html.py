@@ -45,7 +45,9 @@ _TAG = re.compile(
 )
 _ATTRIBUTE = re.compile(r"""([^\s=/]+)(?:\s*=\s*("[^"]*"|'[^']*'|\S*))?""")
 _INVISIBLE = re.compile(r"(?i)display\s*:\s*none|visibility\s*:\s*hidden")
-_DECLARED = re.compile(r"""(?i)(<meta\b[^<>]*?\bcharset\s*=\s*["']?|<\?xml\b[^<>]*?\bencoding\s*=\s*["'])[\w:.-]+""")
+_DECLARED = re.compile(
+    r"""(?i)(<meta\b[^<>]*?\bcharset\s*=\s*["']?|<\?xml\b[^<>]*?\bencoding\s*=\s*["'])[\w:.-]+"""
+)
 
 
 class Tag(NamedTuple):

@@ -62,7 +62,9 @@ def read(source: str) -> Prose:
     for block in (block for block in blocks if block.map):
         key, (start, end) = id(block), spans[id(block)]
         if block.level >= _DEEPEST - 2:
-            raise CorefError(f"line {lines.index(start) + 1}: lists or quotations are nested too deep to read")
+            raise CorefError(
+                f"line {lines.index(start) + 1}: lists or quotations are nested too deep to read"
+            )
         if block.type == "html_block":
             tags[key] = list(tags_in(source, start, end))
         elif block.type == "inline":
@@ -77,7 +79,9 @@ def read(source: str) -> Prose:
     position = row_end = 0
     for block in blocks:
         if (key := id(block)) in places:
-            _add_inline(prose, page, block.content, places[key], matches.get(id(block.children), []), tags[key])
+            _add_inline(
+                prose, page, block.content, places[key], matches.get(id(block.children), []), tags[key]
+            )
             position = places[key][-1] + 1 if places[key] else position
         elif key in tags:
             page.read(*spans[key], tags[key])
@@ -192,7 +196,11 @@ def _closed_fence(state: StateBlock, first: int, last: int, silent: bool) -> boo
     marker = re.match(r"`*~*", state.src[state.bMarks[first] + state.tShift[first] : state.eMarks[first]])
     if not marker or marker[0] in state.env["unclosed"] or not rules_block.fence(state, first, last, silent):
         return False
-    if silent or state.line < state.lineMax or state.line - first == len(state.tokens[-1].content.splitlines()) + 2:
+    if (
+        silent
+        or state.line < state.lineMax
+        or state.line - first == len(state.tokens[-1].content.splitlines()) + 2
+    ):
         return True
     state.env["unclosed"].add(marker[0])
     state.tokens.pop()

@@ -119,7 +119,9 @@ class ProseBuilder:
 
     def finish(self) -> Prose:
         text = _ADDRESS.sub(lambda address: " " * len(address[0]), "".join(self._characters))
-        return Prose(self.source, text, self._starts, self._ends, self._turns, self._escapes, united(self.altered))
+        return Prose(
+            self.source, text, self._starts, self._ends, self._turns, self._escapes, united(self.altered)
+        )
 
     def _append(self, character: str, start: int, end: int) -> None:
         self._characters.append(character)

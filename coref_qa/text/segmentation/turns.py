@@ -29,7 +29,9 @@ _LABEL = regex.compile(
     r"(?:\*\*)?\s?(?::(?:\*\*)?(?:\s+|$|(?=\p{Lu}|\p{Lo}))|：\s*)"
 )
 # Other ways to change the voice, which are not read as names: "[Tibor] ...", "<tibor> ...", "Tibor  0:03".
-_ASIDE = regex.compile(rf"[\[<](?![vibu/]\W|font)[^\]>\n]{{1,40}}[\]>]\s|\p{{Lu}}[\w .]{{1,40}}\s{_STAMP}\s*$")
+_ASIDE = regex.compile(
+    rf"[\[<](?![vibu/]\W|font)[^\]>\n]{{1,40}}[\]>]\s|\p{{Lu}}[\w .]{{1,40}}\s{_STAMP}\s*$"
+)
 _PARTICLES = frozenset(["de", "van", "von", "der", "den", "la", "al", "bin", "da", "di", "del", "of"])
 _LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|$)")
 
@@ -87,7 +89,9 @@ def speakers_in(text: str, offsets: Sequence[Span], code: str | None) -> list[st
         return []
     returns = sum(a != b for a, b in pairwise(names)) >= len(set(names))
     labels = (text[line.first : line.start] for line in lines if line.name)
-    if not returns and not all(own.isupper() or tongue.names_a_person(re.findall(r"\w+", own)) for own in labels):
+    if not returns and not all(
+        own.isupper() or tongue.names_a_person(re.findall(r"\w+", own)) for own in labels
+    ):
         return []
     speakers: list[str | None] = []
     speaker = None
@@ -109,7 +113,9 @@ def _is_speaker(label: str, uses: Counter[str], tongue: Language) -> bool:
     if not any(map(str.isalpha, label)):
         return False
     plain = [word for word in words if word.islower() and word not in _PARTICLES and word[-1] != "."]
-    if any(word.lower() in lists.function_words and len(word) > 1 for word in (plain or words[len(words) - 1 :])):
+    if any(
+        word.lower() in lists.function_words and len(word) > 1 for word in (plain or words[len(words) - 1 :])
+    ):
         return False
     if uses[label.casefold()] > 1:
         return True

@@ -75,7 +75,8 @@ def with_speech_tags(document: Document, random: Random) -> Document:
         if heard[-2:-1] == [name] and len(voices) == 2 and random.random() < 0.3:
             pass  # two who take turns need no tags
         elif words[stop] in ".?!" and stop > start and random.random() < 0.65:
-            tag = random.choice([[verb, voice], [voice, verb]])
+            tag: list[str | Added] = [verb, voice]
+            random.shuffle(tag)
             changes[stop, stop + 1] = [words[stop].replace(".", ",")]
             after[stop] = ['"', *tag, "."]
             if stop < last:

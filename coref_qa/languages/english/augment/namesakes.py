@@ -16,7 +16,7 @@ def _people(document: Document, entities: list[Named], random: Random) -> list[t
     taken, people = set(document.words), []
     for entity in entities[:20]:
         if len(entity.genders) == 1:
-            people.append((entity, person := Person.drawn(random, *entity.genders, taken=taken)))
+            people.append((entity, person := Person.drawn(random, min(entity.genders), taken)))
             taken.update((person.first, person.last, person.nickname))
     random.shuffle(people)
     return people
@@ -30,7 +30,8 @@ def _called(entity: Named, full: Name, short: list[Name], random: Random) -> dic
 
 def with_name_variants(document: Document, random: Random) -> Document:
     """A full name is later "Mr. Surname", a first name or a nickname. A long name is later its initials."""
-    entities, changes = named_entities(document), {}
+    entities = named_entities(document)
+    changes: dict[Span, Name] = {}
     for entity, (first, last, _, title, nickname) in _people(document, entities, random):
         middle = [f"{random.choice('ABCDEFGHJKLMPRSTW')}."] * (random.random() < 0.15)
         short = [[last], [first], [nickname], [nickname], [title, last], [title, last], [nickname, last]]

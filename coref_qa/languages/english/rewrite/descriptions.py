@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from coref_qa.core.document import Mention
 from coref_qa.languages.english import lexicon, mentions
 from coref_qa.languages.english.rewrite.names import parts_of, shortens
-from coref_qa.languages.rewriter import Change
 from coref_qa.languages.english.rewrite.passage import Passage
 from coref_qa.languages.english.rewrite.phrases import Phrase
 from coref_qa.languages.english.rewrite.pronouns import Claims, Pronouns
+from coref_qa.languages.rewriter import Change
 
 _DEFINITE = lexicon.words("the this that these those")
 # After these a phrase says what something is, or what it is called.

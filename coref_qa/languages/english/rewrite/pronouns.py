@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 
 from coref_qa.core.document import Document, Mention, Span
 from coref_qa.languages.english import agreement, grammar, lexicon, mentions
-from coref_qa.languages.rewriter import Change
 from coref_qa.languages.english.rewrite.passage import Passage
 from coref_qa.languages.english.rewrite.phrases import Phrase
+from coref_qa.languages.rewriter import Change
 
 _REPLACEABLE = mentions.THIRD_PERSON - mentions.REFLEXIVES - {"'em"}
 CLITIC = re.compile(r"( ?['’])(s|d|ll|re|ve|m)\b(['’]ve\b)?", re.IGNORECASE)

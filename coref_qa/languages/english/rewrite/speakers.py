@@ -8,9 +8,9 @@ from collections.abc import Collection, Iterator
 
 from coref_qa.core.document import Span
 from coref_qa.languages.english import grammar, lexicon, mentions
-from coref_qa.languages.rewriter import Change
 from coref_qa.languages.english.rewrite.passage import Passage
 from coref_qa.languages.english.rewrite.pronouns import CLITIC
+from coref_qa.languages.rewriter import Change
 
 _SELF = lexicon.words("i me my mine myself")
 _OTHER = lexicon.words("you your yours")
