@@ -9,11 +9,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
-from coref_qa.languages.english.rewrite.changes import changes_in
 from matplotlib.figure import Figure
 
 import coref_qa
 from coref_qa import Document, Mention, Prediction, corpora
+from coref_qa.api.entity import rewriter_for
+from coref_qa.api.rewriting import MIN_CONFIDENCE
 from coref_qa.languages.english.mentions import head_of
 from coref_qa.languages.english.rewrite import speakers
 from coref_qa.languages.english.rewrite.passage import Passage
@@ -21,7 +22,7 @@ from coref_qa.languages.english.rewrite.passage import Passage
 RUNS = ("default:ontogum", "corefqa:ontogum", "fast:ontogum", "literary:litbank", "default:litbank")
 NAMES = {"ontogum": "OntoGUM", "litbank": "LitBank"}
 THRESHOLDS = (0, 0.3, 0.5, 0.6, 0.7, 0.8, 0.9)
-GOAL, MARKED = (60, 97), 0.6
+GOAL, MARKED = (50, 95), MIN_CONFIDENCE
 FEWEST = 50  # the share that is right among fewer edits says little
 
 
@@ -34,9 +35,8 @@ def judged(
     """
     passage, gold = Passage(prediction.document), Passage(key)
     entity = {mention: number for number, cluster in enumerate(key.clusters) for mention in cluster}
-    claims = {
-        (c.start_char, c.end_char): c.claims for c in changes_in(passage, everything=True, transcript=False)
-    }
+    changes = rewriter_for(prediction.document, prediction.ranking).changes(everything=True)
+    claims = {(change.start_char, change.end_char): change.claims for change in changes}
 
     def is_right(cluster: int, mention: Mention) -> bool:
         """The gold entity has a mention with the name's head word, or with the same wording."""
@@ -48,8 +48,9 @@ def judged(
         same = name.mention in key.clusters[entity[mention]]
         return same or head_of(key, name.words) in heads or name.text(key).lower() in wordings
 
-    for edit in prediction.rewrite(replace=what).edits:
-        own = claims[edit.start_char, edit.end_char]
+    for edit in prediction.rewrite(0, replace=what).edits:
+        if not (own := claims[edit.start_char, edit.end_char]):
+            continue  # a speaker's "I", which rests on no link
         cluster, mention = own[0]
         if not partial or mention in entity or passage.namings[cluster].phrase.mention in entity:
             yield edit.confidence, all(is_right(*claim) for claim in own)
@@ -105,7 +106,7 @@ def main() -> None:
                 (line,) = axes.plot(*points.T, label=f"{model}, {NAMES[corpus]}")
                 axes.plot(*curve(edits, [MARKED])[0], "o", color=line.get_color())
     for what, table in rows.items():
-        heads = [f'`replace="{what}"`', "edits", *map(str, THRESHOLDS), "right, keeping 60", "kept, 97 right"]
+        heads = [f'`replace="{what}"`', "edits", *map(str, THRESHOLDS), "right, keeping 50", "kept, 95 right"]
         print(f"| {' | '.join(heads)} |", "|---" * len(heads) + "|", *table, "", sep="\n")
     right = you_is_the_other(corpora.documents(corpora.ontogum()["train"]))
     print(
@@ -113,7 +114,7 @@ def main() -> None:
     )
 
     axes.plot([], [], "o", color="grey", label=f"min_confidence={MARKED}")
-    axes.plot(*GOAL, "k*", markersize=9, label="97% right, 60% kept")
+    axes.plot(*GOAL, "k*", markersize=9, label="95% right, 50% kept")
     axes.set(xlabel="replacements kept, %", ylabel="replacements right, %", xlim=(0, 101))
     axes.set_title("Pronoun replacements on dev, by min_confidence", loc="left")
     axes.spines[["top", "right"]].set_visible(False)

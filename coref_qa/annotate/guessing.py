@@ -1,18 +1,15 @@
 """Running a model for a project's guesses. Unlike the rest of the package, this needs torch."""
 
 from collections.abc import Mapping
-from math import exp
 
 from tqdm import tqdm
 
 from coref_qa.annotate.guesses import Guess, chained
 from coref_qa.annotate.labels import Place
-from coref_qa.api.deciding import decide
 from coref_qa.api.prediction import Prediction
 from coref_qa.api.resolver import Resolver
 from coref_qa.core.document import Document, Span
 from coref_qa.core.ranking import EPSILON
-from coref_qa.model.links import Links
 
 _CANDIDATE = 0.1  # a less likely span is not worth a look
 _ANSWERS, _FAINT = 16, 1e-4
@@ -28,21 +25,19 @@ def guess(
         given = [mention for cluster in document.clusters for mention in cluster] if mentions_given else None
         found[number] = {}
         if document.offsets and given != []:
-            # A prediction alone does not keep the proposer's scores.
-            request = resolver._request(document.with_clusters([]), mentions=given)
-            ((prose, links),) = resolver._read([request])
-            prediction = decide(resolver._model, resolver._calibrations, request, prose, links)
-            found[number] = _guesses(number, prediction, links)
+            found[number] = _guesses(
+                number, resolver(document.with_clusters([]), mentions=given, progress=False)
+            )
     return found
 
 
-def _guesses(number: int, prediction: Prediction, links: Links) -> dict[Place, Guess]:
+def _guesses(number: int, prediction: Prediction) -> dict[Place, Guess]:
     def place(span: Span) -> Place:
         return number, span[0], span[1]
 
     ranking, chosen = prediction.ranking, prediction.document.meta["links"]
-    scores = zip(links.span_list, links.mention_scores.tolist(), strict=True)
-    chance = {place(span): exp(score) for span, score in scores}
+    assert ranking.chances is not None
+    chance = dict(zip(map(place, ranking.rows), ranking.chances.tolist(), strict=True))
     confidence = {place(link["mention"]): link["confidence"] for link in chosen}
     antecedents = chained(
         [[*map(place, cluster)] for cluster in prediction.document.spans],

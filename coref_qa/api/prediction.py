@@ -11,6 +11,7 @@ from coref_qa.core.document import Document, Mention
 from coref_qa.core.errors import CorefError
 from coref_qa.core.explanation import Explanation, answers_to, given
 from coref_qa.core.ranking import Ranking
+from coref_qa.core.reasons import reason_for
 from coref_qa.render.gold import GoldSet, GoldSource
 from coref_qa.render.page import Inspector
 from coref_qa.text.segmentation.markup import visible
@@ -110,7 +111,8 @@ class Prediction:
         cluster = next((cluster for cluster in self.clusters if mention in cluster), [mention])
         shown = visible(self.document)
         query, passage, note = given(shown, self.ranking, shown.mention(mention.start, mention.end))
-        return Explanation(mention, query, answers, antecedent, cluster, passage, note)
+        reason = reason_for(shown, self.ranking, (mention.start, mention.end))
+        return Explanation(mention, query, answers, antecedent, cluster, passage, note, reason)
 
     def inspect(self, gold: GoldSource | None = None) -> Inspector:
         """The inspector, to display in a notebook or to ``save`` as a page.
@@ -119,8 +121,8 @@ class Prediction:
             gold: The right clusters, against which wrong and missed links are marked: a ``Document``
                 of this text however it is split into words, or a path or a list that holds one.
         """
-        clusters = None if gold is None else GoldSet(gold).clusters(self.document)
-        return Inspector(self.document, self.ranking, clusters)
+        key = None if gold is None else GoldSet(gold).key(self.document)
+        return Inspector(self.document, self.ranking, [entity.name for entity in self.entities], key)
 
     def to_frame(self) -> "pd.DataFrame":
         """Every answer to every query, ε included, a row each."""

@@ -5,7 +5,7 @@ from html import escape
 from itertools import pairwise
 
 from coref_qa.core.document import Document, Mention
-from coref_qa.core.ranking import EPSILON, Ranking  # pickled predictions name Ranking as being here
+from coref_qa.core.ranking import EPSILON, Ranking
 
 SHOWN = 5
 """How many of the best answers a view shows, beside ε and the one taken."""
@@ -28,6 +28,7 @@ class Answer:
         recovered: The proposer had missed this span.
         before: If the query was reread, the first pass's total; None for a span that only the reader offered.
         reader: If the query was reread, the reader's own score, before it was mixed into ``forward``.
+        pooled: The probability of all the answers in this one's entity, if decoding goes by entities.
     """
 
     mention: Mention | None
@@ -39,18 +40,20 @@ class Answer:
     recovered: bool
     before: float | None = None
     reader: float | None = None
+    pooled: float | None = None
 
 
 @dataclass(frozen=True, repr=False)
 class Explanation:
-    """A mention's query and its answers, best first: in the order that decoding tries them.
+    """A mention's query and its answers, best first.
 
     Attributes:
         query: Exactly what the reader was asked. For one that is given vectors, the mention alone.
-        antecedent: The answer that was taken: the best one, unless a correction ruled it out.
+        antecedent: The answer that was taken.
         cluster: Every mention of its entity, later ones included.
         passage: The text that the reader read for this query.
         note: A sentence on how it was read.
+        reason: What decided its link, or that it has none.
     """
 
     mention: Mention
@@ -60,6 +63,7 @@ class Explanation:
     cluster: list[Mention]
     passage: str = ""
     note: str = ""
+    reason: str = ""
 
     @property
     def reread(self) -> bool:
@@ -76,7 +80,7 @@ class Explanation:
                 name = set_cell_size(name, _NAME_WIDTH - 1 - len(star)) + "…" + star
             numbers = "".join(map(str.rjust, cells, columns.values()))
             lines.append(f"{'>' if taken else ' '} {set_cell_size(name, _NAME_WIDTH)}{numbers}")
-        return "\n".join([*lines, "", "; ".join(notes), self.note]).rstrip()
+        return "\n".join([*lines, "", printable(self.reason), "; ".join(notes), self.note]).rstrip()
 
     def _repr_html_(self) -> str:
         # Inline styles that set no text colour, so that it suits any theme and an untrusted notebook.
@@ -98,14 +102,15 @@ class Explanation:
         return (
             f'<div class="tex2jax_ignore mathjax_ignore"><p dir="auto">{query}</p>{passage}'
             f'<table style="margin-left:0"><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>'
+            f'<p dir="auto">{escape(printable(self.reason))}</p>'
             f"<small>{escape('; '.join(notes))}<br>{escape(self.note)}</small></div>"
         )
 
     def _columns(self) -> dict[str, int]:
-        if self.reread:
-            return _REREAD_COLUMNS
-        asks_back = self.answers[0].backward is not None
-        return {name: width for name, width in _COLUMNS.items() if asks_back or name != "backward"}
+        columns = dict(_REREAD_COLUMNS if self.reread else _COLUMNS)
+        if self.answers[0].backward is None:
+            columns.pop("backward", None)
+        return columns if self.answers[0].pooled is None else columns | {"entity": 8}
 
     def _table(self) -> tuple[list[tuple[bool, str, list[str]]], list[str]]:
         """The rows worth showing (taken, name, numbers), and their footnotes."""
@@ -124,7 +129,7 @@ class Explanation:
                 str(found.start_char) if found else "",
                 *("" if s is None else f"{s:z.2f}" for s in scores),
             ]
-            cells.append(f"{answer.probability:.3f}")
+            cells += [f"{p:.3f}" for p in (answer.probability, answer.pooled) if p is not None]
             rows.append((found == self.antecedent, name, cells))
         notes = ["> chosen"]
         if any(answer.recovered for answer in shown):
@@ -147,14 +152,15 @@ def answers_to(document: Document, ranking: Ranking, mention: Mention) -> list[A
     if row is None:
         return None
     (answers, scores), reread = ranking.ranked(row), (ranking.rereads or {}).get(span)
-    ranked = []
-    for answer, numbers in zip(answers.tolist(), scores.tolist(), strict=True):
+    ranked, pooled = [], ranking.pooled(row)
+    for rank, (answer, numbers) in enumerate(zip(answers.tolist(), scores.tolist(), strict=True)):
         found = None if answer == EPSILON else document.mention(*ranking.spans[answer].tolist())
         own, forward, backward, total, probability = numbers
         missed = found is not None and not ranking.proposed[answer]
         backward = backward if ranking.asks_back else None
         again = reread.scores((found.start, found.end) if found else None) if reread else (None, None)
-        ranked.append(Answer(found, own, forward, backward, total, probability, missed, *again))
+        together = None if pooled is None else float(pooled[rank])
+        ranked.append(Answer(found, own, forward, backward, total, probability, missed, *again, together))
     return ranked
 
 

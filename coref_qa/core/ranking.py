@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from coref_qa.core.choices import Choice
+from coref_qa.core.choices import NEGLIGIBLE, Choice
 from coref_qa.core.document import Document, Span
 
 EPSILON = -1
@@ -35,12 +35,6 @@ class Reread:
     def scores(self, answer: Span | None) -> tuple[float | None, float]:
         """An answer's total before, which is None if only the reader found it, and the reader's score."""
         return (0.0, 0.0) if answer is None else (self.before.get(answer), self.reader[answer])
-
-    @property
-    def first_choice(self) -> Span | None:
-        """The first pass's best answer; None for ε."""
-        best = next(iter(self.before))
-        return best if self.before[best] > 0 else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,12 +81,24 @@ class Ranking:
         order = np.argsort(totals <= 0, kind="stable")  # ε wins a tie, as it does in decoding
         return answers[order], np.column_stack([parts, totals, probabilities])[order]
 
-    def chosen(self, document: Document) -> dict[int, int]:
-        """For the row of each query that was linked in the resolved ``document``, the row of its answer."""
-        return {
-            self.rows[tuple(link["mention"])]: self.rows[tuple(link["antecedent"])]
-            for link in document.meta["links"]
-        }
+    def pooled(self, row: int) -> NDArray[np.float64] | None:
+        """For each of ``ranked``, what its entity's answers had together [k], if decoding pooled them."""
+        if self.pools is None:
+            return None
+        answers, scores = self.ranked(row)
+        own = scores[:, -1]
+        pools = np.where(answers == EPSILON, EPSILON, self.pools[answers])
+        return np.maximum(own, (pools[:, None] == pools) @ np.where(own > NEGLIGIBLE, own, 0).astype(float))
+
+    @cached_property
+    def links(self) -> dict[Span, Span]:
+        """Each query that the model linked, and its antecedent."""
+        return {span: own.answer for span, own in self.choices.items() if own.answer and own.linked}
+
+    @cached_property
+    def chosen(self) -> dict[int, int]:
+        """``links``, by rows."""
+        return {self.rows[span]: self.rows[answer] for span, answer in self.links.items()}
 
     def attended(self, document: Document, span: Span) -> Span | None:
         """The words that a query attended to, if its reader was given vectors and had layers to read with."""
@@ -112,13 +118,9 @@ class Ranking:
             return None, "This linker has no reader: it scores pairs of spans."
         return None, _VECTORS + (", which attend to the passage." if self.attends else ".")
 
-    def changed(self, document: Document) -> set[Span]:
-        """The queries that rereading linked, unlinked, or moved to another entity of ``document``."""
-        entity = {span: number for number, cluster in enumerate(document.spans) for span in cluster}
-        linked = {tuple(link["mention"]) for link in document.meta["links"]}
-        return {
-            span
-            for span, reread in (self.rereads or {}).items()
-            if (span in linked) != (reread.first_choice is not None)
-            or (reread.first_choice and entity.get(reread.first_choice, -1) != entity.get(span))
-        }
+    @cached_property
+    def changed(self) -> set[Span]:
+        """The queries whose link is not the one that they have without rereading."""
+        if (first := self.first_links) is None:
+            return set()
+        return {span for span in (*first, *self.links) if first.get(span) != self.links.get(span)}

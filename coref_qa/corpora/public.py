@@ -60,7 +60,7 @@ def ontogum(
 
 
 def with_mentions_of(document: Document, other: Document) -> Document:
-    """Also with ``other``'s mentions as singletons, unless one of its own has the same head, and its types."""
+    """With ``other``'s types, and its mentions as singletons unless one of its own has the same head."""
     if document.words != other.words:
         raise CorefError(
             f"the two layers of {document.id} differ in their words; repair it with: coref-qa data gum"

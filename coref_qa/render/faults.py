@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 from enum import Enum
 
+from coref_qa.core.choices import Reason
 from coref_qa.core.document import Document, Span
 from coref_qa.core.ranking import EPSILON, Ranking
+from coref_qa.render.gold import Key
 
 
 class Cause(Enum):
@@ -16,7 +18,9 @@ class Cause(Enum):
     CUT = "shortlist", "A gold antecedent was a candidate, but not among the answers that this query kept."
     OUTRANKED = "ranking", "A gold antecedent was among the answers, and did not rank first."
     NOT_ANAPHORIC = "ranking", "The gold gives this span no antecedent, so ε should have ranked first."
-    OVERRULED = "decoding", "A gold antecedent ranked higher, but a correction or an overlap ruled it out."
+    OVERRULED = "decoding", "A gold antecedent ranked above the answer that was taken."
+    UNWANTED = "decoding", "ε ranked first, as the gold has it, and a link was made all the same."
+    JOINED = "decoding", "Its entity was joined to one that the gold keeps apart from it."
 
 
 @dataclass(frozen=True)
@@ -38,36 +42,44 @@ def characters(document: Document, ranking: Ranking) -> list[Span]:
     return [(document.offsets[start][0], document.offsets[end - 1][1]) for start, end in ranking.rows]
 
 
-def verdicts(document: Document, ranking: Ranking, gold: list[list[Span]]) -> dict[Span, Verdict]:
+def verdicts(document: Document, ranking: Ranking, key: Key) -> dict[Span, Verdict]:
     """A verdict for each span, in characters, that has a link or should have one.
 
     Only links are judged, so a singleton on either side is never an error.
     """
     spans = characters(document, ranking)
     rows = {span: row for row, span in enumerate(spans)}
-    chosen = ranking.chosen(document)
-    truth = {span: number for number, cluster in enumerate(gold) for span in cluster}
+    chosen, gold, truth, choices = ranking.chosen, key.clusters, key.entity, [*ranking.choices.values()]
     entity = {(m.start_char, m.end_char): n for n, cluster in enumerate(document.clusters) for m in cluster}
     # Where the gold leaves singletons out, a span that it lacks may be a good mention all the same.
-    exhaustive = any(len(cluster) == 1 for cluster in gold)
+    exhaustive = not key.partial and any(len(cluster) == 1 for cluster in gold)
 
-    found = {}
+    found, unknown = {}, set()
     for row, answer in chosen.items():
-        if truth.get(spans[row], -1) == truth.get(spans[answer], -2):
+        if (right := key.holds(spans[row], spans[answer])) is None:
+            unknown.add(spans[row])
+        elif right:
             found[spans[row]] = Verdict("right")
+        elif choices[row].reason == Reason.JOINED:
+            found[spans[row]] = Verdict("wrong", Cause.JOINED)
+        elif exhaustive and spans[row] not in truth:
+            found[spans[row]] = Verdict("wrong", Cause.NO_MENTION)
         else:
-            spurious = exhaustive and spans[row] not in truth
-            found[spans[row]] = Verdict("wrong", Cause.NO_MENTION if spurious else Cause.NOT_ANAPHORIC)
+            outvoted = ranking.ranked(row)[0][0] == EPSILON
+            found[spans[row]] = Verdict("wrong", Cause.UNWANTED if outvoted else Cause.NOT_ANAPHORIC)
 
     def lost(span: Span, previous: Span, candidate: Span | None) -> tuple[Cause, Span]:
         row = rows.get(span)
         # A recovered span asks only once another query has taken it as an answer.
         if row is None or not (ranking.proposed[row] or span in entity):
             return Cause.UNPROPOSED, previous
+        if choices[row].reason == Reason.JOINED and span not in unknown:
+            return Cause.JOINED, previous
         answers = ranking.ranked(row)[0].tolist()
+        taken = EPSILON if choices[row].reason == Reason.JOINED else chosen.get(row, EPSILON)
         for rank, answer in enumerate(answers):
             if answer != EPSILON and truth.get(spans[answer]) == truth[span]:
-                beaten = answers.index(chosen.get(row, EPSILON)) < rank
+                beaten = answers.index(taken) < rank
                 return Cause.OUTRANKED if beaten else Cause.OVERRULED, spans[answer]
         return (Cause.CUT, candidate) if candidate else (Cause.NO_ANTECEDENT, previous)
 

@@ -4,7 +4,9 @@ import numpy as np
 import pandas as pd
 
 from coref_qa.core.document import Document
+from coref_qa.core.explanation import given
 from coref_qa.core.ranking import EPSILON, Ranking
+from coref_qa.text.segmentation.markup import visible
 
 _SCORES = ("mention_score", "forward", "backward", "total", "probability")
 
@@ -24,8 +26,11 @@ def frame(document: Document, ranking: Ranking) -> pd.DataFrame:
     text = pd.array([*(m.text for m in mentions), None], dtype=pd.StringDtype("python"))
     start = pd.array([*(m.start_char for m in mentions), None], dtype="Int64")
     end = pd.array([*(m.end_char for m in mentions), None], dtype="Int64")
-    chosen = ranking.chosen(document)
+    chosen = ranking.chosen
     taken = np.array([chosen.get(row, EPSILON) for row in range(len(mentions))])
+    shown = visible(document)
+    asked = [given(shown, ranking, shown.mention(*span))[0] for span in ranking.rows]
+    reasons = [ranking.choices[span].reason.value for span in ranking.rows]
     table = pd.DataFrame(
         {
             "mention": text[query],
@@ -39,8 +44,12 @@ def frame(document: Document, ranking: Ranking) -> pd.DataFrame:
             **dict(zip(_SCORES, scores.T, strict=True)),
             "recovered": np.append(~ranking.proposed, False)[answer],
             "chosen": answer == taken[query],
+            "query": pd.array(asked, dtype=pd.StringDtype("python"))[query],
+            "reason": pd.array(reasons, dtype=pd.StringDtype("python"))[query],
         }
     )
+    if ranking.pools is not None:
+        table["pooled"] = np.hstack([[], *map(ranking.pooled, range(len(ranked)))])  # type: ignore[list-item]
     if ranking.rereads:
         spans, rereads = [*ranking.rows, None], ranking.rereads
         again = [

@@ -2,14 +2,56 @@
 
 import os
 from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import accumulate, zip_longest
 
 from coref_qa.core.document import Document, Span
 from coref_qa.core.errors import CorefError, locate
+from coref_qa.core.partial import Partial, listed, partial_of
 from coref_qa.formats import read
+from coref_qa.languages import language_of
 
 GoldSource = Document | str | os.PathLike[str] | Iterable[Document]
 _CURE = "predict on the gold's own text"
+
+
+@dataclass(frozen=True)
+class Key:
+    """One document's gold. All spans are characters, those in ``partial`` too."""
+
+    clusters: list[list[Span]]
+    partial: Partial | None = None
+
+    @cached_property
+    def entity(self) -> dict[Span, int]:
+        return {span: number for number, cluster in enumerate(self.clusters) for span in cluster}
+
+    def holds(self, span: Span, answer: Span | None) -> bool | None:
+        """Whether that link is right, or having none is. None where partial labels do not say."""
+        own = self.entity.get(span)
+        if answer is None:
+            first = own is None or span == min(self.clusters[own])
+            whole = not self.partial or (self.partial.complete and own is not None) or self._refuted(span)
+            return None if first and not whole else first
+        other = self.entity.get(answer)
+        if own is not None and own == other:
+            return True
+        if not (partial := self.partial) or self._refuted(span) or self._refuted(answer):
+            return False
+        if own is not None and other is not None:
+            apart = partial.apart is True or bool({(own, other), (other, own)} & {*listed(partial.apart)})
+            return False if apart or partial.complete else None
+        outside = {span, answer} - self.entity.keys()
+        return (
+            False if partial.complete and len(outside) == 1 and outside.isdisjoint(partial.unknown) else None
+        )
+
+    def _refuted(self, span: Span) -> bool:
+        assert self.partial
+        if self.partial.not_mentions is True:
+            return span not in self.entity and span not in self.partial.unknown
+        return span in listed(self.partial.not_mentions)
 
 
 class GoldSet:
@@ -45,13 +87,43 @@ class GoldSet:
             f"{letters[at : at + 20]!r} against {theirs[at : at + 20]!r}; {_CURE}"
         )
 
-    def clusters(self, document: Document) -> list[list[Span]]:
-        """The gold clusters as characters of ``document``, however either is spaced or split into words."""
+    def key(self, document: Document) -> Key:
+        """The gold in the characters of ``document``, however either is spaced or split into words."""
         gold = self.find(document)
         before = list(accumulate((not character.isspace() for character in gold.text), initial=0))
         place = [at for at, character in enumerate(document.text) if not character.isspace()]
-        counted = ([(before[m.start_char], before[m.end_char]) for m in cluster] for cluster in gold.clusters)
-        return [[(place[a], place[b - 1] + 1) for a, b in cluster if a < b] for cluster in counted]
+        partial = partial_of(gold)
+        # Rough labels know a mention only by its head.
+        heads = _by_head(document) if partial and partial.rough else {}
+
+        def moved(spans: Iterable[Span], heads: dict[int, Span]) -> list[Span]:
+            found = []
+            for span in spans:
+                mention = gold.mention(*span)
+                if (start := before[mention.start_char]) < (end := before[mention.end_char]):
+                    own = place[start], place[end - 1] + 1
+                    if heads:
+                        head = gold.offsets[language_of(gold).head(gold, range(*span))][0]
+                        own = heads.pop(place[before[head]], own)
+                    found.append(own)
+            return found
+
+        if partial:
+            refuted = partial.not_mentions is True or moved(listed(partial.not_mentions), {})
+            partial = partial.model_copy(
+                update={"not_mentions": refuted, "unknown": moved(partial.unknown, {})}
+            )
+        return Key([moved(cluster, heads) for cluster in gold.spans], partial)
+
+
+def _by_head(document: Document) -> dict[int, Span]:
+    """The characters of each mention, by the first character of its head."""
+    head = language_of(document).head
+    return {
+        document.offsets[head(document, range(m.start, m.end))][0]: (m.start_char, m.end_char)
+        for cluster in document.clusters
+        for m in cluster
+    }
 
 
 def _letters(document: Document) -> str:

@@ -23,8 +23,9 @@ from coref_qa.core.document import Document, Mention, Span
 from coref_qa.core.explanation import printable
 from coref_qa.core.ranking import Ranking
 from coref_qa.formats.writing import text_file
-from coref_qa.languages.english.mentions import DEMONSTRATIVES, FIRST_PERSON, SECOND_PERSON, THIRD_PERSON
+from coref_qa.languages import language_of
 from coref_qa.render.faults import Verdict, verdicts
+from coref_qa.render.gold import Key
 from coref_qa.render.marks import marked
 from coref_qa.render.queries import Disputes, payload
 
@@ -36,7 +37,7 @@ _COLOURS = (
 _SIGNS = {"right": "✓", "wrong": "✗", "missed": "?"}
 _UNSAFE = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
 _NAME_LENGTH = 32
-_PERSONAL = FIRST_PERSON | SECOND_PERSON | THIRD_PERSON
+_NOTHING = "No entities: the model found nothing in this text that is mentioned more than once."
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -45,7 +46,8 @@ class Inspector:
 
     _document: Document
     _ranking: Ranking
-    _gold: list[list[Span]] | None = None
+    _entities: list[str]  # the name of each cluster
+    _gold: Key | None = None
     _name: str = ""  # in a comparison, with what is disputed
     _disputed: Disputes = field(default_factory=dict)
 
@@ -63,15 +65,15 @@ class Inspector:
     def _body(self) -> str:
         document, gold = self._document, self._gold
         judged = {} if gold is None else verdicts(document, self._ranking, gold)
-        changed = self._ranking.changed(document)
+        changed = self._ranking.changed
         moved = [document.mention(*span) for span in changed]
         signs = {(mention.start_char, mention.end_char): "↻" for mention in moved}
         signs |= dict.fromkeys(self._disputed, "≠")
-        unlinked = _unlinked_pronouns(document, self._ranking)
+        unlinked = _unlinked_pronouns(document)
         absent = _absent(document, {*judged, *signs, *unlinked})
         shown = replace(document, clusters=[*document.clusters, absent])
         mentions = sorted(chain(*shown.clusters), key=lambda m: (m.start_char, -m.end_char))
-        data = payload(document, self._ranking, mentions, gold or [], judged, changed, self._disputed)
+        data = payload(document, self._ranking, mentions, gold.entity if gold else {}, judged, self._disputed)
         # Text in a script must not be able to end it.
         script = json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
         name = " · ".join(filter(None, (self._name, document.id)))
@@ -87,15 +89,17 @@ class Inspector:
             _count(sum(map(len, document.clusters)), "mention", "mentions"),
             _count(len(document.clusters), "entity", "entities"),
         )
+        empty = "" if document.clusters else f'<div class="cq-none" role="status">{_NOTHING}</div>'
         # The other classes and the attribute keep Jupyter from typesetting "$" and from taking our keys.
         return (
-            '<div class="cq tex2jax_ignore mathjax_ignore" data-lm-suppress-shortcuts="true">'
+            '<div class="cq tex2jax_ignore mathjax_ignore" data-lm-suppress-shortcuts="true"'
+            f"{' data-compared' * bool(self._name)}>"
             f'<div class="cq-head"><div>{title}<span class="cq-quiet">{" · ".join(counts)}</span></div>'
-            f"{tally}</div>"
+            f"{tally}</div>{empty}"
             '<div class="cq-main"><div class="cq-scroll"><div class="cq-sheet">'
             '<div class="cq-text" dir="auto" style="white-space:pre-wrap">'
             f"{''.join(_text(shown, mentions, judged, signs, unlinked))}</div></div></div>"
-            f'<ul class="cq-entities" aria-label="Entities">{"".join(_entities(document))}</ul></div>'
+            f'<ul class="cq-entities" aria-label="Entities">{"".join(_entities(document, self._entities))}</ul></div>'
             f'<script type="application/json">{script}</script></div>'
         )
 
@@ -145,15 +149,11 @@ def _shortened(text: str) -> str:
     return name if len(name) <= _NAME_LENGTH else name[: _NAME_LENGTH - 1] + "…"
 
 
-def _unlinked_pronouns(document: Document, ranking: Ranking) -> set[Span]:
-    """The characters of those in no entity. "That" is seldom one, so it counts only if it was a query."""
+def _unlinked_pronouns(document: Document) -> set[Span]:
+    """The characters of those in no entity."""
     taken = {span for cluster in document.spans for span in cluster}
-    return {
-        document.offsets[at]
-        for at, word in enumerate(map(str.lower, document.words))
-        if (at, at + 1) not in taken
-        and (word in _PERSONAL or (word in DEMONSTRATIVES and (at, at + 1) in ranking.rows))
-    }
+    pronouns = language_of(document).personal_pronouns(document)
+    return {document.offsets[at] for at in pronouns if (at, at + 1) not in taken}
 
 
 def _count(number: int, one: str, many: str) -> str:
@@ -212,12 +212,10 @@ def _text(
             yield "</span>"
 
 
-def _entities(document: Document) -> Iterator[str]:
-    """The entities with most mentions come first, each under its most telling wording."""
+def _entities(document: Document, names: list[str]) -> Iterator[str]:
+    """Those with most mentions come first."""
     for number, cluster in sorted(enumerate(document.clusters, 1), key=lambda entry: -len(entry[1])):
-        # A pronoun is short, and a name has a capital in its last word.
-        best = max(cluster, key=lambda m: (len(m.text) > 4, document.words[m.end - 1].istitle()))
-        name = _shortened(best.text)
+        name = _shortened(names[number - 1])
         colour, style = _tint(number)
         yield (
             f'<li><button class="{colour}" data-entity="{number}" disabled><b{style}>{number}</b> '

@@ -1,15 +1,26 @@
 """The numbers that the inspector's script shows, cut down to keep a long document's page small."""
 
 from itertools import accumulate
-from typing import Any
+from typing import Any, NamedTuple
 
+from coref_qa.core.choices import Ruling
 from coref_qa.core.document import Document, Mention, Span
 from coref_qa.core.explanation import SHOWN
 from coref_qa.core.ranking import EPSILON, Ranking
+from coref_qa.core.reasons import reason_for
 from coref_qa.render.faults import Cause, Verdict, characters
+from coref_qa.text.segmentation.markup import visible
 
-Disputes = dict[Span, dict[str, Span | None]]
-"""For each mention that predictions disagree on, the antecedent in each. All spans are characters."""
+
+class Stand(NamedTuple):
+    """One prediction's antecedent for a mention, and the probability of that link or of having none."""
+
+    answer: Span | None
+    probability: float | None  # None if the mention was never a query
+
+
+Disputes = dict[Span, dict[str, Stand]]
+"""For each mention that predictions disagree on, the stand of each. All spans are characters."""
 _RECOVERED, _CHOSEN, _GOLD = 1, 2, 4
 
 
@@ -17,9 +28,8 @@ def payload(
     document: Document,
     ranking: Ranking,
     mentions: list[Mention],
-    gold: list[list[Span]],
+    truth: dict[Span, int],
     judged: dict[Span, Verdict],
-    changed: set[Span],
     disputed: Disputes,
 ) -> dict[str, Any]:
     """JSON values for ``assets/inspector.js``, which unpacks these lists by position.
@@ -34,9 +44,8 @@ def payload(
     rows = {span: row for row, span in enumerate(spans)}
     words, rereads = [*ranking.rows], ranking.rereads or {}
     texts: dict[str, int] = {}
-    chosen = ranking.chosen(document)
-    confidences = {tuple(link["mention"]): link["confidence"] for link in document.meta["links"]}
-    truth = {span: number for number, cluster in enumerate(gold) for span in cluster}
+    chosen, first_links, shown_text = ranking.chosen, ranking.first_links or {}, visible(document)
+    links = {tuple(link["mention"]): link for link in document.meta["links"]}
     entity = {mention: number for number, cluster in enumerate(document.clusters, 1) for mention in cluster}
 
     def number(span: Span | None) -> int:
@@ -45,18 +54,34 @@ def payload(
     def text(words: str) -> int:
         return texts.setdefault(words, len(texts))
 
+    def at(span: Span | None) -> int:
+        """The number of a span of words."""
+        mention = span and document.mention(*span)
+        return number((mention.start_char, mention.end_char) if mention else None)
+
+    def thousandths(probability: float | None) -> int | None:
+        return None if probability is None else round(probability * 1000)
+
+    def ruled(ruling: Ruling) -> list[Any]:
+        found = [
+            [at(each.mention), text(each.name), thousandths(each.probability), each.mention == ruling.answer]
+            + [text(", ".join(f"{name} {score:+.1f}" for name, score in each.features))]
+            for each in ruling.answers[:SHOWN]
+        ]
+        return [text(ruling.query), found]
+
     def hundredths(score: float | None) -> int | None:
         return None if score is None else round(score * 100)
 
     def answers(row: int, verdict: Verdict | None) -> tuple[list[list[int | None]], int]:
-        found, scores = ranking.ranked(row)
+        (found, scores), pooled = ranking.ranked(row), ranking.pooled(row)
         own, reread = truth.get(spans[row], -1), rereads.get(words[row])
         shown, needs_gold = [], True
         for rank, answer in enumerate(found.tolist()):
             span = None if answer == EPSILON else spans[answer]
             taken = answer == chosen.get(row, EPSILON)
             right = span is not None and truth.get(span) == own
-            former = reread is not None and span is not None and words[answer] == reread.first_choice
+            former = span is not None and words[answer] == first_links.get(words[row])
             if rank < SHOWN or span is None or taken or former or (right and needs_gold):
                 needs_gold &= not right
                 right |= span is None and verdict is not None and bool(verdict.cause) and not verdict.expected
@@ -64,8 +89,9 @@ def payload(
                 *parts, probability = scores[rank].tolist()
                 flags = _RECOVERED * recovered + _CHOSEN * taken + _GOLD * right
                 again = reread.scores(span and words[answer]) if reread else ()
-                numbers = [*map(hundredths, parts), round(probability * 1000), *map(hundredths, again)]
-                shown.append([number(span), rank + 1, flags, *numbers])
+                numbers = [*map(hundredths, parts), thousandths(probability), *map(hundredths, again)]
+                together = None if pooled is None else thousandths(pooled[rank])
+                shown.append([number(span), rank + 1, flags, together, *numbers])
         return shown, len(found) - len(shown)
 
     queries = []
@@ -76,28 +102,36 @@ def payload(
         if row is not None:
             prompt, note = ranking.prompt(own)
             more["note"] = text(note)
-            if own in confidences:
-                more["confidence"] = round(confidences[own] * 1000)
-            elif mention not in entity and not ranking.proposed[row]:
-                more["recovered"] = True
+            more["reason"] = text(reason_for(shown_text, ranking, own))
+            if link := links.get(own):
+                more["link"] = [
+                    at(ranking.links[own]),
+                    thousandths(link["confidence"]),
+                    "calibrated" not in link,
+                ]
+            choice = ranking.choices[own]
+            if rulings := [*filter(None, [*(passed.ruling for passed in choice.passed), choice.ruling])]:
+                more["rulings"] = [*map(ruled, rulings)]
             if prompt:
                 more["prompt"] = [text(prompt.query), *map(text, prompt.passages)]
             elif attended := ranking.attended(document, own):
                 around = document.mention(*attended)
                 more["attended"] = [units[around.start_char], units[around.end_char]]
-            if own in changed:
-                former = rereads[own].first_choice
-                more["former"] = number(former and spans[ranking.rows[former]])
+        if own in ranking.changed:
+            more["former"] = at(first_links.get(own))
         if verdict:
             more["verdict"] = [verdict.kind, verdict.cause and verdict.cause.name, number(verdict.expected)]
         if span in disputed:
-            more["disputed"] = [[text(name), number(answer)] for name, answer in disputed[span].items()]
+            more["disputed"] = [
+                [text(name), number(answer), thousandths(p)] for name, (answer, p) in disputed[span].items()
+            ]
         queries.append([entity.get(mention, 0), *(([], 0) if row is None else answers(row, verdict)), more])
     return {
         "spans": [[units[start], units[end]] for start, end in index],
         "queries": queries,
         "texts": list(texts),
         "asksBack": ranking.asks_back,
+        "pools": ranking.pools is not None,
         "pairwise": ranking.pairwise,
         "causes": {cause.name: cause.value for cause in Cause} if judged else {},
     }

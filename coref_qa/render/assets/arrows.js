@@ -1,9 +1,10 @@
-// Gives the arrow keys to an inspector that nobody has clicked: the one under the pointer, or else the one
+// Gives its keys to an inspector that nobody has clicked: the one under the pointer, or else the one
 // in view on a saved page or in a notebook's selected cell. It listens on the window, to come before Jupyter.
 function claimArrows(event) {
   const focus = document.activeElement, page = document.body.matches(".cq-page");
-  // In a notebook, up and down go from cell to cell until an inspector has the focus.
-  if (!(page ? /^Arrow/ : /^Arrow(Left|Right)$/).test(event.key) || event.ctrlKey || event.metaKey || event.altKey || event.shiftKey) return;
+  // In a notebook, Enter, up and down belong to the cells until an inspector has the focus.
+  const ours = page ? /^(Arrow.*|Home|End|Enter|e|E)$/ : /^(ArrowLeft|ArrowRight|Home|End|e|E)$/;
+  if (!ours.test(event.key) || event.ctrlKey || event.metaKey || event.altKey || (event.shiftKey && event.key !== "E")) return;
   if (!focus || focus.isContentEditable || focus.closest(".cq, input, textarea, select")) return;
   const seen = (root) => {
     const { top, bottom } = root.getBoundingClientRect();

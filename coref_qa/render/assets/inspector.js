@@ -5,10 +5,18 @@ const VERDICTS = { right: "✓ Right link", wrong: "✗ Wrong link", missed: "? 
 const score = (hundredths) => (hundredths === null ? "–" : (hundredths / 100).toFixed(2).replace("-", "−"));
 const percent = (thousandths) => (thousandths ? `${(thousandths / 10).toFixed(1)}%` : "<0.1%");
 
-function unpack([entity, answers, leftOut, { verdict: [kind, cause, expected = EPSILON] = [], ...more }]) {
-  answers = answers.map(([span, rank, flags, ...scores]) => ({ span, rank, flags, scores }));
-  const antecedent = answers.find((answer) => answer.flags & CHOSEN)?.span ?? EPSILON;
-  return { entity, answers, leftOut, kind, cause, expected, antecedent, ...more };
+function unpack([entity, answers, leftOut, { verdict: [kind, cause, expected = EPSILON] = [], link = [], ...more }]) {
+  answers = answers.map(([span, rank, flags, pooled, ...scores]) => ({ span, rank, flags, pooled, scores }));
+  const [antecedent = EPSILON, confidence, calibrated] = link;
+  return { entity, answers, leftOut, kind, cause, expected, antecedent, confidence, calibrated, ...more };
+}
+
+// The other panes of a comparison: its neighbours that show the same text.
+function panes(root) {
+  const text = (pane) => pane.corefQaText;
+  return root.matches("[data-compared]")
+    ? [...root.parentNode.children].filter((pane) => pane !== root && pane.matches("[data-compared]") && text(pane) === text(root))
+    : [];
 }
 
 // Only what this inspector can show.
@@ -69,6 +77,7 @@ function start(root) {
       }));
     };
     const labels = new Map(answers.map(({ span, rank }) => [span, String(rank)]));
+    if (!labels.has(antecedent)) labels.set(antecedent, "+"); // joined as a whole entity
     if (!labels.has(expected)) labels.set(expected, "✓");
     labels.delete(EPSILON);
     const [origin] = place(current), corners = [];
@@ -94,11 +103,14 @@ function start(root) {
     button.onmouseenter = button.onfocus = point(true);
     button.onmouseleave = button.onblur = point(false);
     if (span === EPSILON) Object.assign(button, { disabled: true, title: "" });
-    else button.onclick = () => reveal(span);
+    else button.onclick = (event) => {
+      reveal(span);
+      if (event.detail) focusOn(current); // after a click, Enter means the antecedent again
+    };
     return button;
   }
 
-  function row({ span, rank, flags, scores }) {
+  function row({ span, rank, flags, pooled, scores }) {
     const tags = [[CHOSEN, "chosen", ""], [GOLD, "✓ gold", "cq-right"], [RECOVERED, "missed by proposer", "cq-missed"]]
       .filter(([flag]) => flags & flag)
       .flatMap(([, label, tone]) => [" ", make("span", { class: `cq-tag ${tone}` }, label)]);
@@ -109,7 +121,22 @@ function start(root) {
       make("td", {}, pointer(span, make("span", { class: "cq-rank" }, String(rank)), make("span", {}, name, ...tags))),
       ...(scores.length > 5 ? scores.slice(5) : scores.slice(0, parts.length)).map((value) => make("td", {}, score(value))),
       make("td", { class: "cq-total" }, score(scores[3])),
-      make("td", {}, percent(scores[4]), bar));
+      make("td", {}, percent(scores[4]), bar),
+      ...(data.pools ? [make("td", {}, percent(pooled))] : []));
+  }
+
+  const table = (label, columns, rows) => div("cq-table", make("table", { "aria-label": label },
+    make("thead", {}, make("tr", {}, ...columns.map((name) => make("th", { scope: "col" }, name)))),
+    make("tbody", {}, ...rows)));
+
+  // A whole entity as a query, and the entities that answered it.
+  function ruling([query, answers]) {
+    const line = ([span, name, probability, taken, features], rank) => make("tr", taken ? { class: "cq-chosen" } : {},
+      make("td", {}, pointer(span, make("span", { class: "cq-rank" }, String(rank + 1)),
+        make("span", {}, make("bdi", {}, data.texts[name]), " ", make("small", {}, data.texts[features])))),
+      make("td", {}, percent(probability)));
+    return div("cq-ruling", div("cq-label", "Entity query"), make("div", { dir: "auto" }, data.texts[query]),
+      table("Entities, best first", ["entity", "probability"], answers.map(line)));
   }
 
   // A query's text, with its markers set apart.
@@ -120,13 +147,13 @@ function start(root) {
   }
 
   function describe() {
-    const { entity, answers, leftOut, kind, cause, expected, antecedent, note, prompt, attended, former, disputed, confidence, recovered } = queries[current];
-    const [stage, reason] = data.causes[cause] ?? [], reread = answers[0]?.scores.length > 5;
+    const { entity, answers, leftOut, kind, cause, expected, antecedent, note, prompt, attended, former, disputed } = queries[current];
+    const { confidence, calibrated, reason, rulings = [] } = queries[current];
+    const [stage, fault] = data.causes[cause] ?? [], reread = answers[0]?.scores.length > 5;
     const [query, ...passages] = prompt?.map((n) => data.texts[n]) ??
       [`<mention>${text.slice(...data.spans[current])}</mention>`, ...(attended ? [text.slice(...attended)] : [])];
-    const columns = ["answer", ...(reread ? ["before", "reader", "after"] : [...parts, "total"]), "probability"];
+    const columns = ["answer", ...(reread ? ["before", "reader", "after"] : [...parts, "total"]), "probability", ...(data.pools ? ["entity"] : [])];
     const unlinked = pieces[current][0].matches(".cq-unlinked");
-    const overruled = (entity || (unlinked && !recovered)) && answers.length && !(answers[0].flags & CHOSEN);
     const keys = (label, ...names) => make("span", {}, ...names.map((name) => make("kbd", {}, name)), label);
     const named = (span) => (span === EPSILON ? "no antecedent" : pointer(span, wording(span)));
     panel.replaceChildren(...[
@@ -136,32 +163,39 @@ function start(root) {
         make("summary", {}, "passage"), ...passages.map((passage) => make("div", { dir: "auto" }, passage))),
       note !== undefined && div("cq-how", data.texts[note]),
       confidence !== undefined && div("cq-confidence", "Linked to ", named(antecedent), " with ",
-        make("b", {}, percent(confidence)), " confidence", make("small", {}, " · the calibrated chance that the two corefer")),
-      unlinked && div("cq-why", make("b", {}, "No link. "),
-        !answers.length ? "The proposer did not take this word for a mention, so it was never a query. resolver.ask makes it one."
-        : recovered ? "The proposer missed this word, and no query chose it as an answer, so its own answers were not used."
-        : overruled ? "" : answers.length > 1 ? "No answer scored above ε." : "It had no candidate answers."),
+        make("b", {}, percent(confidence)), " confidence", make("small", {},
+          calibrated ? " · the calibrated chance that the two corefer" : " · the scorer's own probability, not fitted to held-out text")),
+      (reason !== undefined || unlinked) && div("cq-why", antecedent === EPSILON ? make("b", {}, "No link. ") : "",
+        data.texts[reason] ?? "The proposer did not take this word for a mention, so it was never a query. resolver.ask makes it one."),
       former !== undefined && div("cq-verdict cq-changed", make("b", {}, "↻ Rereading changed this link"),
         "Before: ", named(former), " · After: ", named(antecedent)),
       disputed && div("cq-verdict cq-disputed", make("b", {}, "≠ They disagree"),
-        ...disputed.map(([name, span]) => div("", make("bdi", {}, data.texts[name]), ": ", named(span)))),
-      kind && div(`cq-verdict cq-${kind}`, make("b", {}, VERDICTS[kind] + (stage ? ` · lost at ${stage}` : "")), reason,
+        ...disputed.map(([name, span, probability]) => div("", make("bdi", {}, data.texts[name]), ": ", named(span),
+          probability === null ? " · never a query" : ` · ${percent(probability)}`))),
+      kind && div(`cq-verdict cq-${kind}`, make("b", {}, VERDICTS[kind] + (stage ? ` · lost at ${stage}` : "")), fault,
         ...(expected === EPSILON ? [] : [" Gold: ", pointer(expected, wording(expected))])),
-      answers.length && div("cq-table", make("table", { "aria-label": "Answers, best first" },
-        make("thead", {}, make("tr", {}, ...columns.map((name) => make("th", { scope: "col" }, name)))),
-        make("tbody", {}, ...answers.map(row)))),
+      answers.length && table("Answers, best first", columns, answers.map(row)),
       answers.length && div("cq-note", reread ? "after mixes the first pass's score with the reader's" : `total = ${parts.join(" + ")}`,
+        data.pools && " · entity = its entity's answers together",
         data.pairwise && " · each pair is judged alone",
         answers.some(({ scores }, n) => n && scores[3] > answers[n - 1].scores[3]) && " · the closest answer above ε comes first",
         leftOut && ` · ${leftOut} more ${leftOut > 1 ? "answers" : "answer"} not shown`),
-      overruled && div("cq-note", "The best answer was ruled out by a correction or an overlapping mention."),
+      ...rulings.map(ruling),
       div("cq-keys", keys("mention", "←", "→"), keys("same entity", "↑", "↓"), keys("antecedent", "Enter"),
         find("[data-next=wrong]") && keys("next error", "E")),
     ].filter(Boolean));
   }
 
+  const focusOn = (index) => pieces[index][0].focus({ preventScroll: true });
+
   function select(index, focus) {
     if (!queries[index]) return;
+    show(index);
+    if (focus) focusOn(index);
+    for (const pane of panes(root)) pane.corefQaFollow?.(data.spans[index]);
+  }
+
+  function show(index) {
     current = index;
     const { entity } = queries[index], [piece] = pieces[index];
     for (const node of root.querySelectorAll(".cq-kin, [aria-current], [tabindex='0']")) {
@@ -177,7 +211,6 @@ function start(root) {
     describe();
     reveal(index);
     draw();
-    if (focus) piece.focus({ preventScroll: true });
   }
 
   // The next query that passes the test, going round at the end.
@@ -191,6 +224,7 @@ function start(root) {
   function keys(element, actions) {
     element.addEventListener("keydown", (event) => {
       const action = actions[event.key];
+      if (event.key === "Enter" && event.target.matches("button, summary")) return; // that presses it
       if (!action || event.ctrlKey || event.metaKey || event.altKey || (event.shiftKey && event.key !== "E")) return;
       event.preventDefault();
       event.stopPropagation();
@@ -206,9 +240,14 @@ function start(root) {
     Home: go(() => 0), End: go(() => queries.length - 1), Enter: go(() => queries[current].antecedent),
     e: go(() => next(faulty)), E: go(() => next(faulty, -1)),
   };
-  keys(scroller, moves);
+  keys(root, moves);
+  root.corefQaText = text;
+  root.corefQaFollow = ([from, to]) => {
+    const gap = (index) => Math.abs(data.spans[index][0] - from) + Math.abs(data.spans[index][1] - to);
+    show(queries.reduce((best, _, index) => (gap(index) < gap(best) ? index : best), 0));
+  };
   root.corefQaPress = (key) => {
-    pieces[current][0].focus({ preventScroll: true });
+    focusOn(current);
     moves[key]();
   };
   keys(list, {
@@ -219,13 +258,13 @@ function start(root) {
   for (const chip of list.querySelectorAll("button")) {
     const own = (query) => query.entity === Number(chip.dataset.entity);
     Object.assign(chip, { disabled: false, tabIndex: -1 });
-    chip.onclick = () => select(own(queries[current]) ? next(own) : queries.findIndex(own));
+    chip.onclick = (event) => select(own(queries[current]) ? next(own) : queries.findIndex(own), event.detail > 0);
   }
   for (const button of root.querySelectorAll("[data-next]")) {
     const counted = (query) => [query.kind, data.causes[query.cause]?.[0], "former" in query && "changed",
       query.disputed && "disputed"].includes(button.dataset.next);
     Object.assign(button, { disabled: !queries.some(counted), title: "Go to the next one" });
-    button.onclick = () => select(next(counted));
+    button.onclick = (event) => select(next(counted), event.detail > 0);
   }
   select(Math.max(0, queries.findIndex((query) => query.antecedent !== EPSILON)));
   scroller.scrollTop = 0;

@@ -10,7 +10,7 @@ from coref_qa.languages.english.lexicon import words
 SURNAMES = sorted(
     words(
         "Abara Abbott Acheson Adeyemi Aguilar Ahmadi Alder Amundsen Andrade Ashby Baptiste Barlow Becker "
-        "Bellamy Benedetti Bergstrom Bianchi Blackwood Bose Boyle Brandt Brennan Brown Burke Calloway Cardoso "
+        "Bellamy Benedetti Bergstrom Bianchi Blackwood Bose Boyle Brandt Brennan Brown Burke Calloway "
         "Carver Castellano Chandra Chaudhry Chen Cho Clarke Cohen Conway Costa Crane Cruz Dalton Davies "
         "Delacroix Demir Desai Diallo Dimitrov Donnelly Doyle Drummond Dubois Dunn Eastwood Edwards Ekberg "
         "Ellison Esposito Evans Fairbanks Farouk Faulkner Ferreira Fischer Fitzgerald Fontaine Forsyth Fox "
@@ -22,7 +22,7 @@ SURNAMES = sorted(
         "Nielsen Novak Nwosu O'Brien Olsen Ortega Osei Palmer Patel Pereira Petrov Pike Prescott Price Quinn "
         "Rahman Ramirez Rasmussen Reed Reyes Rhodes Romano Rossi Rowe Russo Saito Salazar Santos Schneider "
         "Shah Sharma Silva Sinclair Singh Slater Smith Sokolov Stone Strand Sutton Suzuki Takahashi Thorne "
-        "Torres Underwood Vance Vargas Varga Wagner Walsh Wang Ward Webb Weiss Whitaker Williams Winter Wolfe "
+        "Torres Underwood Vance Vargas Varga Wagner Walsh Wang Ward Webb Weiss Whitaker Williams Wolfe "
         "Wood Wu Yamamoto Yilmaz Young Zhang Zielinski"
     )
 )
@@ -63,7 +63,7 @@ _NICKNAMES = {
     "Virginia:Ginny",
 }
 _OTHER_NAMES = {
-    True: "Anders Bogdan Chidi Dario Emeka Farid Goran Hamid Idris Jun Kofi Lars Mateo Nils Osman Piotr Rafael "
+    True: "Anders Bogdan Chidi Dario Emeka Farid Goran Hamid Idris Jun Kofi Lars Mateo Nils Osman Piotr "
     "Ravi Stefan Tariq Tomas Umar Viktor Wei Yuri Zoltan",
     False: "Amara Astrid Bianca Chiara Dalia Elif Freya Gita Ines Jana Kaia Leila Lina Maya Mina Nadia Noor "
     "Oksana Paloma Rania Sana Sofia Thandi Uma Yara Zara",

@@ -57,7 +57,7 @@ def with_speaker_labels(document: Document, random: Random) -> Document:
 
 
 def with_speech_tags(document: Document, random: Random) -> Document:
-    """Each turn becomes a quotation, with "said Orla" before, within or after it. The speakers are dropped."""
+    """Each turn becomes a quotation, with "said Orla" before, within or after it, and no speakers."""
     if (
         len(voices := _voices(document)) < 2
         or sum(map(document.text.count, '"“')) > len(document.sentences) / 4
