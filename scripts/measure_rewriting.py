@@ -60,13 +60,12 @@ def you_is_the_other(keys: Sequence[Document]) -> list[bool]:
     """In dialogues of two: whether each "you" that would be replaced corefers with the other's "I"."""
     right = []
     for key in keys:
-        selves = speakers.selves(key)
+        passage, found = Passage(replace(key, clusters=[])), {span for own in key.spans for span in own}
+        selves = speakers.selves(passage, found)
         if len(selves) == 2 == len(set(filter(None, key.speakers))):
             entity = {span: number for number, spans in enumerate(key.spans) for span in spans}
             own = {name: {entity.get((i, i + 1), -1) for i in words} for name, words in selves.items()}
-            for change in speakers.changes(
-                Passage(replace(key, clusters=[])), {name: name for name in selves}
-            ):
+            for change in speakers.changes(passage, {name: name for name in selves}, {}, found):
                 if change.chance < 1:
                     right.append(entity.get((change.mention.start, change.mention.end)) in own[change.name])
     return right

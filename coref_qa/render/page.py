@@ -89,6 +89,7 @@ class Inspector:
             _count(sum(map(len, document.clusters)), "mention", "mentions"),
             _count(len(document.clusters), "entity", "entities"),
         )
+        entities = "".join(_entities(document, self._entities))
         empty = "" if document.clusters else f'<div class="cq-none" role="status">{_NOTHING}</div>'
         # The other classes and the attribute keep Jupyter from typesetting "$" and from taking our keys.
         return (
@@ -99,7 +100,7 @@ class Inspector:
             '<div class="cq-main"><div class="cq-scroll"><div class="cq-sheet">'
             '<div class="cq-text" dir="auto" style="white-space:pre-wrap">'
             f"{''.join(_text(shown, mentions, judged, signs, unlinked))}</div></div></div>"
-            f'<ul class="cq-entities" aria-label="Entities">{"".join(_entities(document, self._entities))}</ul></div>'
+            f'<ul class="cq-entities" aria-label="Entities">{entities}</ul></div>'
             f'<script type="application/json">{script}</script></div>'
         )
 

@@ -1,5 +1,6 @@
 """The numbers that the inspector's script shows, cut down to keep a long document's page small."""
 
+from dataclasses import astuple
 from itertools import accumulate
 from typing import Any, NamedTuple
 
@@ -63,11 +64,10 @@ def payload(
         return None if probability is None else round(probability * 1000)
 
     def ruled(ruling: Ruling) -> list[Any]:
-        found = [
-            [at(each.mention), text(each.name), thousandths(each.probability), each.mention == ruling.answer]
-            + [text(", ".join(f"{name} {score:+.1f}" for name, score in each.features))]
-            for each in ruling.answers[:SHOWN]
-        ]
+        found = []
+        for mention, name, probability, features in map(astuple, ruling.answers[:SHOWN]):
+            why = text(", ".join(f"{feature} {score:+.1f}" for feature, score in features))
+            found.append([at(mention), text(name), thousandths(probability), mention == ruling.answer, why])
         return [text(ruling.query), found]
 
     def hundredths(score: float | None) -> int | None:

@@ -9,7 +9,7 @@ from coref_qa.text.segmentation.segment import segment
 
 
 def judge(prediction, key):
-    found = verdicts(prediction.document, prediction.ranking, GoldSet(key).clusters(prediction.document))
+    found = verdicts(prediction.document, prediction.ranking, GoldSet(key).key(prediction.document))
     return {
         prediction.text[slice(*span)]: (
             v.kind,

@@ -10,7 +10,9 @@ from coref_qa.languages.english.rewrite.names import namings
 
 
 class Passage:
-    def __init__(self, document: Document, faithful: Callable[[int, int], bool]) -> None:
+    def __init__(
+        self, document: Document, faithful: Callable[[int, int], bool] = lambda start, end: True
+    ) -> None:
         self.document = document
         self.words = [word.lower().replace("’", "'") for word in document.words]
         self.sentence = [(start, end) for start, end in document.sentences for _ in range(start, end)]
