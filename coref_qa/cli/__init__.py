@@ -5,6 +5,7 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
+from contextvars import copy_context
 from importlib import import_module
 
 from coref_qa.core.errors import CorefError, CorefWarning, locate
@@ -49,7 +50,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         warnings.simplefilter("always", CorefWarning)
         warnings.showwarning = _show_warning
         try:
-            status: int = import_module(f"{__name__}.{command}").main(arguments[1:])
+            status: int = copy_context().run(import_module(f"{__name__}.{command}").main, arguments[1:])
             sys.stdout.flush()
             return status
         except BrokenPipeError:

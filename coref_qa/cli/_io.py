@@ -15,9 +15,10 @@ from typing import Any, NamedTuple, TextIO
 from coref_qa.cli import print_error
 from coref_qa.core.document import Document
 from coref_qa.core.errors import CorefError, locate
+from coref_qa.core.files import note_output
 from coref_qa.formats.brat import partner
 from coref_qa.formats.reading import READABLE, Input, find_inputs, read_input
-from coref_qa.formats.source import STDIN, split_suffix
+from coref_qa.formats.source import ENCODING, SPREADSHEETS, STDIN, known_encoding, split_suffix
 from coref_qa.formats.writing import SUFFIXES, Writer, text_file
 
 Read = Callable[[Input, Callable[[CorefError], None]], Iterator[Any]]
@@ -34,8 +35,17 @@ class View(NamedTuple):
     save: Callable[[Iterable[Any], Path], None] | None = None  # if a file is more than that stream
 
 
+def add_encoding_argument(parser: argparse.ArgumentParser) -> None:
+    def use(encoding: str) -> str:
+        ENCODING.set(known_encoding(encoding))
+        return encoding
+
+    parser.add_argument("--encoding", type=use, help="of the inputs, such as cp1251 (default: detected)")
+
+
 def add_transfer_arguments(parser: argparse.ArgumentParser) -> None:
-    """``--from`` and ``-o``, parsed as ``format`` and ``output``."""
+    """``--from`` and ``-o``, parsed as ``format`` and ``output``, and ``--encoding``."""
+    add_encoding_argument(parser)
     parser.add_argument(
         "--from",
         dest="format",
@@ -69,7 +79,7 @@ def transfer(
     process: Process = iter,
 ) -> int:
     """``Transfer.run`` on the documents in ``paths``: files, folders or "-"."""
-    job = Transfer(paths, find_inputs(paths, format), out, to, format)
+    job = Transfer(paths, find_inputs(paths, format, outputs=False), out, to, format)
     return job.run(lambda file, reject: read_input(file, format, annotation=annotation), vet, process)
 
 
@@ -88,6 +98,16 @@ class Transfer:
         self._inputs, self._sink = inputs, _Sink(to, inputs, format)
         self.out = None if out is None or out == "-" else Path(out)
         self.targets: dict[Input, Path] = {}
+        self._folders = [Path(path) for path in paths if os.path.isdir(path)]
+        if self.out and (suffix := self.out.suffix.lower()) in (
+            *SPREADSHEETS,
+            ".docx",
+            ".doc",
+            ".odt",
+            ".pdf",
+        ):
+            cure = "use CSV, which spreadsheets open" if suffix in SPREADSHEETS else "use .html or .txt"
+            raise CorefError(locate(f"{suffix} files are not written; {cure}", self.out))
         if out and self.out and to != "brat" and is_folder(out, paths, len(inputs)):
             self.targets = {file: target for target, file in _targets(inputs, self.out, self._sink).items()}
             self._inputs = list(self.targets)
@@ -127,6 +147,9 @@ class Transfer:
 
         # With no results there is no group, so an older output is not replaced by an empty one.
         for target, group in groupby(results(), key=lambda pair: self.targets.get(pair[0], self.out)):
+            if target:
+                for folder in self._folders:
+                    note_output(target, folder)
             self._sink.write((result for _, result in group), target)
         self._sink.finish()
         return self._status

@@ -3,11 +3,13 @@
 import argparse
 from typing import Any
 
+from coref_qa.core.errors import CorefError
+
 
 def add_model_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    shipped = "default, large, fast, literary, corefqa, a checkpoint folder or a hub id"
-    add("--model", default="default", metavar="NAME_OR_DIR", help=shipped)
+    shipped = "default, large, fast, literary, corefqa, multilingual, a checkpoint folder or a hub id"
+    add("--model", action="append", metavar="NAME_OR_DIR", help=shipped)
     add("--convention", metavar="NAME", help="whose annotation rules to follow, if the model learned several")
     add("--reader", metavar="NAME_OR_DIR", help="reread with this extractive question-answering checkpoint")
     add("--query", metavar="Q", help="markers, window, question, wh, or a template with {mention}")
@@ -16,8 +18,8 @@ def add_model_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def model_settings(options: argparse.Namespace) -> dict[str, Any]:
-    """As ``load`` takes them."""
-    return {
-        name: getattr(options, name)
-        for name in ("model", "convention", "reader", "query", "reread", "device")
-    }
+    """As ``load`` takes them, for the first model."""
+    if len(options.model or ()) > 1 and getattr(options, "to", None) != "html":
+        raise CorefError("--model is given twice; only predict --to html compares several models")
+    given = {name: getattr(options, name) for name in ("convention", "reader", "query", "reread", "device")}
+    return {"model": options.model[0] if options.model else "default", **given}

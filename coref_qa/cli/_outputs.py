@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import partial
+from itertools import chain
 from typing import TYPE_CHECKING, Any, TextIO
 
 from coref_qa.cli._io import View
@@ -61,7 +62,13 @@ def _resolved(results: Iterable[tuple[str, Any]], stream: TextIO) -> None:
         stream.write("\n" * bool(number) + text + "\n" * (not text.endswith("\n")))
 
 
-def _html(predictions: Iterable["Prediction"], stream: TextIO, gold: "GoldSet | None") -> None:
-    from coref_qa.render.page import write_page
+def _html(results: Iterable[dict[str, "Prediction"]], stream: TextIO, gold: "GoldSet | None") -> None:
+    from coref_qa.api.comparison import compare
+    from coref_qa.render.page import Inspector, write_page
 
-    write_page((p.inspect(gold.find(p.document) if gold else None) for p in predictions), stream)
+    def inspectors(predictions: dict[str, "Prediction"]) -> list[Inspector]:
+        first, *others = predictions.values()
+        key = gold.find(first.document) if gold else None
+        return compare(predictions, key).inspectors if others else [first.inspect(key)]
+
+    write_page(chain.from_iterable(map(inspectors, results)), stream)

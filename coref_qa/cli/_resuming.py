@@ -13,13 +13,14 @@ from pathlib import Path
 from typing import Any
 
 from coref_qa.cli._io import Transfer
+from coref_qa.cli._models import model_settings
 from coref_qa.core.errors import CorefError
 from coref_qa.core.files import PROGRESS, remove_drafts
 from coref_qa.formats.brat import partner
 from coref_qa.jobs.inputs import Inputs
 from coref_qa.jobs.journal import Journal, digest, open_journal
 
-_FREE_TO_CHANGE = ("paths", "output", "resume", "workers", "model")
+_FREE_TO_CHANGE = ("paths", "output", "resume", "restart", "workers", "model")
 
 
 @contextmanager
@@ -29,8 +30,8 @@ def journal_for(
     """Every run that could be resumed keeps a journal, since nobody plans to be interrupted."""
     out = transfer.out
     if obstacle := _obstacle(arguments, inputs, out):
-        if arguments.resume:
-            raise CorefError(f"--resume {obstacle}")
+        if arguments.resume or arguments.restart:
+            raise CorefError(f"{'--resume' if arguments.resume else '--restart'} {obstacle}")
         yield None
         return
     assert out
@@ -40,13 +41,13 @@ def journal_for(
     try:
         with (
             _stopping_on_sigterm(),
-            open_journal(folder, _job(arguments, inputs), resume=arguments.resume) as journal,
+            open_journal(folder, _job(arguments, inputs), restart=arguments.restart) as journal,
         ):
             remove_drafts([transfer.targets.get(file, out) for file in inputs.own])
             yield journal
     except (KeyboardInterrupt, SystemExit):
         if folder.exists():
-            print("coref-qa: stopped; the same command with --resume goes on from here", file=sys.stderr)
+            print("coref-qa: stopped; the same command goes on from here", file=sys.stderr)
         raise
 
 
@@ -62,7 +63,7 @@ def _job(arguments: argparse.Namespace, inputs: Inputs) -> dict[str, Any]:
     from coref_qa.model.storage.checkpoint import CONFIG, WEIGHTS, read_config
     from coref_qa.model.storage.locate import find_model
 
-    read_config(model := find_model(arguments.model))
+    read_config(model := find_model(model_settings(arguments)["model"]))
     paths = [Path(file.path) for file in inputs.own]
     paths += [partner(path, ".txt") for path in paths if path.suffix == ".ann"]
     names = hashlib.sha256(os.fsencode("\0".join(file.name for file in inputs.own))).hexdigest()

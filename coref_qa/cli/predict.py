@@ -10,7 +10,7 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from coref_qa.api.rewriting import REPLACE
+from coref_qa.api.rewriting import MIN_CONFIDENCE, REPLACE
 from coref_qa.cli._io import Failed, Transfer, add_transfer_arguments, is_folder
 from coref_qa.cli._models import add_model_arguments, model_settings
 from coref_qa.cli._outputs import OUTPUTS, default_output, table_view, view
@@ -25,6 +25,7 @@ from coref_qa.jobs.inputs import Inputs, Shard
 from coref_qa.jobs.job import Item, Job
 from coref_qa.jobs.pool import workers
 from coref_qa.jobs.task import Task
+from coref_qa.languages.detection import language_code
 from coref_qa.text.segmentation.size import MAX_WORDS
 
 if TYPE_CHECKING:
@@ -34,8 +35,11 @@ if TYPE_CHECKING:
 def main(argv: Sequence[str]) -> int:
     arguments = _parser().parse_intermixed_args(argv)
     paths, out = arguments.paths or [STDIN], arguments.output
-    files = find_inputs(paths, arguments.format)
-    inputs = Inputs(files, arguments.format, arguments.text_field, arguments.max_words, arguments.shard)
+    files = find_inputs(paths, arguments.format, outputs=False)
+    language = language_code(arguments.language)
+    inputs = Inputs(
+        files, arguments.format, arguments.text_field, arguments.max_words, arguments.shard, language
+    )
     folder = bool(out and is_folder(out, paths, len(files)))
     to = arguments.to = arguments.to or default_output(out, inputs, folder=folder)
     tabular = to in TABLES or (to == "jsonl" and bool(inputs.tables) and inputs.tables == inputs.own)
@@ -49,12 +53,18 @@ def main(argv: Sequence[str]) -> int:
         warnings.warn("this shard is empty, so nothing is written", CorefWarning, stacklevel=1)
         return 0
 
+    settings = model_settings(arguments) | {
+        "precision": arguments.precision,
+        "max_words": arguments.max_words,
+    }
     task = Task(
-        model_settings(arguments) | {"precision": arguments.precision, "max_words": arguments.max_words},
+        settings | {"singletons": arguments.singletons},
         "cells" if rewrites else "prediction" if to == "html" else "clusters",
-        arguments.min_confidence or 0.0,
+        MIN_CONFIDENCE if arguments.min_confidence is None else arguments.min_confidence,
         arguments.replace or "pronouns",
         progress=None if inputs.total == 1 else False,  # one long text shows its words
+        language=language,
+        rivals=(arguments.model or [])[1:],
     )
     with (
         rare_collections(),
@@ -64,7 +74,7 @@ def main(argv: Sequence[str]) -> int:
         ahead = 1 if arguments.workers == 1 else 4 * arguments.workers
         job = Job(start, ahead, journal, inputs.total, "rows" if inputs.tables else "documents")
         return transfer.run(
-            partial(inputs.rows, typed=to == "parquet") if tabular else inputs.documents,
+            partial(inputs.rows, typed=to == "parquet", apart=folder) if tabular else inputs.documents,
             gold.find if gold else lambda item: None,  # before the model is loaded and run
             lambda items: (_result(item, done, task) for item, done in job.run(items)),
         )
@@ -82,9 +92,9 @@ def _result(item: Item, done: dict[str, Any], task: Task) -> Any:
         return Failed(CorefError(locate(done["error"], None if named else f"document {item.id!r}")))
     if task.product != "clusters":
         return done["value"]
-    spans, links = done["value"]
+    spans, meta, language = done["value"]
     document = item.with_clusters([(start, end) for start, end in cluster] for cluster in spans)
-    return replace(document, meta={**document.meta, "links": links})
+    return replace(document, meta=document.meta | meta, language=language)
 
 
 def _check(arguments: argparse.Namespace, inputs: Inputs, *, rewrites: bool, folder: bool) -> None:
@@ -93,6 +103,10 @@ def _check(arguments: argparse.Namespace, inputs: Inputs, *, rewrites: bool, fol
             raise CorefError(f"{flag} changes resolved text, which {arguments.to} lacks; add --to resolved")
     if arguments.min_confidence is not None and not 0 <= arguments.min_confidence <= 1:
         raise CorefError(f"--min-confidence is {arguments.min_confidence}; give a number from 0 to 1")
+    if arguments.singletons and arguments.to == "resolved":
+        raise CorefError("--singletons adds clusters, which resolved text lacks; choose another --to")
+    if len(set(arguments.model or ())) < len(arguments.model or ()):
+        raise CorefError("--model names one model twice; a comparison needs different ones")
     if arguments.workers < 1:
         raise CorefError(f"--workers is {arguments.workers}; give 1 or more")
     if arguments.text_field is not None and not inputs.tables and any(inputs.formats.values()):
@@ -145,12 +159,19 @@ def _parser() -> argparse.ArgumentParser:
         help="the column or JSON key that holds the text (a table's default: text)",
     )
     add(
-        "--min-confidence", type=float, metavar="P", help="leave out replacements less sure than this, 0 to 1"
+        "--min-confidence",
+        type=float,
+        metavar="P",
+        help=f"leave out replacements less sure than this, 0 to 1 (default: {MIN_CONFIDENCE})",
     )
     add(
         "--replace", choices=REPLACE, help="all also expands descriptions and short names (default: pronouns)"
     )
-    add("--resume", action="store_true", help="go on from where an interrupted run of this command stopped")
+    add("--language", metavar="CODE", help="of the texts, such as de (default: detected)")
+    add("--singletons", action="store_true", default=None, help="also keep what is mentioned only once")
+    again = parser.add_mutually_exclusive_group().add_argument
+    again("--restart", action="store_true", help="start over; by default an interrupted run goes on")
+    again("--resume", action="store_true", help="refuse a job that could not go on after an interruption")
     add("--workers", type=int, default=1, metavar="N", help="processes, dealt out over the cores or GPUs")
     add("--shard", type=_shard, metavar="I/N", help="do only part I of N, counted from 0")
     add(

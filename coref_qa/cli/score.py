@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+from coref_qa.cli._io import add_encoding_argument
 from coref_qa.cli._process import rare_collections
 from coref_qa.cli._tables import check_output, emit, parse_with_table_flags, score_tables
 from coref_qa.core.document import Document
@@ -32,6 +33,7 @@ def main(argv: Sequence[str]) -> int:
     add("--singletons", choices=SINGLETONS, default="keep", help="one-mention clusters (default: keep)")
     add("--match", choices=MATCHES, default="exact", help="of mentions, as in CorefUD (default: exact)")
     add("--from", dest="format", choices=READABLE, metavar="FORMAT", help="of all inputs (default: detected)")
+    add_encoding_argument(parser)
     add("--per-document", action="store_true", help="also score each document by itself")
     add("--bootstrap", action="store_true", help="add a 95%% interval to each F1")
     add("--compare", metavar="OTHER", help="test the difference between RESPONSE and this other response")

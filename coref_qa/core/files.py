@@ -1,5 +1,6 @@
 """Writing files and folders so that a reader never sees half of one."""
 
+import json
 import os
 import shutil
 import uuid
@@ -8,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+_OUTPUTS = ".coref-qa-outputs"
 PROGRESS = ".coref-progress"
 """The suffix of the folder in which an unfinished job keeps its results."""
 
@@ -42,3 +44,18 @@ def remove_drafts(targets: Iterable[Path]) -> None:
 def _mark(target: Path) -> str:
     """Short, as the target's own name may already be as long as a name can be."""
     return f"{zlib.crc32(os.fsencode(target.name)):08x}"
+
+
+def note_output(output: Path, folder: Path) -> None:
+    """An output inside a folder of inputs is listed there, so that the next run does not take it for one."""
+    place, home = output.resolve(), folder.resolve()
+    if home in place.parents:
+        with open(folder / _OUTPUTS, "a", encoding="utf-8") as listed:
+            listed.write(json.dumps(place.relative_to(home).as_posix()) + "\n")
+
+
+def outputs_in(folder: Path) -> set[Path]:
+    listed = folder / _OUTPUTS
+    return (
+        {folder / json.loads(line) for line in listed.read_text().splitlines()} if listed.is_file() else set()
+    )

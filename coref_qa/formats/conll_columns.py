@@ -1,5 +1,6 @@
 """Working out which column of a CoNLL document is which, since no file declares it."""
 
+import os
 import re
 from collections import Counter
 from dataclasses import dataclass, field
@@ -34,7 +35,7 @@ def read_table(rows: list[Line], sentences: list[Span], source: Source, *, heade
     if not rows:
         return Table()
     lines = [line.rstrip(" \t") for _, line in rows]
-    columns = _split(lines, rows)
+    columns = _split(_with_whole_names(lines), rows)
     word = word_column(columns[:_SAMPLE])
     if not headed:
         _check_unheaded(rows, columns, word, source)
@@ -52,6 +53,8 @@ def read_table(rows: list[Line], sentences: list[Span], source: Source, *, heade
         raise source.error(cause, rows[at][0])
 
     words = [row[word] for row in columns]
+    if sum(text.count("#") > 1 for text in words) * 2 > len(words):
+        words = [text[0] + text[1:].partition("#")[0] for text in words]  # Arabic OntoNotes: form#lemma#...
     if "" in words:
         cause = f"the word in column {word + 1} is empty and is read as '_'; empty words: {words.count('')}"
         source.warn(cause, rows[words.index("")][0])
@@ -86,6 +89,18 @@ def _fits(count: int, width: int, last: str, word: int, blank: str) -> bool:
     if count != width - 1:
         return count == width
     return count == word + 1 or (count > word and last != blank and not BRACKETS.fullmatch(last))
+
+
+def _with_whole_names(lines: list[str]) -> list[str]:
+    """A document's name may hold spaces. It is all that stays the same before the part and the word number."""
+    sample = [line.split() for line in lines[:_SAMPLE]]
+    same = len(os.path.commonprefix(sample)) if len(sample) > 1 else 0
+    if same < 2 or not all(_counts(row, same) for row in sample):
+        return lines
+    name = re.compile(
+        r"[ \t]*" + r" +".join(map(re.escape, sample[0][: same - sample[0][same - 1].isdigit()]))
+    )
+    return [name.sub("name", line, count=1) if name.match(line) else line for line in lines]
 
 
 def _split(lines: list[str], rows: list[Line]) -> list[list[str]]:

@@ -35,6 +35,15 @@ _SUBTITLES = re.compile(r"WEBVTT\b|\d+\n\d\d:\d\d:\d\d,\d+ --> ")
 _KINDS = {
     **{f".{name}": name for name in ("csv", "tsv", "parquet", "markdown", "html")},
     **{".md": "markdown", ".htm": "html", ".xhtml": "html", ".vtt": "transcript", ".srt": "transcript"},
+    ".eml": "eml",
+}
+_EMAIL = re.compile(
+    r"(?=(?s:.*)^From: )(?=(?s:.*)^(?:MIME-Version|Message-ID|Received): )[\w-]+: ", re.M | re.I
+)
+_UNREAD = {
+    "#FORMAT=WebAnno": "WebAnno TSV, which is not read; export CoNLL 2012 from WebAnno or INCEpTION",
+    "CoreNLP-to-HTML.xsl": "CoreNLP's XML, which is not read; run it with -outputFormat json",
+    "uima/cas.ecore": "UIMA XMI, which is not read; export CoNLL 2012 from WebAnno or INCEpTION",
 }
 _MARKUP = re.compile(r"</?[A-Za-z][^<>]*>")
 _NUMBERED_TAG = re.compile(r"(?i)<[a-z][^<>]* id=[^<>]*>")
@@ -69,6 +78,11 @@ def detect(source: Source) -> str:
     opening = lines[: places[_OPENING]] if len(places) > _OPENING else lines
     start = "\n".join(opening[:20])
     kind = kind_of_suffix(source.path.name) if source.path else None
+    for sign, what in _UNREAD.items():
+        if any(sign in line and line[0] in "#<" for line in lines[:3]) and kind in (None, "tsv"):
+            raise source.error(f"this is {what}")
+    if not kind and _EMAIL.match(source.head().lstrip().partition("\n\n")[0]):
+        return "eml"
     # A cell or a block of code can hold anything, and so look like any format.
     if kind and kind != "tsv":
         return kind

@@ -28,7 +28,7 @@ def parse(record: Record, annotation: bool) -> Document:
 def write(documents: Iterable[Document], stream: TextIO, losses: Losses) -> None:
     for document in documents:
         clusters = [[[m.start_char, m.end_char] for m in cluster] for cluster in document.clusters]
-        fields = {"id": document.id, "text": document.text, "clusters": clusters}
+        fields = {"id": records.id_of(document), "text": document.text, "clusters": clusters}
         extra = dict(document.meta.get("extra") or {})
         if records.counts_words(extra):
             # Beside them the spans would be read as words.

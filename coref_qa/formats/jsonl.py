@@ -11,10 +11,12 @@ from coref_qa.formats import records
 from coref_qa.formats.losses import Losses
 from coref_qa.formats.meta import checked_meta, unannotated_meta
 from coref_qa.formats.records import Record, shown
+from coref_qa.languages.detection import language_code
 from coref_qa.text.segmentation.markup import KEY as MARKUP
 from coref_qa.text.segmentation.segment import sentences_of, word_span
 
 VERSION = 1
+_LANGUAGE = "language_code"  # in "meta", since many records have a "language" of their own
 _KEYS = ("format_version", "text", "offsets", "sentences", "speakers", "tokenized", "meta")
 
 
@@ -30,7 +32,8 @@ def parse(record: Record, annotation: bool) -> Document:
     mentions = [(entity, mention, _characters(mention, text)) for entity, mention in listed]
     # Words that we cut at the edges of known mentions would give those mentions away.
     recut = not annotation and fields.get("tokenized") is False and not fields.get("speakers")
-    meta = checked_meta(fields.get("meta", {}))
+    meta = dict(checked_meta(fields.get("meta", {})))
+    language = language_code(meta.pop(_LANGUAGE, None))
     if MARKUP in meta:
         if "offsets" not in fields:
             raise CorefError(f'"{MARKUP}" in "meta" needs the words\' "offsets"')
@@ -46,7 +49,8 @@ def parse(record: Record, annotation: bool) -> Document:
         document = record.segment(text, [span for _, _, span in mentions], verified=quoted)
         spans = [(entity, word_span(document, *span)) for entity, _, span in mentions]
         known = _KEYS if recut else ("format_version", "text", "meta")
-    document = replace(document, id=record.id(), meta=meta if annotation else unannotated_meta(meta))
+    meta = meta if annotation else unannotated_meta(meta)
+    document = replace(document, id=record.id(), meta=meta, language=language or document.language)
     return record.with_extras(record.cluster(document, spans), known)
 
 
@@ -56,7 +60,8 @@ def _characters(mention: Any, text: str) -> Span:
             f'a jsonl mention is an object with "start_char" and "end_char", not {shown(mention)}'
         )
     start, end = records.pair([mention["start_char"], mention["end_char"]], "a mention's offsets")
-    if not 0 <= start < end <= len(text):
+    zero = start == end and mention.get("start") is not None
+    if not (0 <= start < end <= len(text) or zero):
         raise CorefError(f"characters {start} to {end} are not a span of a {len(text)}-character text")
     if mention.get("text") not in (None, text[start:end]):
         raise CorefError(
@@ -100,7 +105,7 @@ def _spans(fields: dict[str, Any], key: str, limit: int) -> list[Span]:
         raise CorefError(f'"{key}" must be a list of [start, end] pairs, not {shown(fields[key])}')
     spans = [records.pair(span, f'each of "{key}"') for span in fields[key]]
     for (_, before), (start, end) in pairwise([(0, 0), *spans]):
-        if not before <= start < end <= limit:
+        if not before <= start <= end <= limit or (start == end and key != "offsets"):  # a zero has no width
             raise CorefError(f'[{start}, {end}] in "{key}" is empty, out of order or past the end, {limit}')
     return spans
 
@@ -120,20 +125,23 @@ def write(documents: Iterable[Document], stream: TextIO, losses: Losses) -> None
             ]
             for cluster in document.clusters
         ]
+        meta = {key: value for key, value in document.meta.items() if key != "numbered"}
+        if document.language not in (None, "en"):
+            meta[_LANGUAGE] = document.language
         fields = {
-            "id": document.id,
+            "id": records.id_of(document),
             "text": document.text,
             "clusters": clusters,
             "offsets": document.offsets,
             "sentences": document.sentences,
             "speakers": document.speakers,
             "tokenized": document.tokenized,
-            "meta": document.meta,
+            "meta": meta,
             "format_version": VERSION,
         }
         # The user's own keys go back where they were, unless one of ours has the name.
         extra = document.meta.get("extra")
         if extra and not extra.keys() & fields.keys():
-            fields["meta"] = {key: value for key, value in document.meta.items() if key != "extra"}
+            fields["meta"] = {key: value for key, value in meta.items() if key != "extra"}
             fields |= extra
         records.write(fields, stream)

@@ -2,7 +2,8 @@
 
 ``conll``, ``conllu`` and ``ecb`` are described in those modules. ``extra`` holds a JSON record's own
 keys. ``unnamed`` says that the file gave the document no id, and holds the file name used instead.
-``links`` holds a prediction's confidences, and ``annotation`` says which clusters a project exported.
+``numbered`` holds an id that was a number. ``links`` and ``entities`` are a prediction's, and
+``annotation`` says which clusters a project exported.
 ``partial`` says what partial labels leave unknown. ``prose_of`` names the markup that the text is in.
 """
 
@@ -10,6 +11,8 @@ from typing import Any
 
 from coref_qa.core.errors import CorefError
 from coref_qa.formats.conllu import without_annotation
+
+_OURS = ("conll", "conllu", "ecb", "extra", "unnamed", "numbered", "prose_of")
 
 
 def checked_meta(meta: Any) -> dict[str, Any]:
@@ -20,6 +23,11 @@ def checked_meta(meta: Any) -> dict[str, Any]:
         if key in meta and not (isinstance(meta[key], dict) and (not meta[key] or fits(meta[key]))):
             raise CorefError(f'"{key}" in "meta" is not as coref-qa writes it; remove or rename it')
     return meta
+
+
+def users_meta(meta: dict[str, Any]) -> dict[str, Any]:
+    """Without the keys that formats use."""
+    return {key: value for key, value in meta.items() if key not in _OURS}
 
 
 def _strings(value: Any) -> bool:
@@ -55,7 +63,12 @@ def _fits_head(entry: Any) -> bool:
 
 def unannotated_meta(meta: dict[str, Any]) -> dict[str, Any]:
     """Meta without anything that describes the clusters."""
-    meta = {key: value for key, value in meta.items() if key not in ("links", "annotation", "partial")}
+    given, meta = (
+        meta,
+        {key: value for key, value in meta.items() if key not in ("links", "annotation", "partial")},
+    )
+    if "links" in given:
+        meta.pop("entities", None)
     if meta.get("ecb"):
         meta["ecb"] = {"sentences": meta["ecb"].get("sentences")}
     if kept := meta.get("conllu"):

@@ -12,13 +12,25 @@ from typing import NamedTuple
 
 from coref_qa.core.document import Document
 from coref_qa.core.errors import CorefError, CorefWarning, locate
-from coref_qa.core.files import PROGRESS
-from coref_qa.formats import e2e, fastcoref, jsonl, records, tables, text
+from coref_qa.core.files import PROGRESS, outputs_in
+from coref_qa.formats import e2e, fastcoref, jsonl, records, tables, text, tools
 from coref_qa.formats.detect import JSON, detect, format_of_suffix, is_parquet, json_format, kind_of_suffix
-from coref_qa.formats.source import STDIN, Role, Source, open_source, refuse, split_suffix
+from coref_qa.formats.source import ENCODING, STDIN, Role, Source, open_source, refuse, split_suffix
 from coref_qa.text.segmentation.markup import MARKUPS
 
-READABLE = ("text", "jsonl", "conll", "conllu", "e2e", "fastcoref", "brat", "ecb", *MARKUPS, *tables.TABLES)
+READABLE = (
+    "text",
+    "jsonl",
+    "conll",
+    "conllu",
+    "e2e",
+    "fastcoref",
+    "brat",
+    "ecb",
+    "eml",
+    *MARKUPS,
+    *tables.TABLES,
+)
 _RECORDS = {"jsonl": jsonl.parse, "e2e": e2e.parse, "fastcoref": fastcoref.parse}
 _BRAT_SETTINGS = ("annotation.conf", "visual.conf", "tools.conf", "kb_shortcuts.conf")
 
@@ -32,15 +44,20 @@ class Input(NamedTuple):
     name: str
 
 
-def read(path: PathName, format: str | None = None) -> list[Document]:
+def read(path: PathName, format: str | None = None, *, encoding: str | None = None) -> list[Document]:
     """The documents in a file, or in every file under a folder.
 
     Args:
         format: ``text``, ``jsonl``, ``conll``, ``conllu``, ``e2e``, ``fastcoref``, ``brat``, ``ecb``,
-            ``markdown``, ``html``, ``transcript``, ``csv``, ``tsv`` or ``parquet``.
+            ``eml``, ``markdown``, ``html``, ``transcript``, ``csv``, ``tsv`` or ``parquet``.
             By default each file's content and suffix decide.
+        encoding: Such as ``cp1251``. By default it is detected.
     """
-    return list(iter_documents(path, format))
+    earlier = ENCODING.set(encoding or ENCODING.get())
+    try:
+        return list(iter_documents(path, format))
+    finally:
+        ENCODING.reset(earlier)
 
 
 def iter_documents(
@@ -64,6 +81,7 @@ def read_input(
     max_words: int | None = None,
     role: Role | None = None,
     text_field: str | None = None,
+    language: str | None = None,
     reject: Callable[[CorefError], None] = refuse,
 ) -> Iterator[Document]:
     """``reject`` takes the error of a bad row or JSON record. If it returns, the others are read."""
@@ -73,10 +91,10 @@ def read_input(
                 "parquet",
                 stack.enter_context(tables.open_table(file.path, "parquet", text_field)),
             )
-            documents = tables.documents(table, file.name, reject)
+            documents = tables.documents(table, file.name, reject, language)
         else:
             opened = stack.enter_context(open_source(file.path, file.name))
-            source = replace(opened, max_words=max_words, role=role, reject=reject)
+            source = replace(opened, max_words=max_words, role=role, language=language, reject=reject)
             format = format or detect(source)
             documents = _documents(source, format, annotation, text_field)
         first = next(documents, None)
@@ -93,7 +111,9 @@ def is_table(format: str | None, text_field: str | None) -> bool:
 
 def _documents(source: Source, format: str, annotation: bool, text_field: str | None) -> Iterator[Document]:
     if is_table(format, text_field):
-        return tables.documents(tables.table_in(source, format, text_field), source.stem, source.reject)
+        return tables.documents(
+            tables.table_in(source, format, text_field), source.stem, source.reject, source.language
+        )
     if format == JSON or format in _RECORDS:
         return records.read(source, annotation, _RECORDS.get(format, _parse_any))
     if format in MARKUPS:
@@ -103,11 +123,12 @@ def _documents(source: Source, format: str, annotation: bool, text_field: str | 
 
 
 def _parse_any(record: records.Record, annotation: bool) -> Document:
+    record = replace(record, fields=tools.restated(record.fields, annotation))
     return _RECORDS[json_format(record.fields, annotation)](record, annotation)
 
 
-def find_inputs(paths: Iterable[PathName], format: str | None = None) -> list[Input]:
-    """The files that these paths stand for, in order."""
+def find_inputs(paths: Iterable[PathName], format: str | None = None, *, outputs: bool = True) -> list[Input]:
+    """The files that these paths stand for, in order. ``outputs`` keeps what was written into a folder."""
     if format is not None and format not in READABLE:
         raise CorefError(f"unknown format {format!r}; choose from {', '.join(READABLE)}")
     found: list[Input] = []
@@ -115,7 +136,8 @@ def find_inputs(paths: Iterable[PathName], format: str | None = None) -> list[In
         if path == STDIN:
             found.append(Input(path, "stdin"))
         elif os.path.isdir(path):
-            found += [Input(str(file), _stem(file.relative_to(path))) for file in _folder(Path(path), format)]
+            files = _folder(Path(path), format, set() if outputs else outputs_in(Path(path)))
+            found += [Input(str(file), _stem(file.relative_to(path))) for file in files]
         else:
             found.append(Input(path, split_suffix(os.path.basename(path))[0]))
     kept = set(_without_brat_texts([Path(file.path) for file in found], format))
@@ -126,7 +148,7 @@ def _stem(path: Path) -> str:
     return path.with_name(split_suffix(path.name)[0]).as_posix()
 
 
-def _folder(folder: Path, format: str | None) -> list[Path]:
+def _folder(folder: Path, format: str | None, skipped: set[Path]) -> list[Path]:
     def fail(error: OSError) -> None:
         raise CorefError(locate(error.strerror or str(error), error.filename))
 
@@ -139,6 +161,7 @@ def _folder(folder: Path, format: str | None) -> list[Path]:
             if not _hidden(name) and os.path.realpath(Path(parent, name)) not in visited
         ]
         files += [Path(parent, name) for name in names if not _hidden(name) and name not in _BRAT_SETTINGS]
+    files = [file for file in files if not skipped or skipped.isdisjoint([file, *file.parents])]
     files = _without_brat_texts(sorted(files), format)
     if not files:
         raise CorefError(locate("the folder holds no files", folder))

@@ -21,6 +21,8 @@ _TWO_LETTERS = re.compile(r"[^\W\d_\u0e00-\u1dff\u2e80-\U0010ffff]{2}")
 _ID_KEYS = ("id", "doc_key")
 CLUSTER_KEYS = ("clusters", "predicted_clusters", "clusters_token_offsets")
 """Where a record may have its clusters: the gold first, then e2e-coref's and Maverick's predictions."""
+_VIEW = re.compile(r"(predicted_)?clusters(_(strings|text|(char|token)_(offsets|text)))?")
+_DEEPEST = 100  # of lists and objects within each other; Python fails to copy or write a few hundred
 IF_WORDS = "if the spans count words, as Maverick's do, give --from e2e"
 
 
@@ -66,7 +68,7 @@ class Record:
 
     def segment(self, text: str, spans: list[Span], *, verified: bool = False) -> Document:
         """Split a text around its mentions. ``verified`` says that each was checked against a quotation."""
-        document = segment(text, id=self.id(), boundaries=spans)
+        document = segment(text, id=self.id(), boundaries=spans, language=self.source.language)
         edges = sorted({edge for span in spans for edge in span if edge and not verified})
         if inside := [edge for edge in edges if _TWO_LETTERS.match(text, edge - 1)]:
             # Offsets in bytes, in UTF-16 units or into another copy of the text show up this way.
@@ -83,12 +85,23 @@ class Record:
 
     def with_extras(self, document: Document, known: Collection[str]) -> Document:
         """Keep the user's own keys in ``meta["extra"]``. Other views of the clusters would go stale."""
+        used = next((key for key in _ID_KEYS if self.fields.get(key) is not None), None)
         extra = {
             key: value
             for key, value in self.fields.items()
-            if key not in known and key not in _ID_KEYS and not re.match("(predicted_)?clusters", key)
+            if key not in known and key != used and (key not in _ID_KEYS or value is not None)
+            if not (_VIEW.fullmatch(key) and (value is None or isinstance(value, list)))
         }
-        return replace(document, meta={**document.meta, "extra": extra}) if extra else document
+        meta = {**document.meta, "extra": extra} if extra else dict(document.meta)
+        if used and not isinstance(self.fields[used], str):
+            meta["numbered"] = self.fields[used]
+        return replace(document, meta=meta)
+
+
+def id_of(document: Document) -> str | float:
+    """A number again, if that is what the document's record had."""
+    number = document.meta.get("numbered")
+    return number if isinstance(number, int | float) and str(number) == document.id else document.id
 
 
 def has_sentences(fields: dict[str, Any]) -> bool:
@@ -171,6 +184,8 @@ def _scan(text: str, first_line: int, source: Source, *, texts: bool) -> Iterato
                 position = skip(position + 1)
             elif in_array and not text.startswith("]", position):
                 raise json.JSONDecodeError("Expecting ',' or ']'", text, position)
+            if raw.count("[") + raw.count("{") > _DEEPEST and _too_deep(value):
+                raise RecursionError
             alone = texts and in_array and isinstance(value, str)
             yield Value(line, {"text": value}, "") if alone else Value(line, value, raw)
     except json.JSONDecodeError as error:
@@ -178,6 +193,16 @@ def _scan(text: str, first_line: int, source: Source, *, texts: bool) -> Iterato
         raise source.error(cause, first_line + error.lineno - 1) from None
     except (RecursionError, ValueError):
         raise source.error("the JSON nests too deeply or holds too long a number", line) from None
+
+
+def _too_deep(value: Any) -> bool:
+    level = [value]
+    for _ in range(_DEEPEST):
+        inner = (
+            own.values() if isinstance(own, dict) else own for own in level if isinstance(own, dict | list)
+        )
+        level = [each for own in inner for each in own]
+    return bool(level)
 
 
 def pair(value: Any, what: str) -> Span:

@@ -11,8 +11,14 @@ from coref_qa.text.segmentation.size import check_raw_size
 
 
 def read(source: Source, annotation: bool, markup: str | None = None) -> Iterator[Document]:
-    text = source.text()
+    yield document_of(source.text(), source, markup)
+
+
+def document_of(text: str, source: Source, markup: str | None) -> Document:
     if source.max_words is not None:
         check_raw_size(text, source.max_words, source.place)
-    document = segment_markup(text, markup, id=source.place) if markup else segment(text)
-    yield source.named(replace(document, id=""))
+    if markup:
+        document = segment_markup(text, markup, id=source.place, language=source.language)
+    else:
+        document = segment(text, language=source.language)
+    return source.named(replace(document, id=""))

@@ -2,11 +2,11 @@
 
 import os
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
 from itertools import islice
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from coref_qa.core.document import Document
 from coref_qa.core.errors import CorefError, locate
@@ -15,11 +15,14 @@ from coref_qa.formats.detect import JSON, detect, is_parquet
 from coref_qa.formats.reading import Input, is_table, read_input
 from coref_qa.formats.source import open_source
 from coref_qa.formats.tables import open_table
+from coref_qa.formats.tables.json_records import Documents
 from coref_qa.formats.tables.rows import Row, Table
 from coref_qa.text.segmentation.markup import MARKUPS
 
 Reject = Callable[[CorefError], None]
-_DOCUMENTS = Table("the documents", "", ["id", "text"])
+Item = TypeVar("Item")
+AnyTable = TypeVar("AnyTable", bound=Table)
+_RECORDS = (JSON, "jsonl", "e2e", "fastcoref")
 
 
 class Shard(NamedTuple):
@@ -41,11 +44,13 @@ class Inputs:
         text_field: str | None,
         max_words: int,
         shard: Shard | None,
+        language: str | None = None,
     ) -> None:
         self.files, self._format, self._text_field, self._max_words = files, format, text_field, max_words
         self._shard = shard if len(files) == 1 else None
         self.own = files[shard.part(len(files))] if shard and len(files) > 1 else files
-        self._own = set(self.own)
+        self._own, self._language = {file: _state(file) for file in self.own}, language
+        self._shared: Documents | None = None
         self.formats = {file: self._format_of(file) for file in self.own}
         self.tables = [file for file in self.own if is_table(self.formats[file], text_field)]
 
@@ -75,28 +80,59 @@ class Inputs:
                 reject(error)
             passed += 1
 
-        for document in self._read(file, count):
+        for document in self._unchanged(file, self._read(file, count)):
             if own(passed):
                 yield document
             passed += 1
             if self._shard and passed >= self._part.stop:
                 return
 
-    def rows(self, file: Input, reject: Reject, *, typed: bool) -> Iterator[Row]:
-        """``typed`` rows are bound for Parquet."""
-        if file not in self._own or not is_table(self.formats[file], self._text_field):
-            for document in self.documents(file, reject):
-                yield Row(_DOCUMENTS, file.path, document, [document.id, document.text])
+    def rows(self, file: Input, reject: Reject, *, typed: bool, apart: bool) -> Iterator[Row]:
+        """``typed`` rows are bound for Parquet, and rows that are ``apart`` for a file of their own."""
+        if file not in self._own:
             return
-        with open_table(file.path, self.formats[file] or JSON, self._text_field) as table:
-            if not table.length:
-                raise CorefError(locate("holds no rows", table.name))
-            if typed:
-                from coref_qa.formats.tables.parquet import settle_types
+        if not is_table(self.formats[file], self._text_field):
+            documents: Iterable[Document] = self.documents(file, reject)
+            if self.formats[file] is None:  # a pipe, which cannot be read twice
+                documents = list(documents)
+                table = _settled(Documents(file.path, lambda: documents), typed)
+            elif apart:
+                table = _settled(Documents(file.path, lambda: self._recorded([file])), typed)
+            else:
+                self._shared = self._shared or _settled(Documents("the documents", self._recorded), typed)
+                table = self._shared
+            yield from (table.of(document, file.path) for document in documents)
+            return
+        with open_table(file.path, self.formats[file] or JSON, self._text_field) as opened:
+            if not opened.length:
+                raise CorefError(locate("holds no rows", opened.name))
+            part = self._shard.part(opened.length) if self._shard else slice(None)
+            yield from self._unchanged(file, islice(_settled(opened, typed).rows(), part.start, part.stop))
 
-                settle_types(table)
-            part = self._shard.part(table.length) if self._shard else slice(None)
-            yield from islice(table.rows(), part.start, part.stop)
+    def _recorded(self, files: list[Input] | None = None) -> Iterator[Document]:
+        """Those that are JSON records, of every shard. Faults are left to the reading proper."""
+        for file in files or self.files:
+            if self._format_of(file) in _RECORDS and not self._text_field:
+                with suppress(CorefError, OSError), warnings.catch_warnings(action="ignore"):
+                    yield from self._read(file, lambda error: None)
+
+    def _unchanged(self, file: Input, items: Iterable[Item]) -> Iterator[Item]:
+        """What is read from a file that is being rewritten is neither the old content nor the new."""
+
+        def check() -> None:
+            if file in self._own and self._own[file] != _state(file):
+                raise CorefError(
+                    locate("changed while it was being read; run this again once it is whole", file.path)
+                )
+
+        try:
+            for item in items:
+                check()
+                yield item
+        except (CorefError, UnicodeError):
+            check()
+            raise
+        check()
 
     @cached_property
     def _part(self) -> slice:
@@ -109,7 +145,13 @@ class Inputs:
     def _read(self, file: Input, reject: Reject) -> Iterator[Document]:
         field, limit = self._text_field, self._max_words
         return read_input(
-            file, self._format, annotation=False, max_words=limit, text_field=field, reject=reject
+            file,
+            self._format,
+            annotation=False,
+            max_words=limit,
+            text_field=field,
+            language=self._language,
+            reject=reject,
         )
 
     def _format_of(self, file: Input) -> str | None:
@@ -134,7 +176,7 @@ class Inputs:
                 if format and is_table(format, self._text_field):
                     with open_table(file.path, format, self._text_field) as table:
                         return table.length
-                if format in (JSON, "jsonl", "e2e", "fastcoref"):
+                if format in _RECORDS:
                     with open_source(file.path) as source:
                         return sum(1 for _ in records.values(source))
                 return sum(1 for _ in self._read(file, lambda error: None))
@@ -142,3 +184,18 @@ class Inputs:
             if self._shard:
                 raise
             return 0
+
+
+def _state(file: Input) -> tuple[int, int, int] | None:
+    if file.path == "-" or not os.path.isfile(file.path):
+        return None
+    status = os.stat(file.path)
+    return status.st_ino, status.st_size, status.st_mtime_ns
+
+
+def _settled(table: AnyTable, typed: bool) -> AnyTable:
+    if typed:
+        from coref_qa.formats.tables.parquet import settle_types
+
+        settle_types(table)
+    return table

@@ -7,42 +7,55 @@ so a process may be killed at any moment.
 import hashlib
 import json
 import shutil
-import warnings
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
 from filelock import FileLock, Timeout
 
-from coref_qa.core.errors import CorefError, CorefWarning, locate
+from coref_qa.core.errors import CorefError, locate
 from coref_qa.jobs.task import Done
 
 
 class Journal:
     """``recall`` each chunk until there is none, then ``record`` the others."""
 
-    def __init__(self, file: IO[bytes]) -> None:
-        self._file = file
+    def __init__(self, file: IO[bytes], job: dict[str, Any], *, restart: bool) -> None:
+        self._file, self._job = file, job
+        earlier, header = self._read(), file.tell()
+        self.holds_work = bool(earlier and self._read())
+        self.changed = (
+            [key for key in job | earlier if job.get(key) != earlier.get(key)] if self.holds_work else []
+        )
+        # Earlier work goes only when there is new work to take its place.
+        self.replacing = restart or not self.holds_work
+        file.seek(header)
 
     def recall(self) -> Any:
+        return None if self.replacing else self._read()
+
+    def record(self, entry: Done) -> None:
+        if self.replacing:
+            self._file.seek(0)
+            self._file.truncate()
+            self._file.write(json.dumps(self._job).encode() + b"\n")
+        self.replacing, self.holds_work = False, True
+        self._file.write(json.dumps(entry).encode() + b"\n")
+        self._file.truncate()
+        self._file.flush()
+
+    def _read(self) -> Any:
         start, line = self._file.tell(), self._file.readline()
-        try:
+        with suppress(ValueError):  # a machine that lost power can leave zeros
             if line.endswith(b"\n"):
                 return json.loads(line)
-        except ValueError:  # a machine that lost power can leave zeros
-            pass
         self._file.seek(start)
-        self._file.truncate()
         return None
-
-    def record(self, entry: Done | dict[str, Any]) -> None:
-        self._file.write(json.dumps(entry).encode() + b"\n")
-        self._file.flush()
 
 
 @contextmanager
-def open_journal(folder: Path, job: dict[str, Any], *, resume: bool) -> Iterator[Journal]:
+def open_journal(folder: Path, job: dict[str, Any], *, restart: bool) -> Iterator[Journal]:
     """``job`` is all that the results depend on. The folder stays only if work would be lost."""
     folder.mkdir(parents=True, exist_ok=True)
     lock, path = FileLock(folder / "lock", timeout=0), folder / "results.jsonl"
@@ -56,34 +69,22 @@ def open_journal(folder: Path, job: dict[str, Any], *, resume: bool) -> Iterator
     try:
         path.touch()
         with open(path, "r+b") as file:
-            journal = Journal(file)
-            _begin(journal, file, job, folder, resume)
-            header = file.tell()
+            journal = Journal(file, job, restart=restart)
+            if journal.changed and not restart:
+                cause = f"holds an unfinished run, and {' and '.join(journal.changed)} changed since"
+                raise CorefError(
+                    locate(f"{cause}. Undo that to go on, or give --restart to start over", folder)
+                )
             try:
                 yield journal
-                keep = False
-            finally:
-                keep = keep and path.stat().st_size > header
+            except BaseException:
+                keep = journal.holds_work
+                raise
+            keep = journal.holds_work and journal.replacing
     finally:
         lock.release()
         if not keep:
             shutil.rmtree(folder)
-
-
-def _begin(journal: Journal, file: IO[bytes], job: dict[str, Any], folder: Path, resume: bool) -> None:
-    earlier, header = journal.recall(), file.tell()
-    if earlier and journal.recall():
-        if resume:
-            if changed := [name for name in job | earlier if job.get(name) != earlier.get(name)]:
-                cure = "Undo that, or leave out --resume to start again"
-                raise CorefError(locate(f"cannot resume, as {' and '.join(changed)} changed. {cure}", folder))
-            file.seek(header)
-            return
-        notice = "an unfinished run is started again; --resume would have continued it"
-        warnings.warn(locate(notice, folder), CorefWarning, stacklevel=2)
-    file.seek(0)
-    file.truncate()
-    journal.record(job)
 
 
 def digest(files: Iterable[Path]) -> str:

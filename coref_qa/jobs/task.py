@@ -7,8 +7,11 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
 from coref_qa.api.columns import cells
+from coref_qa.api.rewriting import MIN_CONFIDENCE
 from coref_qa.core.document import Document
 from coref_qa.core.errors import CorefError
+from coref_qa.text.segmentation.html import declared_utf8
+from coref_qa.text.segmentation.markup import KEY as MARKUP
 from coref_qa.text.segmentation.segment import segment
 from coref_qa.text.segmentation.size import check_raw_size
 
@@ -24,19 +27,30 @@ Done = dict[str, list[Any]]
 
 @dataclass
 class Task:
-    """``settings`` go to ``load``. Every ``product`` but a whole prediction is made of JSON values."""
+    """``settings`` go to ``load``. Every ``product`` but a whole prediction is made of JSON values.
+
+    With ``rivals``, which are other models, a prediction is one of each, by the model's name.
+    """
 
     settings: dict[str, Any]
     product: Literal["cells", "clusters", "prediction"]
-    min_confidence: float = 0.0
+    min_confidence: float = MIN_CONFIDENCE
     replace: str = "pronouns"
     progress: bool | None = False
+    language: str | None = None
+    rivals: Sequence[str] = ()
 
     @cached_property
     def resolver(self) -> "Resolver":
         from coref_qa.api.loading import load
 
         return load(**self.settings)
+
+    @cached_property
+    def _rivals(self) -> dict[str, "Resolver"]:
+        from coref_qa.api.loading import load
+
+        return {model: load(**self.settings | {"model": model}) for model in self.rivals}
 
     def __call__(self, chunk: Sequence[Work]) -> Done:
         resolver = self.resolver
@@ -49,7 +63,7 @@ class Task:
                 except CorefError as error:
                     results[number] = {"error": str(error)}
             for found, number in resolver.pipe(
-                numbered, as_tuples=True, on_error="yield", progress=self.progress
+                numbered, as_tuples=True, on_error="yield", language=self.language, progress=self.progress
             ):
                 failed = isinstance(found, CorefError)
                 results[number] = {"error": str(found)} if failed else {"value": self._value(found)}
@@ -60,10 +74,15 @@ class Task:
             return work
         place, text = work
         check_raw_size(text, self.settings["max_words"])
-        return segment(text, id=place)
+        return segment(text, id=place, language=self.language)
 
     def _value(self, prediction: "Prediction") -> Any:
-        if self.product == "cells":
-            return cells(prediction, self.min_confidence, self.replace)
         document = prediction.document
-        return (document.spans, document.meta["links"]) if self.product == "clusters" else prediction
+        if self.product == "cells":
+            text, clusters = cells(prediction, self.min_confidence, self.replace)
+            return declared_utf8(text) if document.meta.get(MARKUP) == "html" else text, clusters
+        if self.product == "clusters":
+            entities = [entity.summary() for entity in prediction.entities]
+            return document.spans, {"links": document.meta["links"], "entities": entities}, document.language
+        others = {model: resolver(document.with_clusters([])) for model, resolver in self._rivals.items()}
+        return {self.settings["model"]: prediction, **others}

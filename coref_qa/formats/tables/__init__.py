@@ -32,12 +32,17 @@ def table_in(source: Source, format: str, text_field: str | None) -> Table:
     return Delimited(source, format, text_field) if format in TABLES else JsonRecords(source, text_field)
 
 
-def documents(table: Table, stem: str, reject: Callable[[CorefError], None]) -> Iterator[Document]:
+def documents(
+    table: Table, stem: str, reject: Callable[[CorefError], None], language: str | None
+) -> Iterator[Document]:
     """A document a row, named after the file and the row's index. Its other cells go in ``meta["extra"]``."""
     for index, row in enumerate(table.rows()):
         if isinstance(row.text, CorefError):
             reject(row.text)
             continue
-        cells = zip(table.columns, table.values(row), strict=True)
+        cells = zip(table.keys, table.values(row), strict=True)
         extra = {name: plain(value) for name, value in cells if name != table.text_field}
-        yield replace(segment(str(row.text), id=f"{stem}_{index}"), meta={"extra": extra} if extra else {})
+        yield replace(
+            segment(str(row.text), id=f"{stem}_{index}", language=language),
+            meta={"extra": extra} if extra else {},
+        )

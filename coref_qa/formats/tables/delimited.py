@@ -10,6 +10,7 @@ import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
+from operator import itemgetter
 from typing import Any, NamedTuple, TextIO
 
 from coref_qa.core.errors import CorefError
@@ -32,17 +33,17 @@ class Delimited(Table):
     def __init__(self, source: Source, format: str, text_field: str | None) -> None:
         csv.field_size_limit(min(sys.maxsize, 2**31 - 1))
         super().__init__(source.place, format, [])
-        self._source, self._quoted = source, True
+        self._source, self.quoted, self._spaced = source, True, False
         self.marked = source.stream.encoding != "utf-8"  # Excel needs a byte order mark to see UTF-8
-        self.delimiter, self._above = self._find_header(text_field)
-        # Many programs write TSV with no quoting, where a text may well start with a quotation mark.
-        if self.delimiter == "\t" and any(isinstance(r.cells, csv.Error) for r in self._records("\t")):
-            self._quoted = False
+        self.delimiter, self._above, names = self._find_header(text_field)
+        self._spaced = len(names) > 1 and all(name.startswith(" ") for name in names[1:] if name)
+        self.quoted = self.delimiter != "\t" or self._quotes_cells(len(names))
         *titles, header = islice(self._records(self.delimiter), self._above + 1)
-        self.columns = list(header.cells) if isinstance(header.cells, list) else []
-        self.titles = "".join(title.raw for title in titles)
-        self.header = header.raw.rstrip("\r\n")
-        self.newline = header.raw.removeprefix(self.header) or "\n"
+        names = [name.strip() for name in header.cells] if isinstance(header.cells, list) else []
+        used = max(map(_filled, [names, *(self._widest() if names[-1:] == [""] else ())]))
+        self.columns, self.titles = names[:used], "".join(title.raw for title in titles)
+        self.header = self._trimmed(header.raw.rstrip("\r\n"), len(names) - len(self.columns))
+        self.newline = header.raw.removeprefix(header.raw.rstrip("\r\n")) or "\n"
         self._text = self.find_text(text_field)
         self.length = sum(1 for _ in self._body())
 
@@ -56,33 +57,59 @@ class Delimited(Table):
                 yield Row(
                     self, place, CorefError(f"{place}: a quotation mark is unpaired, so {lost} left out")
                 )
-            elif any(cell.strip() for cell in cells[width:]):
+            elif _filled(cells) <= width:
+                padded = [*cells, *[""] * width][:width]
+                raw = self._trimmed(raw, len(cells) - width) + self.delimiter * (width - len(cells))
+                yield self.row(place, padded[self._text], padded, raw)
+            elif width == 1 and not raw.startswith('"'):  # a list of texts, whose commas are their own
+                yield self.row(place, raw, [raw], "")
+            else:
                 cause = f"{len(cells)} cells under {width} columns, so the row is left out; quote its text"
                 yield Row(self, place, CorefError(f"{place}: {cause}"))
-            else:
-                padded = [*cells, *[""] * width][:width]
-                raw = raw + self.delimiter * (width - len(cells)) if len(cells) <= width else ""
-                yield self.row(place, padded[self._text], padded, raw if self._quoted else "")
 
-    def _find_header(self, text_field: str | None) -> tuple[str, int]:
-        """The delimiter, and how many rows stand above the header, which is the first to name the text."""
-        delimiters = dict.fromkeys([DELIMITERS[self.format], *",;\t|"])
-        opening = [
-            (delimiter, above, record.cells)
-            for delimiter in delimiters
-            for above, record in enumerate(islice(self._records(delimiter), _TITLE_ROWS))
-            if isinstance(record.cells, list) and record.cells
-        ]
-        if not opening:
+    def _find_header(self, text_field: str | None) -> tuple[str, int, list[str]]:
+        """The delimiter, how many rows stand above the header, and its cells.
+
+        Only a title may stand above it: a comment, or one cell over rows of several.
+        """
+        found = []
+        for delimiter in dict.fromkeys([DELIMITERS[self.format], *",;\t|"]):
+            opening = enumerate(islice(self._records(delimiter), 2 * _TITLE_ROWS))
+            rows = [(n, r.cells) for n, r in opening if isinstance(r.cells, list) and _filled(r.cells)]
+            for rank, (above, cells) in enumerate(rows[:_TITLE_ROWS]):
+                named, several = bool(matching(cells, text_field)), sum(map(bool, map(str.strip, cells))) > 1
+                below = [len(own) >= _filled(cells) for _, own in rows[rank + 1 :]]
+                if not rank or (several and 2 * sum(below) > len(below)):
+                    found.append(
+                        ((named, named and -above, several, -above, len(cells)), delimiter, above, cells)
+                    )
+                if named or (several and not cells[0].startswith("#")):
+                    break
+        if not found:
             raise self._source.error("holds no table")
-        named = [row for row in opening if matching(row[2], text_field)]
-        delimiter, above, _ = max(named or opening, key=lambda row: (len(row[2]) > 1, -row[1], len(row[2])))
-        return delimiter, above
+        return max(found, key=itemgetter(0))[1:]
+
+    def _quotes_cells(self, width: int) -> bool:
+        """Many programs write TSV with no quoting, where a text may well start with a quotation mark."""
+        broken = joined = False
+        for _, cells, raw in self._body():
+            broken |= isinstance(cells, csv.Error)
+            joined |= len(re.findall(r"[^\r\n]+", raw)) > 1
+        if not joined or width == 1:
+            return not broken
+        lines = islice(self._source.lines(), self._above, None)
+        return any(line.count("\t") < width - 1 for _, line in lines if line.strip())
+
+    def _widest(self) -> Iterator[list[str]]:
+        return (cells for _, cells, _ in self._body() if isinstance(cells, list))
+
+    def _trimmed(self, raw: str, cells: int) -> str:
+        """Without its last cells, which are blank."""
+        return raw.rsplit(self.delimiter, cells)[0] if cells > 0 else raw
 
     def _body(self) -> Iterator[_Record]:
-        return (
-            r for r in islice(self._records(self.delimiter), self._above + 1, None) if r.raw.strip(" \r\n")
-        )
+        records = islice(self._records(self.delimiter), self._above + 1, None)
+        return (record for record in records if record.raw.strip(f" \r\n{self.delimiter}"))
 
     def _records(self, delimiter: str) -> Iterator[_Record]:
         taken: list[str] = []
@@ -93,8 +120,10 @@ class Delimited(Table):
                 taken.append(line)
                 yield line
 
-        quoting: Any = csv.QUOTE_MINIMAL if self._quoted else csv.QUOTE_NONE
-        reader = csv.reader(lines(), delimiter=delimiter, quoting=quoting, strict=True)
+        quoting: Any = csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE
+        reader = csv.reader(
+            lines(), delimiter=delimiter, quoting=quoting, strict=True, skipinitialspace=self._spaced
+        )
         while True:
             line = reader.line_num + 1
             try:
@@ -107,11 +136,18 @@ class Delimited(Table):
             taken.clear()
 
 
+def _filled(cells: Sequence[str]) -> int:
+    """How many there are, up to the last that is not blank."""
+    return next((len(cells) - n for n, cell in enumerate(reversed(cells)) if cell.strip()), 0)
+
+
 def write(results: Iterable[tuple[Row, Sequence[Any]]], stream: TextIO, format: str) -> None:
     """A table that comes back in its own format keeps its title rows, its delimiter and its spelling."""
-    delimiter, newline = "", "\n"
+    delimiter, newline, quoted = "", "\n", True
 
     def joined(values: Iterable[Any]) -> str:
+        if not quoted:
+            return delimiter.join(re.sub(r"[\t\r\n]", " ", _cell(value)) for value in values)
         csv.writer(line := io.StringIO(), delimiter=delimiter).writerow(map(_cell, values))
         return line.getvalue().removesuffix("\r\n")
 
@@ -120,12 +156,16 @@ def write(results: Iterable[tuple[Row, Sequence[Any]]], stream: TextIO, format: 
         if not delimiter:
             delimiter, names = DELIMITERS[format], added_names(table.columns)
             if isinstance(table, Delimited) and table.format == format:
-                delimiter, newline = table.delimiter, table.newline
+                delimiter, newline, quoted = table.delimiter, table.newline, table.quoted
                 stream.write("\ufeff" * table.marked + table.titles + table.header)
             else:
                 stream.write(joined(table.columns))
             stream.write(delimiter + joined(names) + newline)
-        kept = row.raw and isinstance(table, Delimited) and table.delimiter == delimiter
+        kept = (
+            row.raw
+            and isinstance(table, Delimited)
+            and (table.delimiter, table.quoted) == (delimiter, quoted)
+        )
         stream.write((row.raw + delimiter + joined(added)) if kept else joined([*table.values(row), *added]))
         stream.write(newline)
 

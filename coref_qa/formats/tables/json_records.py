@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import io
-import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, TextIO
 
+from coref_qa.core.document import Document
 from coref_qa.core.errors import CorefError, locate
 from coref_qa.formats import records
+from coref_qa.formats.meta import users_meta
 from coref_qa.formats.source import Source
 from coref_qa.formats.tables.rows import Row, Table, added_names, plain
 
@@ -20,7 +21,62 @@ if TYPE_CHECKING:
 _LAYOUT = re.compile(r"[\r\n][ \t\r\n]*")  # never inside a string, where JSON escapes line ends
 
 
-class JsonRecords(Table):
+class Records(Table):
+    """Rows whose cells are a JSON object, so that each may have keys of its own."""
+
+    def objects(self) -> Iterator[dict[str, Any]]:
+        return (row.cells for row in self.rows() if row.cells is not None)
+
+    def values(self, row: Row) -> list[Any]:
+        return [row.cells.get(name) for name in self.columns]
+
+    def arrow(self, rows: Sequence[Row]) -> pa.Table:
+        import pyarrow as pa
+
+        return pa.Table.from_pylist([row.cells for row in rows], self._schema)
+
+    def settle_types(self) -> pa.Schema:
+        """From every record, as a key may first appear in the last."""
+        import pyarrow as pa
+
+        schema, found = pa.schema([]), self.objects()
+        while batch := list(islice(found, 1000)):
+            schema = pa.unify_schemas([schema, pa.schema(pa.array(batch).type)], promote_options="permissive")
+        self._schema = schema
+        return schema
+
+
+class Documents(Records):
+    """Documents as rows: ``id``, ``text`` and the fields of the user's own that any of them has."""
+
+    def __init__(self, name: str, recorded: Callable[[], Iterable[Document]]) -> None:
+        """``recorded`` gives those that may have such fields, as often as it is called."""
+        self._recorded = recorded
+        super().__init__(
+            name, "", list(dict.fromkeys(chain(["id", "text"], chain.from_iterable(self.objects()))))
+        )
+
+    def objects(self) -> Iterator[dict[str, Any]]:
+        return chain([dict.fromkeys(("id", "text"))], map(_fields, self._recorded()))
+
+    def settle_types(self) -> pa.Schema:
+        import pyarrow as pa
+
+        schema = super().settle_types()
+        plain = [field.with_type(pa.string()) if pa.types.is_null(field.type) else field for field in schema]
+        self._schema = pa.schema([*plain[:2], *list(schema)[2:]])
+        return self._schema
+
+    def of(self, document: Document, place: str) -> Row:
+        return Row(self, place, document, _fields(document))
+
+
+def _fields(document: Document) -> dict[str, Any]:
+    own = {"meta": meta} if (meta := users_meta(document.meta)) else {}
+    return {"id": records.id_of(document), "text": document.text} | own | document.meta.get("extra", {})
+
+
+class JsonRecords(Records):
     def __init__(self, source: Source, text_field: str | None) -> None:
         super().__init__(source.place, "jsonl", [])
         self._source = source
@@ -47,24 +103,6 @@ class JsonRecords(Table):
             else:
                 yield self.row(place, fields[self.text_field], fields, value.raw)
 
-    def values(self, row: Row) -> list[Any]:
-        return [row.cells.get(name) for name in self.columns]
-
-    def arrow(self, rows: Sequence[Row]) -> pa.Table:
-        import pyarrow as pa
-
-        return pa.Table.from_pylist([row.cells for row in rows], self._schema)
-
-    def settle_types(self) -> None:
-        """From every record, as a key may first appear in the last."""
-        import pyarrow as pa
-
-        schema = pa.schema([])
-        found = (row.cells for row in self.rows() if row.cells is not None)
-        while batch := list(islice(found, 1000)):
-            schema = pa.unify_schemas([schema, pa.schema(pa.array(batch).type)], promote_options="permissive")
-        self._schema = schema
-
 
 def write(results: Iterable[tuple[Row, Sequence[Any]]], stream: TextIO) -> None:
     for row, added in results:
@@ -73,8 +111,5 @@ def write(results: Iterable[tuple[Row, Sequence[Any]]], stream: TextIO) -> None:
         if isinstance(table, JsonRecords) and row.raw and row.cells:
             records.write(ours, line := io.StringIO())
             stream.write(f"{_LAYOUT.sub('', row.raw)[:-1]}, {line.getvalue()[1:]}")
-        elif len(set(table.columns)) < len(table.columns):
-            twice = next(name for name in table.columns if table.columns.count(name) > 1)
-            raise CorefError(locate(f"two columns are called {json.dumps(twice)}; rename one", table.name))
         else:
-            records.write(dict(zip(table.columns, map(plain, table.values(row)), strict=True)) | ours, stream)
+            records.write(dict(zip(table.keys, map(plain, table.values(row)), strict=True)) | ours, stream)

@@ -35,10 +35,18 @@ class Parquet(Table):
                     yield self.row(f"{self.name}: row {number}", text, batch.slice(index, 1))
 
     def values(self, row: Row) -> list[Any]:
-        return [column[0].as_py() for column in row.cells.columns]
+        with _reported(row.place, "holds a value that only Parquet can, so give -o a .parquet file"):
+            return [_value(column) for column in row.cells.columns]
 
     def arrow(self, rows: Sequence[Row]) -> pa.Table:
         return pa.Table.from_batches([row.cells for row in rows]).combine_chunks()
+
+
+def _value(column: pa.Array) -> Any:
+    try:
+        return column[0].as_py()
+    except (OverflowError, ValueError):  # Arrow has dates and times that Python lacks
+        return column.cast(pa.string())[0].as_py()
 
 
 @contextmanager
@@ -54,7 +62,8 @@ def open_parquet(path: str, text_field: str | None) -> Iterator[Parquet]:
 def settle_types(table: Table) -> None:
     """Before any row is resolved, so that a long job does not fail at its end."""
     with _reported(table.name, _ONE_TYPE):
-        table.settle_types()
+        if schema := table.settle_types():
+            pq.write_table(schema.empty_table(), pa.BufferOutputStream())  # which refuses an empty object
 
 
 def write(results: Iterable[Result], file: BinaryIO) -> None:

@@ -6,6 +6,8 @@ import json
 from base64 import b64encode
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain, count
 from typing import TYPE_CHECKING, Any
 
 from coref_qa.core.document import Document
@@ -44,6 +46,15 @@ class Table:
     text_field: str = "text"
     length: int = 0
 
+    @cached_property
+    def keys(self) -> list[str]:
+        """The columns, with a name that comes again numbered as pandas does: ``id``, ``id.1``."""
+        keys: dict[str, None] = {}
+        for name in self.columns:
+            numbered = (f"{name}.{n}" for n in count(1) if f"{name}.{n}" not in self.columns)
+            keys[next(key for key in chain([name], numbered) if key not in keys)] = None
+        return list(keys)
+
     def rows(self) -> Iterator[Row]:
         return iter(())
 
@@ -51,14 +62,15 @@ class Table:
         """A Python value for each column."""
         return list(row.cells)
 
-    def settle_types(self) -> None:
-        """Whatever ``arrow`` needs that takes another pass over the rows."""
+    def settle_types(self) -> pa.Schema | None:
+        """The columns' types, where it takes another pass over the rows to know them."""
+        return None
 
     def arrow(self, rows: Sequence[Row]) -> pa.Table:
         import pyarrow as pa
 
         columns = zip(*map(self.values, rows), strict=True)
-        return pa.table([pa.array(column, pa.string()) for column in columns], names=self.columns)
+        return pa.table([pa.array(column, pa.string()) for column in columns], names=self.keys)
 
     def row(self, place: str, text: Any, cells: Any, raw: str = "") -> Row:
         if not isinstance(text, str):
