@@ -57,7 +57,7 @@ def main(argv: Sequence[str]) -> int:
     from coref_qa.api.loading import load
 
     resolver = load(**model_settings(options))
-    settings = {"model": options.model, "samples": options.samples, "seed": options.seed}
+    settings = {"model": model_settings(options)["model"], "samples": options.samples, "seed": options.seed}
     result = run_probe(options.probe, resolver, items, files, **settings)
     emit(json.dumps(result) if options.json else table(result), options.output)
     return 0

@@ -1,10 +1,9 @@
 """Working out which column of a CoNLL document is which, since no file declares it."""
 
-import os
 import re
 from collections import Counter
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from operator import itemgetter
 
 from coref_qa.core.document import Span
@@ -92,10 +91,10 @@ def _fits(count: int, width: int, last: str, word: int, blank: str) -> bool:
 
 
 def _with_whole_names(lines: list[str]) -> list[str]:
-    """A document's name may hold spaces. It is all that stays the same before the part and the word number."""
+    """A document's name may hold spaces. It is what stays the same before the part and the word number."""
     sample = [line.split() for line in lines[:_SAMPLE]]
-    same = len(os.path.commonprefix(sample)) if len(sample) > 1 else 0
-    if same < 2 or not all(_counts(row, same) for row in sample):
+    same = len(list(takewhile(lambda column: len(set(column)) == 1, zip(*sample, strict=False))))
+    if same < 2 or len(sample) < 2 or not all(_counts(row, same) for row in sample):
         return lines
     name = re.compile(
         r"[ \t]*" + r" +".join(map(re.escape, sample[0][: same - sample[0][same - 1].isdigit()]))

@@ -113,7 +113,7 @@ def write(documents: Iterable[Document], stream: TextIO, losses: Losses) -> None
     for document in documents:
         speakers = [speaker or _NOBODY for speaker in document.speakers] or [_NOBODY] * len(document.words)
         fields = {
-            "doc_key": document.id,
+            "doc_key": records.id_of(document),
             "sentences": [document.words[start:end] for start, end in document.sentences],
             "speakers": [speakers[start:end] for start, end in document.sentences],
             "clusters": [[[start, end - 1] for start, end in cluster] for cluster in document.spans],
