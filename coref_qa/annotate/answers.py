@@ -27,10 +27,14 @@ def answered(labels: Labels, action: Action) -> Labels:
     labels = without(labels, action.withdrawn)
     draft = labels.draft()
     for target in action.targets:
-        if labels.known(mention, target) == (not same):
+        if labels.settled.known(mention, target) == (not same):
             if chain := labels.chain(mention, target, same):
                 raise Conflict((*ordered(mention, target), same), chain, labels)
-            raise CorefError("that would join two entities of a finished document; merge them in its text")
+            if same:
+                raise CorefError(
+                    "that would join two entities of a finished document; merge them in its text"
+                )
+            raise CorefError("a finished document has these in one entity; split them in its text")
         # When a whole group joins an entity, that is a merge, and its withdrawal parts the two again.
         if picking and (not same or len(labels.group(mention)) == 1):
             anchor = next(other for other in labels.group(target) if other != mention)
@@ -63,7 +67,7 @@ def _passed_over(labels: Labels, action: Action) -> Labels:
         raise CorefError("only a yes or a no can withdraw an answer")
     if action.mode == "cluster":
         draft.asked[mention] = "passed"
-    elif (known := labels.known(mention, action.targets[0])) is not None:
+    elif (known := labels.settled.known(mention, action.targets[0])) is not None:
         stay, key = ("linked", "no") if known else ("apart", "yes")
         raise CorefError(f"unsure changes no answer, so these two stay {stay}; answer {key} to change that")
     else:

@@ -10,15 +10,14 @@ from coref_qa.core.document import Document, Span
 from coref_qa.core.errors import CorefError
 from coref_qa.core.partial import Partial, with_partial
 
-_DEV_EVERY = 5
-
 
 class Training(NamedTuple):
-    """``untaught`` counts the answers "no" that had to be left out."""
+    """``untaught`` counts the answers "no" that had to be left out, and ``waiting`` unfinished dev documents."""
 
     train: list[Document]
     dev: list[Document]
     untaught: int
+    waiting: int
 
 
 def clustered(project: Project, clusters: Sequence[Sequence[Place]], which: str) -> list[Document]:
@@ -42,28 +41,48 @@ def clustered(project: Project, clusters: Sequence[Sequence[Place]], which: str)
     return documents
 
 
+def confirmed(project: Project, *, partial: bool) -> list[list[Place]]:
+    """The clusters that a person has vouched for. Unless ``partial`` labels can say so, none that is unseen."""
+
+    def counts(mention: Place) -> bool:
+        placed = project.finished(mention[0]) or project.labels(mention[0]).asked.get(mention) == "placed"
+        return project.certain(mention) and (partial or placed)
+
+    return [cluster for cluster in project.clusters(guessed=False) if len(cluster) > 1 or counts(cluster[0])]
+
+
+def marked_partial(project: Project, number: int, document: Document) -> tuple[Document, int]:
+    """An unfinished document says what is unknown. Also the count of the answers "no" that it cannot hold."""
+    if project.finished(number):
+        return document, 0
+    labels, apart, untaught = project.labels(number), set(), 0
+    index = {labels.group((number, *cluster[0]))[0]: n for n, cluster in enumerate(document.spans)}
+    for pair in labels.said("no"):
+        i, j = (index.get(labels.group(mention)[0]) for mention in pair)
+        if i is not None and j is not None:
+            apart.add((min(i, j), max(i, j)))
+        else:
+            untaught += pair[0][0] == pair[1][0] == number
+    wrong = sorted(span[1:] for span, real in labels.spans.items() if span[0] == number and not real)
+    return with_partial(document, Partial(apart=sorted(apart), not_mentions=wrong)), untaught
+
+
 def training(project: Project) -> Training:
-    """Every fifth finished document is dev. An unfinished one holds only what was confirmed, and says so."""
-    if not (finished := [number for number in project.numbers if project.finished(number)]):
+    """Only what is confirmed. A dev document is never trained on, and is scored once it is finished."""
+    if not any(map(project.finished, project.numbers)):
         raise CorefError("training is scored on finished documents; mark at least one as done in the page")
-    confirmed = [cluster for cluster in project.clusters(guessed=False) if project.certain(cluster[0])]
-    held_out, result, untaught = finished[::_DEV_EVERY], Training([], [], 0), 0
-    for number, document in enumerate(clustered(project, confirmed, "confirmed")):
-        if project.finished(number):
-            (result.dev if number in held_out else result.train).append(document)
-            continue
-        labels = project.labels(number)
-        index = {labels.group((number, *cluster[0]))[0]: n for n, cluster in enumerate(document.spans)}
-        apart = set()
-        for pair in labels.said("no"):
-            i, j = (index.get(labels.group(mention)[0]) for mention in pair)
-            if i is not None and j is not None:
-                apart.add((min(i, j), max(i, j)))
-            else:
-                untaught += pair[0][0] == pair[1][0] == number
-        wrong = sorted(span[1:] for span, real in labels.spans.items() if span[0] == number and not real)
-        if document.clusters or wrong:
-            result.train.append(with_partial(document, Partial(apart=sorted(apart), not_mentions=wrong)))
-    if not result.train:
-        raise CorefError("the one finished document is needed for scoring; label some of another to train on")
-    return result._replace(untaught=untaught)
+    held_out, train, dev, untaught, waiting = project.store.held_out(), [], [], 0, []
+    for number, whole in enumerate(clustered(project, confirmed(project, partial=True), "confirmed")):
+        document, lost = marked_partial(project, number, whole)
+        if number in held_out:
+            (dev if project.finished(number) else waiting).append(document)
+        elif project.finished(number) or document.clusters or document.meta["partial"]:
+            train.append(document)
+            untaught += lost
+    if not dev:
+        raise CorefError(
+            f"no document of the dev split is finished; mark {waiting[0].id!r} as done in the page"
+        )
+    if not train:
+        raise CorefError("the finished documents are needed for scoring; label some of another to train on")
+    return Training(train, dev, untaught, sum(bool(document.clusters) for document in waiting))

@@ -91,7 +91,8 @@ class Edit:
         source, entity = self._of[mention], self._of[target]
         if source is entity:
             raise CorefError("those are one entity already")
-        if self.labels.finished_in(mention) & self.labels.finished_in(target) - {mention[0]}:
+        settled = self.labels.settled
+        if settled.finished_in(mention) & settled.finished_in(target) - {mention[0]}:
             raise CorefError("another document is finished and has these as two entities; merge them there")
         self._overrule(source, entity)
         self.draft.answers[ordered(mention, target)] = "yes", None
@@ -119,15 +120,12 @@ class Edit:
             self.draft.names[carrier], self.draft.spans[carrier] = name, True
 
     def _finish(self) -> None:
-        number = self.action.home
-        for cluster in self.clusters:
-            if first := next((mention for mention in cluster if mention[0] == number), None):
-                self._confirm(first)
-        self.draft.finished[number] = True
+        self.draft.finished[self.action.home] = True
 
     def _reopen(self) -> None:
         if not self.draft.finished.pop(self.action.home, None):
             raise CorefError("this document is not finished")
+        self.draft.accept(self.action.home, [])
 
     def _take_out(self, mentions: Collection[Place]) -> None:
         """Each leaves behind its entity's name and what was said of that entity."""

@@ -17,7 +17,7 @@ from coref_qa.formats.writing import SUFFIXES, WRITABLE, Writer, text_file
 Clusters = Literal["confirmed", "completed", "finished"]
 TARGETS = (*WRITABLE, "training", "metric", "times")
 _MEANINGS = {
-    "confirmed": "only the links that the answers make; every other mention stands alone",
+    "confirmed": "only what the answers say",
     "completed": "the links that the answers make, and the guesses for the rest",
     "finished": "only the documents that are marked as done",
 }
@@ -54,10 +54,11 @@ def export(project: Project, to: str, which: Clusters, path: Path | None) -> Rep
                 stream.write(text)
         return Report(f"Exported {'the learned metric' if to == 'metric' else 'the times'} ({answers}).", [])
 
-    clusters, finished = (
-        project.clusters(guessed=which == "completed"),
-        [*filter(project.finished, project.numbers)],
-    )
+    finished = [*filter(project.finished, project.numbers)]
+    if which == "confirmed":
+        clusters = corpus.confirmed(project, partial=to == "jsonl")
+    else:
+        clusters = project.clusters(guessed=which == "completed")
     if which == "finished":
         if not finished:
             raise CorefError(
@@ -67,6 +68,13 @@ def export(project: Project, to: str, which: Clusters, path: Path | None) -> Rep
     documents, writer = corpus.clustered(project, clusters, which), Writer(to, check)
     if which == "finished":
         documents = [documents[number] for number in finished]
+    elif which == "confirmed" and to == "jsonl":
+        documents = [corpus.marked_partial(project, *own)[0] for own in enumerate(documents)]
+    elif which == "confirmed":
+        unfinished = len(documents) - len(finished)
+        writer.losses.add(
+            "partial labels, which jsonl keeps; documents that lack unchecked mentions", unfinished
+        )
     if path is None:
         writer.dump(documents, sys.stdout)
     else:
@@ -109,7 +117,7 @@ def _training(project: Project, folder: Path | None, check: Callable[[Path], Non
         raise CorefError(
             "training is two files, train.jsonl and dev.jsonl, so it needs a folder to write to (-o)"
         )
-    train, dev, untaught = corpus.training(project)
+    train, dev, untaught, waiting = corpus.training(project)
     for name, documents in (("train", train), ("dev", dev)):
         Writer("jsonl", check).save(documents, folder / f"{name}.jsonl")
     partial = sum("partial" in document.meta for document in train)
@@ -117,5 +125,6 @@ def _training(project: Project, folder: Path | None, check: Callable[[Path], Non
     loss = f'answers "no" about a span that nobody has confirmed as a mention are not taught: {untaught}'
     return Report(
         f"Exported only what is confirmed, as train.jsonl ({counts}) and dev.jsonl (finished: {len(dev):,}).",
-        [loss] * bool(untaught),
+        [loss] * bool(untaught)
+        + [f"documents of the dev split wait until they are done: {waiting}"] * bool(waiting),
     )

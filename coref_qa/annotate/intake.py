@@ -1,6 +1,7 @@
 """From files and models to what a project stores, and checking that files given again are its own."""
 
 import json
+import os
 import warnings
 from collections import Counter
 from collections.abc import Sequence
@@ -38,7 +39,15 @@ def gather(paths: Sequence[str], format: str | None, model: str | None) -> Batch
 def additions(store: Store, paths: Sequence[str], format: str | None, model: str | None) -> Batch:
     """The documents that the project lacks, with guesses from ``model``, or else from its latest."""
     marked, own = store.settings.model is None, {document.id: document for document in store.documents}
-    model = model or max(store.guesses, key=lambda guesses: guesses.round).model or store.settings.model
+    latest = max(store.guesses, key=lambda guesses: guesses.round).model or store.settings.model
+    if not model and latest:
+        # Earlier releases kept a folder's name as it was typed, which was most likely beside the project.
+        beside = store.path.parent / latest
+        model = (
+            str(beside.resolve())
+            if (beside / "config.json").is_file() and not os.path.isdir(latest)
+            else latest
+        )
     with nullcontext() if model else without_torch():
         given = _read(paths, format, annotation=marked)
     for document in given:
@@ -90,12 +99,15 @@ def check_same(store: Store, paths: Sequence[str], format: str | None) -> None:
 def _difference(store: Store, ours: Document, theirs: Document) -> str | None:
     """Words that we cut ourselves are not compared, as another release may cut them differently."""
     marked, grouping = store.settings.model is None, store.groupings[ours.id]
+    # Speakers that were found in raw text depend on the release, as its words do.
+    found = not (ours.tokenized or theirs.tokenized) and not (ours.speakers and theirs.speakers)
     kinds = {
-        "another text or other speakers for": (ours.text, ours.speakers) != (theirs.text, theirs.speakers),
+        "another text or other speakers for": ours.text != theirs.text
+        or (not found and ours.speakers != theirs.speakers),
         "other mentions in": marked and sorted(_characters(ours)) != sorted(_characters(theirs)),
         "other clusters in": grouping not in (None, _grouping(theirs)),
         "other words or sentences in": (ours.tokenized or theirs.tokenized) and _cut(ours) != _cut(theirs),
-        "other metadata in": ours.meta != json.loads(json.dumps(unannotated_meta(theirs.meta))),
+        "other metadata in": _own_meta(ours) != _own_meta(theirs),
     }
     return next((f"has {kind} {ours.id!r}" for kind, differs in kinds.items() if differs), None)
 
@@ -139,6 +151,10 @@ def _read(paths: Sequence[str], format: str | None, *, annotation: bool) -> list
     if repeated := [id for id, count in Counter(document.id for document in documents).items() if count > 1]:
         raise CorefError(f"two documents have the id {repeated[0]!r}; give each file once, or rename one")
     return documents
+
+
+def _own_meta(document: Document) -> object:
+    return json.loads(json.dumps(unannotated_meta(document.meta) | {"numbered": None}))
 
 
 def _cut(document: Document) -> object:

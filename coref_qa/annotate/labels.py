@@ -33,7 +33,9 @@ class Labels:
         asked: Mentions that were given an entity, or passed over.
         names: An entity's name, which one of its mentions carries.
         held: Guessed antecedents that an edit has fixed, each with the round of guesses that it belongs to.
-        finished: Documents in which every mention and link is confirmed.
+        finished: Documents that are marked as done.
+        accepted: Each mention of those, with its antecedent or else itself, as the mark vouches for them.
+            They count only in ``settled``, and go when the mark does.
     """
 
     answers: dict[Pair, tuple[Verdict, Place | None]] = field(default_factory=dict)
@@ -42,6 +44,35 @@ class Labels:
     names: dict[Place, str] = field(default_factory=dict)
     held: dict[Place, tuple[int, Place | None]] = field(default_factory=dict)
     finished: dict[int, bool] = field(default_factory=dict)
+    accepted: dict[Place, Place] = field(default_factory=dict)
+
+    @cached_property
+    def settled(self) -> Labels:
+        """What was said, and what follows from the marks. Views read this; actions change what was said."""
+        if not self.accepted:
+            return self
+        settled, partition = self.draft(), self.closure()
+        settled.accepted = {}
+        settled.spans = dict.fromkeys(self.accepted, True) | self.spans
+        for mention, antecedent in self.accepted.items():
+            if mention != antecedent and settled.spans[mention] and settled.spans[antecedent]:
+                settled.asked[mention] = "placed"
+                if partition.find(mention) != partition.find(antecedent) and partition.join(
+                    mention, antecedent
+                ):
+                    settled.answers[ordered(mention, antecedent)] = "yes", antecedent
+        return settled
+
+    def accept(self, document: int, clusters: Iterable[Sequence[Place]]) -> None:
+        """Let the mark on a document vouch for its share of these clusters, and for nothing else."""
+        self.accepted = {mention: own for mention, own in self.accepted.items() if mention[0] != document}
+        for cluster in clusters:
+            here = sorted(mention for mention in cluster if mention[0] == document)
+            self.accepted |= zip(here, [*here[:1], *here], strict=False)
+
+    def passed(self, mention: Place) -> bool:
+        """Passed over, and not linked since."""
+        return self.asked.get(mention) == "passed" and len(self.group(mention)) == 1
 
     def draft(self, changes: Iterable[Change] = ()) -> Labels:
         draft = Labels(*(dict(getattr(self, table)) for table in TABLES))
@@ -56,7 +87,7 @@ class Labels:
             back.append((table, key, rows.pop(key, None)))
             if value is not None:
                 rows[key] = value
-        for derived in ("partition", "groups", "_finished_by_head"):
+        for derived in ("settled", "partition", "groups", "_finished_by_head"):
             vars(self).pop(derived, None)
         return back
 

@@ -50,7 +50,8 @@ class Project:
         return range(len(self.store.documents))
 
     def labels(self, document: int) -> Labels:
-        return self.ledger.labels(document)
+        """Those of the document's pool, with what follows from marking documents as done."""
+        return self.ledger.labels(document).settled
 
     def finished(self, document: int) -> bool:
         return document in self.labels(document).finished
@@ -113,7 +114,9 @@ class Project:
             learner = None
         if learner is None or self._learned != self.revision:
             pools = self.ledger.pools.values()
-            answers = {pair: verdict for labels in pools for pair, (verdict, _) in labels.answers.items()}
+            answers = {
+                pair: verdict for labels in pools for pair, (verdict, _) in labels.settled.answers.items()
+            }
             if learner is None or learner.would_withdraw(answers) > _MOST_WITHDRAWALS:
                 learner = Learner(self.store.documents, mentions, self.store.settings)
             learner.tell(answers)
@@ -165,12 +168,15 @@ class Project:
             self.ledger.check(entry := Entry(action, (), milliseconds, tab))
             if action.verb not in ("undo", "redo"):
                 draft = self._outcome(action, seen)
-                if not (changes := self.labels(action.home).changes_to(draft)):
+                if not (changes := self.ledger.labels(action.home).changes_to(draft)):
                     raise CorefError("that changes nothing")
                 entry = Entry(action, changes, milliseconds, tab)
+            if action.verb == "finish":
+                self.store.settle_splits(action.home)
             self.store.append(revision + 1, entry)
             self.catch_up()
-        if revision < 0 or [(e.action, e.tab) for e in self.ledger.entries[revision:]] != [(action, tab)]:
+        taken = self.ledger.entries[revision : revision + 1] if revision >= 0 else []
+        if [(entry.action, entry.tab) for entry in taken] != [(action, tab)]:
             raise Stale("another tab or server has changed the project")
 
     def check_mentions(self, *mentions: Place) -> None:
@@ -194,7 +200,7 @@ class Project:
         if action.verb in ("add", "resize"):
             self._check_span(places.pop())
         self.check_mentions(*places)
-        labels = self.labels(action.home)
+        labels = self.ledger.labels(action.home)
         if action.verb in ("yes", "no", "unsure"):
             draft = answered(labels, action)
         else:
@@ -203,14 +209,24 @@ class Project:
         return draft
 
     def _edited(self, labels: Labels, action: Action, places: list[Place]) -> Labels:
-        shown = self.entities(action.home, guessed=action.guessed)
-        offered = [[span] for span in {*places} if span not in shown.of and action.verb != "delete"]
-        edit = Edit(labels, Entities([*shown.clusters, *offered]), action)
-        if action.guessed and action.verb != "name":
+        def applied(*, guessed: bool) -> Edit:
+            shown = self.entities(action.home, guessed=guessed)
+            offered = [[span] for span in {*places} if span not in shown.of and action.verb != "delete"]
+            return Edit(labels, Entities([*shown.clusters, *offered]), action)
+
+        edit, touched = applied(guessed=action.guessed), {action.home, *(place[0] for place in places)}
+        for number in touched & edit.draft.finished.keys():
+            edit.draft.accept(number, edit.clusters)
+        modelled = any(self.store.guesses[number].round for number in touched)
+        if (action.guessed or modelled) and action.verb not in ("name", "finish", "reopen"):
             # Guesses hang on one another, and would follow a mention that moves unless they were held.
-            touched = {action.home, *(place[0] for place in places)}
-            clusters = [c for c in edit.clusters if any(mention[0] in touched for mention in c)]
-            for mention, antecedent in chained(clusters, shown.links).items():
+            guesses = self.entities(action.home, guessed=True)
+            try:
+                clusters = edit.clusters if action.guessed else applied(guessed=True).clusters
+            except CorefError:  # the guesses had it so already
+                clusters = guesses.clusters
+            clusters = [c for c in clusters if any(mention[0] in touched for mention in c)]
+            for mention, antecedent in chained(clusters, guesses.links).items():
                 edit.draft.held[mention] = self.store.guesses[mention[0]].round, antecedent
         return edit.draft
 

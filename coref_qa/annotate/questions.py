@@ -28,8 +28,8 @@ class Questions:
         if undone := self._just_undone("pair"):
             return ordered(*undone)
         if ledger.across and len(ledger.standing) % 2:
-            return self._learners_pair() or self._models_pair()
-        return self._models_pair() or self._learners_pair()
+            return self._learners_pair() or self._models_pair() or self._guessed_pair()
+        return self._models_pair() or self._learners_pair() or self._guessed_pair()
 
     def next_mention(self, *, by_doubt: bool) -> Place | None:
         """The next span to place: the one that the model is least sure of, or the first in reading order."""
@@ -39,7 +39,9 @@ class Questions:
         doubted = (span for _, span in self._by_doubt("by_doubt")) if by_doubt else ()
         for span in chain(doubted, chain.from_iterable(map(self._spans, self._placeable))):
             labels = project.labels(span[0])
-            if span in labels.asked or labels.group(span)[0] != span or not project.offers(span):
+            if labels.passed(span) or labels.group(span)[0] != span or not project.offers(span):
+                continue
+            if labels.asked.get(span) == "placed" and not self._hangs_on_a_guess(span):
                 continue
             if not project.certain(span) or next(self._earlier(span), None):
                 return span
@@ -72,10 +74,8 @@ class Questions:
     def passed(self) -> list[tuple[Place, ...]]:
         """The mentions and pairs that were passed over and are still open."""
         project, found = self.project, list[tuple[Place, ...]]()
-        for labels in project.ledger.pools.values():
-            found += [
-                (m,) for m, fate in labels.asked.items() if fate == "passed" and m[0] in self._placeable
-            ]
+        for labels in (said.settled for said in project.ledger.pools.values()):
+            found += [(m,) for m in labels.asked if labels.passed(m) and m[0] in self._placeable]
             found += [pair for pair in labels.said("unsure") if labels.known(*pair) is None]
         wanted = [spans for spans in found if any(span[0] in self.numbers for span in spans)]
         return sorted(spans for spans in wanted if all(map(project.offers, spans)))
@@ -88,6 +88,12 @@ class Questions:
         places = (*action.mentions, *action.targets)
         asked = action.verb in ("yes", "no", "unsure") and any(place[0] in self.numbers for place in places)
         return places if asked and all(map(self.project.offers, places)) else None
+
+    def _hangs_on_a_guess(self, mention: Place) -> bool:
+        """An edit may put a mention beside a later one, whose place in its entity was only guessed."""
+        project = self.project
+        held = project.labels(mention[0]).held.get(mention)
+        return bool(held and held[1]) and mention in project.entities(mention[0], guessed=True).links
 
     def _spans(self, number: int) -> list[Place]:
         return sorted([*self.project.mentions(number), *self.project.candidates(number)])
@@ -120,6 +126,19 @@ class Questions:
             present = self.project.entities(later[0], guessed=False).of
             if earlier in present and later in present and labels.known(earlier, later) is None:
                 return earlier, later
+        return None
+
+    def _guessed_pair(self) -> Pair | None:
+        """Any guessed link that nobody has been asked about."""
+        for number in self._open:
+            labels = self.project.labels(number)
+            for link in sorted(self.project.entities(number, guessed=True).links.items()):
+                if (
+                    link[0][0] == number
+                    and ordered(*link) not in labels.answers
+                    and labels.known(*link) is None
+                ):
+                    return ordered(*link)
         return None
 
     def _learners_pair(self) -> Pair | None:

@@ -130,6 +130,8 @@ def _submit(project: Project, sent: Submission) -> Response:
         )
     except CorefError as error:
         return _json({"error": f"Not stored: {error}."}, 400)
+    if sent.action.verb in ("undo", "redo"):
+        screen.follow()
     return _json({"state": screen.state()})
 
 

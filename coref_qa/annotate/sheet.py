@@ -1,6 +1,7 @@
 """A document as the page shows it whole: its words, its mentions and their entities."""
 
 from bisect import bisect_right
+from collections import Counter
 from typing import Any
 
 from coref_qa.annotate import passages
@@ -56,6 +57,7 @@ class Sheet:
         ]
         return {
             "fingerprint": self.project.fingerprint(self.number, guessed=self.guessed),
+            "unchecked": self._unchecked(),
             "sentences": [first for first, _ in document.sentences if start <= first < end],
             "paragraphs": [
                 {
@@ -82,6 +84,18 @@ class Sheet:
                 listed.append({"size": len(entity), "name": self.labels.name(entity), "mentions": chips})
         return listed
 
+    def _unchecked(self) -> Json:
+        """What marking the document as done would settle: the mentions by part, and any hidden guesses."""
+        project, number = self.project, self.number
+        starts = [start for start, _ in parts(self.document)]
+        counts = Counter(bisect_right(starts, start) - 1 for _, start, _ in project.mentions(number))
+        hidden = not self.guessed and project.store.guesses[number].round
+        links = project.entities(number, guessed=True).links if hidden else {}
+        return {
+            "parts": [counts[n] for n in range(len(starts))],
+            "hidden": sum(m[0] == number for m in links),
+        }
+
     def _inside(self, mention: Place) -> bool:
         return mention[0] == self.number and self.words[0] <= mention[1] < self.words[1]
 
@@ -91,7 +105,7 @@ class Sheet:
             "text": wording(self.project, mention),
             "guess": self.labels.group(mention)[0] != self.labels.group(anchor)[0]
             or not self.project.certain(mention),
-            "passed": self.labels.asked.get(mention) == "passed",
+            "passed": self.labels.passed(mention),
         }
 
     def _context(self, mention: Place) -> Json:

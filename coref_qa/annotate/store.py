@@ -10,14 +10,14 @@ from dataclasses import asdict, dataclass, field
 from hashlib import sha256
 from pathlib import Path
 
-from coref_qa.annotate import schema
+from coref_qa.annotate import migration, schema
 from coref_qa.annotate.guesses import Guess, Guesses
 from coref_qa.annotate.labels import Place
-from coref_qa.annotate.log import Action, Entry, tuples
+from coref_qa.annotate.log import Entry, tuples
 from coref_qa.core.document import Document, Span
 from coref_qa.core.errors import CorefError, locate
 
-_FIELDS = ("id", "text", "offsets", "sentences", "speakers", "tokenized", "meta")
+_FIELDS = ("id", "text", "offsets", "sentences", "speakers", "tokenized", "meta", "language")
 
 
 @dataclass(frozen=True)
@@ -111,11 +111,18 @@ class Store:
 
     def entries(self, after: int = 0) -> list[Entry]:
         """The log from entry ``after + 1`` on, whoever wrote it."""
-        query = "SELECT number, action, changes, milliseconds, tab FROM log WHERE number > ? ORDER BY number"
         with _explained(self.path):
-            rows = self._database.execute(query, [after]).fetchall()
-            schema.check_numbers([row[0] for row in rows], after)
-            return [Entry(_action(row[1]), tuples(json.loads(row[2])), *row[3:]) for row in rows]
+            return schema.entries(self._database, after)
+
+    def settle_splits(self, first: int) -> None:
+        """The first document to be done is dev, and so is every fifth from it, for good."""
+        with _explained(self.path), _transaction(self._database):
+            _settle_splits(self._database, first)
+
+    def held_out(self) -> set[int]:
+        """The documents of the dev split."""
+        with _explained(self.path):
+            return {n for (n,) in self._database.execute("SELECT number FROM documents WHERE split = 'dev'")}
 
     def append(self, number: int, entry: Entry) -> bool:
         """Put the entry on disk. False, with nothing written, if another writer has taken that number."""
@@ -145,10 +152,13 @@ class Store:
                 file.backup(self._database)
         # One transaction: after a crash at any point, SQLite's journal restores the old file.
         with _transaction(self._database):
-            if self._pragma("user_version") == 1:  # unless another process was quicker
-                _, places = self._verified()
-                schema.migrate(self._database, places, across=self.settings.across)
-                self.migrated = not in_memory
+            if (version := self._pragma("user_version")) == schema.VERSION:
+                return  # another process was quicker
+            _, places = self._verified()
+            if version == 1:
+                migration.from_first(self._database, places, across=self.settings.across)
+            migration.from_second(self._database, across=self.settings.across)
+            self.migrated = not in_memory
 
     def _pragma(self, name: str) -> int | str:
         return self._database.execute(f"PRAGMA {name}").fetchone()[0]
@@ -193,7 +203,7 @@ def _insert(database: sqlite3.Connection, batch: Batch, first: int) -> None:
         # ASCII-only JSON also carries half a surrogate pair, which SQLite's text cannot.
         record = json.dumps({name: getattr(document, name) for name in _FIELDS})
         row = number, record, batch.groupings.get(document.id), first > 0
-        database.execute("INSERT INTO documents VALUES (?, ?, ?, ?)", row)
+        database.execute("INSERT INTO documents VALUES (?, ?, ?, ?, NULL)", row)
         database.executemany(
             "INSERT INTO mentions VALUES ((SELECT coalesce(max(number) + 1, 0) FROM mentions), ?, ?, ?)",
             ((number, *span) for span in spans_of(document)),
@@ -202,6 +212,15 @@ def _insert(database: sqlite3.Connection, batch: Batch, first: int) -> None:
         values = number, json.dumps(batch.model), json.dumps([*guesses.items()], separators=(",", ":"))
         database.execute("INSERT INTO guesses VALUES (NULL, ?, ?, ?)", values)
     database.execute("UPDATE project SET checksum = ?", [schema.contents(database)[2]])
+    if (
+        dev := database.execute("SELECT min(number) FROM documents WHERE split = 'dev'").fetchone()[0]
+    ) is not None:
+        _settle_splits(database, dev)
+
+
+def _settle_splits(database: sqlite3.Connection, dev: int) -> None:
+    update = "UPDATE documents SET split = iif((number - ?) % ? = 0, 'dev', 'train') WHERE split IS NULL"
+    database.execute(update, (dev, schema.DEV_EVERY))
 
 
 def _connect(path: Path, mode: str) -> sqlite3.Connection:
@@ -234,10 +253,6 @@ def _explained(path: Path) -> Iterator[None]:
         raise CorefError(locate(f"the project cannot be used: {error}", path)) from None
     except (schema.Damage, ValueError, TypeError, IndexError) as error:
         raise damaged(path, error) from None
-
-
-def _action(record: str) -> Action:
-    return Action(**{name: tuples(value) for name, value in dict(json.loads(record)).items()})
 
 
 def _document(record: str) -> Document:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from coref_qa.active.clustering.ledger import LARGE
@@ -12,6 +12,7 @@ from coref_qa.annotate import passages
 from coref_qa.annotate.answers import Conflict, without
 from coref_qa.annotate.export import TARGETS
 from coref_qa.annotate.labels import Answer, Change, Labels, Pair, Place, ordered
+from coref_qa.annotate.log import Entry
 from coref_qa.annotate.project import Project
 from coref_qa.annotate.questions import Questions
 from coref_qa.annotate.sheet import Json, Sheet, part_of, parts, wording, wordings
@@ -82,6 +83,7 @@ class Screen:
             "documents": self._progress(),
             "times": summarise(self.ledger),
             "section": [number, part],
+            "document": view.document,
             "parts": len(parts(sheet.document)),
             "mode": self.mode,
             "modelled": self.modelled,
@@ -89,6 +91,16 @@ class Screen:
             "sheet" if whole else "clusters": sheet.text() if whole else sheet.clusters(),
             "targets": TARGETS,
         }
+
+    def follow(self) -> None:
+        """Turn to what was just undone or redone, wherever that is."""
+        if not (entry := self._last_entry()[0]):
+            return
+        number, view = entry.action.home, self.view
+        part = view.section[1] if view.section and view.section[0] == number else 0
+        if entry.action.mentions:
+            part = part_of(self.store.documents[number], entry.action.mentions[0][1])
+        self.view = replace(view, section=(number, part), document=None if view.document is None else number)
 
     def conflict(self, conflict: Conflict) -> Json:
         chain = [self._statement(answer) | self._parted(conflict.labels, answer) for answer in conflict.chain]
@@ -119,7 +131,7 @@ class Screen:
 
     def _progress(self) -> list[Json]:
         project, covered = self.project, set[Place]()
-        for labels in self.ledger.pools.values():
+        for labels in (said.settled for said in self.ledger.pools.values()):
             covered |= {*labels.groups, *(m for m, fate in labels.asked.items() if fate == "placed")}
         counts = Counter(number for number, _, _ in covered)
         return [
@@ -212,18 +224,26 @@ class Screen:
         cut = {"cut": [words[0] > whole[0], words[1] < whole[1]]}
         return self._mention(mention) | {"snippet": passages.passage(document, words, {mark: span}) | cut}
 
-    def _last(self) -> Json | None:
+    def _last_entry(self) -> tuple[Entry | None, list[Change]]:
+        """The one that last took effect or was taken back, and what would undo it if it stands."""
         ledger = self.ledger
         if not ledger.entries:
+            return None, []
+        return (ledger.undone[-1], []) if ledger.entries[-1].action.verb == "undo" else ledger.standing[-1]
+
+    def _last(self) -> Json | None:
+        entry, back = self._last_entry()
+        if not entry:
             return None
-        verb = ledger.entries[-1].action.verb
-        entry, back = (ledger.undone[-1], []) if verb == "undo" else ledger.standing[-1]
+        verb = self.ledger.entries[-1].action.verb
         action, lost = entry.action, 0
         if action.verb in ("move", "merge"):
             lost = _refusals(back) - _refusals(entry.changes)
         return {
             "fate": {"undo": "Undone", "redo": "Redone"}.get(verb, "Stored"),
             "verb": action.verb,
+            "tab": entry.tab,
+            "places": [*action.mentions, *action.targets],
             "mentions": [wording(self.project, mention) for mention in action.mentions],
             "targets": [wording(self.project, target) for target in action.targets],
             "name": action.name,

@@ -35,7 +35,7 @@ class View(NamedTuple):
     save: Callable[[Iterable[Any], Path], None] | None = None  # if a file is more than that stream
 
 
-def add_encoding_argument(parser: argparse.ArgumentParser) -> None:
+def add_encoding_argument(parser: argparse._ActionsContainer) -> None:
     def use(encoding: str) -> str:
         ENCODING.set(known_encoding(encoding))
         return encoding

@@ -16,6 +16,7 @@ from coref_qa.annotate.export import TARGETS, export
 from coref_qa.annotate.project import Project
 from coref_qa.annotate.store import Batch, Settings, Store, create
 from coref_qa.annotate.view import Screen, View
+from coref_qa.cli._io import add_encoding_argument
 from coref_qa.core.errors import CorefError, CorefWarning, locate
 from coref_qa.formats import READABLE, WRITABLE
 
@@ -33,18 +34,24 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--port", type=int, metavar="N", help=f"default: {_PORT}; 0 takes any free port")
     new = parser.add_argument_group("a new project")
     new.add_argument("--from", dest="format", choices=READABLE, metavar="FORMAT", help="default: detected")
+    add_encoding_argument(new)
     new.add_argument(
-        "--model", metavar="NAME_OR_DIR", help="guesses the mentions and links (default: the files' mentions)"
+        "--model",
+        type=_lasting,
+        metavar="NAME_OR_DIR",
+        help="guesses the mentions and links (default: the files' mentions)",
     )
     new.add_argument("--across", action="store_true", default=None, help="also link across documents")
     new.add_argument(
         "--features",
         choices=["english", "neutral", "events"],
-        help="what the learner compares; neutral suits any language (default: english)",
+        help="what the learner compares; neutral suits any language (default: by the language)",
     )
     more = parser.add_argument_group("change a project, without starting a server")
     more.add_argument("--add", action="store_true", help="add the documents in PATH that it lacks")
-    more.add_argument("--guess", metavar="NAME_OR_DIR", help="a model to guess anew in unfinished documents")
+    more.add_argument(
+        "--guess", type=_lasting, metavar="NAME_OR_DIR", help="a model to guess anew in unfinished documents"
+    )
     out = parser.add_argument_group("export, without starting a server")
     out.add_argument("--to", choices=TARGETS, metavar="FORMAT", help=", ".join(TARGETS))
     out.add_argument(
@@ -59,6 +66,11 @@ def _parser() -> argparse.ArgumentParser:
         help="a file; for brat and training a folder (default: standard output)",
     )
     return parser
+
+
+def _lasting(model: str) -> str:
+    """A folder is stored in full, so that it is found again from anywhere."""
+    return str(Path(model).resolve()) if (Path(model) / "config.json").is_file() else model
 
 
 def main(argv: Sequence[str]) -> int:
@@ -147,7 +159,10 @@ def _open(arguments: argparse.Namespace) -> Store:
     path: Path = arguments.project
     if arguments.paths and (not path.exists() or (path.is_file() and not path.stat().st_size)):
         batch = intake.gather(arguments.paths, arguments.format, arguments.model)
-        create(path, batch, Settings(**_given(arguments)))
+        english = all(document.language in (None, "en") for document in batch.documents)
+        create(
+            path, batch, Settings(**{"features": "english" if english else "neutral", **_given(arguments)})
+        )
         start = (
             "the model's mentions and links" if arguments.model else "the files' mentions, not their grouping"
         )
@@ -171,7 +186,7 @@ def _writable(path: Path) -> Store:
 
 def _checked(store: Store, arguments: argparse.Namespace) -> Store:
     for name, value in _given(arguments).items():
-        if (kept := getattr(store.settings, name)) != value:
+        if value not in (kept := getattr(store.settings, name), name == "model" and kept and _lasting(kept)):
             store.close()
             made = f"with --{name} {kept}" if kept else f"without --{name}"
             cure = f"leave out --{name}, or give --project a new file"

@@ -76,7 +76,7 @@ def decode(
     spans, proposed = links.span_list, links.proposed.tolist()
     given = {*keep, *(span for pair in (*must_link, *cannot_link) for span in pair)}
     told = {max(pair): min(pair) for pair in must_link if pair[0] != pair[1]}
-    probability = F.pad(links.total, (1, 0)).softmax(1).numpy()  # [m, 1 + c], ε first
+    probability = F.pad(links.total.detach(), (1, 0)).softmax(1).numpy()  # [m, 1 + c], ε first
     if by_entity:
         corrected = Partition(must_link=must_link, cannot_link=cannot_link)
         options, pools = _by_entity(links, probability, told, corrected)

@@ -166,6 +166,8 @@ class Writer:
             if self.format in ("conll", "conllu", "e2e") and MARKUP in document.meta:
                 self.losses.add("markup; documents reduced to their prose")
                 document = visible(document)
+            if self.format not in ("jsonl", "conllu"):
+                document = self.losses.plain(document)
             if self.format != "jsonl":
                 _count_losses(document, self.format, self.losses)
             yield document
@@ -177,6 +179,9 @@ def _documents(items: Documents) -> Iterator[Document]:
         document = getattr(item, "document", item)
         if not isinstance(document, Document):
             raise CorefError(f"only documents and predictions can be written, not {type(item).__name__}")
+        if document is not item and hasattr(item, "entities"):
+            entities = [entity.summary() for entity in item.entities]
+            document = replace(document, meta={**document.meta, "entities": entities})
         yield document
 
 

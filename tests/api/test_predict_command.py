@@ -20,7 +20,8 @@ def predict(toy_folder, tmp_path, monkeypatch, capsys):
     (tmp_path / "kiln.txt").write_text(TEXT)
 
     def run(*arguments):
-        status = main(["predict", "--model", str(toy_folder), *arguments])
+        model = [] if "--model" in arguments else ["--model", str(toy_folder)]
+        status = main(["predict", *model, *arguments])
         return status, *capsys.readouterr()
 
     return run

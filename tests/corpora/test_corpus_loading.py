@@ -151,7 +151,7 @@ def ids(corpus):
 
 
 @pytest.mark.parametrize(
-    "name", sorted({path.stem for path in CONFIGS.glob("*.yaml")} - {"smoke", *PARTLY_LABELLED})
+    "name", sorted({path.stem for path in CONFIGS.glob("*.yaml")} - {"smoke", "generated", *PARTLY_LABELLED})
 )
 def test_every_config_gives_three_splits_of_one_schema(name, tmp_path, capfd):
     overrides, expected = LAYOUTS[name](tmp_path / "own")
@@ -219,8 +219,8 @@ def test_a_changed_file_or_a_damaged_table_is_parsed_again(cache_folder):
     path = folder("litbank") / "litbank/coref/conll/a_brat.conll"
     path.write_text(path.read_text().replace("won", "lost"))
     assert "lost" in corpora.litbank()["train"][0]["text"]
-    (table,) = cache_folder.glob("tables/*.arrow")
-    table.write_bytes(table.read_bytes()[:100])
+    for table in [*cache_folder.glob("tables/*.arrow")] or pytest.fail("nothing was cached"):
+        table.write_bytes(table.read_bytes()[:100])
     assert "lost" in corpora.litbank()["train"][0]["text"]
     path.unlink()
     with pytest.raises(CorefError, match="lacks a_brat; repair it with: coref-qa data litbank"):

@@ -16,7 +16,7 @@ def nodes(*rows):
 def test_text_speakers_and_clusters(load):
     [document] = load(CONLLU)
     assert (document.id, document.text, mentions(document)) == ("kiln", TEXT, MENTIONS)
-    assert document.speakers == ["Ilse"] * 6 + ["Tibor"] * 4
+    assert document.speakers == ["Ilse"] * 6 + ["Tibor"] * 5  # an empty node is a word of no width
 
 
 def test_parses_are_kept_for_the_conllu_library(load):
@@ -37,7 +37,7 @@ def test_unchanged_clusters_are_written_back_with_their_attributes(load):
 
 def test_new_clusters_change_only_the_annotation(load):
     [document] = load(CONLLU)
-    written = dumped([document.with_clusters([[(2, 3), (7, 9)], [(3, 5)]])], "conllu")
+    written = dumped([document.with_clusters([[(2, 3), (7, 10)], [(3, 5)]])], "conllu")
 
     def bare(text):
         return re.sub(r"(Entity|Bridge)=[^|\n]*\|?|_$", "", text, flags=re.MULTILINE)
@@ -70,22 +70,23 @@ def test_the_declaration_says_where_the_id_is_and_lasts_to_the_next_document(loa
 
 def test_a_discontinuous_mention_is_one_mention(load):
     content = nodes("1 a (e4[1/2]-person", "2 man e4[1/2])", "3 came", "4 limping (e4[2/2])", "5 he (e4)")
-    with pytest.warns(CorefWarning, match="sample:1: discontinuous mentions .*: 1"):
+    with pytest.warns(CorefWarning, match="sample:1: mentions with a gap .*: 1"):
         [document] = load(content)
     assert mentions(document) == [["a man came limping", "he"]]
 
 
-def test_empty_nodes_are_not_words(load):
-    content = nodes("1 Orla (e1)", "1.1 _ (e1)", "2 left", "2.1 _ (e2", "3 home e2)")
-    with pytest.warns(CorefWarning, match="sample:2: mentions of empty nodes .*: 1"):
-        [document] = load(content)
-    assert (document.words, mentions(document)) == (["Orla", "left", "home"], [["Orla"], ["home"]])
+def test_empty_nodes_are_words_of_no_width(load):
+    [document] = load(nodes("1 Orla (e1)", "1.1 _ (e1)", "2 left", "2.1 _ (e2", "3 home e2)"))
+    assert (document.text, document.words) == ("Orla left home", ["Orla", "", "left", "", "home"])
+    assert document.spans == [[(0, 1), (1, 2)], [(3, 5)]]
+    assert load(dumped([document], "jsonl"))[0] == document
 
 
-def test_a_repeated_span_is_not_written_back(load):
+def test_a_span_in_two_entities_is_written_back_in_both(load):
     with pytest.warns(CorefWarning, match="sample:1: .*first tag counts"):
         documents = load(nodes("1 Orla (e3)(e8)", "2 she (e3)"))
-    assert mentions(load(dumped(documents, "conllu"))[0]) == [["Orla", "she"]]
+    assert mentions(documents[0]) == [["Orla", "she"]]
+    assert dumped(documents, "conllu").count("(e") == 3
 
 
 @pytest.mark.parametrize(

@@ -116,7 +116,7 @@ def test_documents_of_several_files_share_no_entity(load):
 
 def test_a_head_counts_the_nodes_of_all_parts_of_a_mention(load):
     marks = {"1": "Entity=(e1[1/2]--3)", "3.1": "Entity=(e1[2/2]--3", "5": "Entity=e1[2/2])"}
-    with pytest.warns(CorefWarning, match="discontinuous"):
+    with pytest.warns(CorefWarning, match="with a gap"):
         [document] = load(content := sentence("eid-etype-head-other", marks))
     assert document.meta["conllu"]["heads"] == [[0, 5, 3]]
     assert written([document]) == content

@@ -117,8 +117,8 @@ def test_e2e_ends_are_inclusive_in_every_export(load, format):
     ("format", "lost"),
     [
         ("conllu", []),
-        ("conll", ["own spacing", "other annotation"]),
-        ("fastcoref", ["word and sentence boundaries", "speakers", "other annotation"]),
+        ("conll", ["zeros", "own spacing", "other annotation"]),
+        ("fastcoref", ["zeros", "word and sentence boundaries", "speakers", "other annotation"]),
     ],
 )
 def test_losses_are_counted_once_for_all_documents(load, format, lost):

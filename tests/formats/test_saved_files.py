@@ -48,7 +48,7 @@ def test_plain_text_is_untouched(load, saved):
 
 
 def test_windows_1252_is_read_with_a_warning(load):
-    with pytest.warns(CorefWarning, match="sample:2: not UTF-8, so read as Windows-1252"):
+    with pytest.warns(CorefWarning, match="sample: not UTF-8, so read as Windows-1252"):
         assert load("Rain.\n“Zoë” left.".encode("cp1252"))[0].text == "Rain.\n“Zoë” left."
 
 
@@ -60,10 +60,10 @@ def test_an_empty_text_is_a_document(load, text):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (b"%PDF-1.7\n1 0 obj", "sample: this is a PDF file"),
-        (b"PK\x03\x04word/document.xml", "sample: this is a zip archive or a Word document"),
-        (random.Random(0).randbytes(2000), "sample: this is a binary file"),
-        (bytes(100), "sample: this is a binary file"),
+        (b"%PDF-1.7\n1 0 obj", "sample: this is not text but application/pdf"),
+        (b"PK\x03\x04word/document.xml", "sample: this is not text but application/zip"),
+        (random.Random(0).randbytes(2000), "sample: this is not text"),
+        (bytes(100), "sample: this is not text"),
         (gzip.compress(CONLL.encode())[:-20], "sample: the gzip file is damaged"),
         ("Zoë left.\n".encode() + b"caf\xe9", "sample:2: bytes that are not UTF-8"),
         ("Orla left.".encode("utf-16")[:-1], "sample:1: bytes that are not UTF-16"),

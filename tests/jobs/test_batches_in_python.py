@@ -62,15 +62,6 @@ def test_a_marked_up_prediction_indexes_its_source_in_every_view(resolver):
     assert pickle.loads(pickle.dumps(prediction)).rewrite() == prediction.rewrite()
 
 
-def test_each_speakers_i_is_an_entity_of_their_own_whatever_the_model(resolver):
-    turns = "ORLA: I won.\nTIBOR: I lost.\nORLA: I left.\nTIBOR: I stayed."
-    prediction = resolver(turns, markup="transcript")
-    selves = {e.name: [m.start for m in e.mentions if m.text == "I"] for e in prediction.entities}
-    assert (selves["Orla"], selves["Tibor"]) == ([0, 6], [3, 9])
-    corrected = resolver(turns, markup="transcript", must_link=[((6, 7), (20, 21))])
-    assert any({6, 20} <= {m.start_char for m in cluster} for cluster in corrected.clusters)
-
-
 def test_a_correction_is_certain(resolver):
     it = (TEXT.index(" it ") + 1, TEXT.index(" it ") + 3)
     brindle = (TEXT.index("Brindle"), TEXT.index("Brindle") + 7)

@@ -78,9 +78,9 @@ def test_resuming_does_only_the_rest_and_gives_an_unbroken_runs_output(predict, 
 
     work.update(done=0, stop=30)
     status, _, err = predict(command)
-    assert status == 130 and "--resume" in err
+    assert status == 130 and "the same command goes on" in err
     assert not [name for name in listing() if Path(name).name.startswith(".")]
-    assert predict(f"{command} --resume")[0] == 0
+    assert predict(command)[0] == 0
     assert (work["done"], listing()) == (count - 30, unbroken)
 
 
@@ -100,13 +100,48 @@ def test_resuming_is_refused_if_the_input_or_a_setting_changed(predict, work):
     work.update(stop=10)
     command = "in.jsonl --text-field text -o out.csv"
     assert predict(command)[0] == 130
-    assert "as --min-confidence changed" in predict(f"{command} --resume --min-confidence 0.5")[2]
+    assert "and --min-confidence changed" in predict(f"{command} --min-confidence 0.5")[2]
     other = Path(__file__).parents[1] / "stored" / "version_1" / "checkpoint"
-    assert "as the model changed" in predict(f"{command} --resume --model {other}")[2]
+    assert "and the model changed" in predict(f"{command} --model {other}")[2]
     Path("in.jsonl").write_text(Path("in.jsonl").read_text().replace("Orla", "Ilse"))
-    assert "as the input changed" in predict(f"{command} --resume")[2]
-    status, _, err = predict(command)
-    assert (status, work["done"]) == (0, 30) and "is started again" in err
+    assert "and the input changed" in predict(command)[2]
+    work.update(done=0)
+    assert (predict(f"{command} --restart")[0], work["done"]) == (0, 30)
+
+
+@pytest.mark.parametrize("flag", ["", "--restart"])
+@pytest.mark.parametrize("typo", ["inn.jsonl --text-field text", "in.jsonl --text-field txet"])
+def test_a_mistyped_command_keeps_the_progress(predict, work, typo, flag):
+    write_records(30)
+    work.update(stop=10)
+    assert predict("in.jsonl --text-field text -o out.csv")[0] == 130
+    assert predict(f"{typo} -o out.csv {flag}")[0] == 2
+    assert (predict("in.jsonl --text-field text -o out.csv")[0], work["done"]) == (0, 20)
+
+
+@pytest.mark.parametrize("output", ["in/all.jsonl", "in/all.csv", "in/out/ --to jsonl", "in/ --to resolved"])
+def test_a_job_whose_output_is_among_its_inputs_goes_on_and_runs_again(predict, work, output):
+    Path("in").mkdir()
+    for number in range(50):
+        Path("in", f"{number}.txt").write_text(f"Orla sold {number} .")
+    work.update(stop=30)
+    assert predict(f"in -o {output}")[0] == 130
+    assert (predict(f"in -o {output}")[0], work["done"]) == (0, 20)
+    assert (predict(f"in -o {output}")[0], work["done"]) == (0, 70)
+    assert "is an input" in predict("in -o in/7.txt")[2]
+
+
+def test_an_input_that_is_rewritten_during_the_run_is_an_error(predict, monkeypatch):
+    write_records(200)
+    resolve = Task.__call__
+
+    def rewriting(task, chunk):
+        write_records(40)
+        return resolve(task, chunk)
+
+    monkeypatch.setattr(Task, "__call__", rewriting)
+    status, _, err = predict("in.jsonl --text-field text -o out.csv")
+    assert status == 2 and "changed while it was being read" in err and not Path("out.csv").exists()
 
 
 def test_two_runs_cannot_share_an_output(predict, monkeypatch):

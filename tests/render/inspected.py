@@ -5,6 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from coref_qa import Prediction
+from coref_qa.api.confidence import Evidence
+from coref_qa.core.choices import Choice, Passed, Reason
 from coref_qa.core.clusters import Partition
 from coref_qa.core.ranking import Ranking
 from coref_qa.text.segmentation.segment import segment
@@ -30,8 +32,13 @@ def predicted(document, scores, recovered=(), links=None):
     }
     document = document.with_clusters(Partition(must_link=list(links.items())).clusters())
     proposed = np.array([span not in recovered for span in spans], bool)
-    ranking = Ranking(np.array(spans, np.int64).reshape(-1, 2), proposed, answers, parts)
-    return Prediction(replace(document, meta=meta), ranking)
+    choices = {span: Choice(Reason.UNASKED if span in recovered else Reason.EPSILON) for span in spans}
+    for span in {*best, *links}:
+        overruled = () if span not in best or best[span] == links.get(span) else (best[span],)
+        passed = tuple(Passed(answer, Reason.CANNOT_LINK) for answer in overruled)
+        choices[span] = Choice(Reason.CANNOT_LINK if passed else Reason.BEST, links.get(span), 0.9, passed)
+    ranking = Ranking(np.array(spans, np.int64).reshape(-1, 2), proposed, answers, parts, choices=choices)
+    return Prediction(replace(document, meta=meta), Evidence(ranking))
 
 
 STORY = segment(

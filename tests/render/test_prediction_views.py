@@ -21,6 +21,7 @@ def test_an_explanation_prints_its_numbers_in_columns():
         "  ε (no antecedent)                        0.00     0.00     0.00    0.00  0.018",
         "  Tibor                              9    -0.25    -0.50    -0.25   -1.00  0.007",
         "",
+        "“Orla” ranks first.",
         "> chosen; * missed by the proposer",
         "This linker has no reader: it scores pairs of spans.",
     ]
@@ -37,7 +38,7 @@ def test_an_explanation_is_safe_and_aligned_whatever_the_words():
     assert "\x1b" not in str(explanation)
     assert {cell_len(line) for line in str(explanation).splitlines()[2:5]} == {80}
     assert "<img>" not in explanation._repr_html_()
-    assert explanation._repr_html_().count("&lt;img&gt;") == 3
+    assert explanation._repr_html_().count("&lt;img&gt;") == 4  # query, passage, answer and reason
 
 
 def test_the_frame_holds_every_answer_of_every_query():

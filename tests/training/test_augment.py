@@ -83,7 +83,9 @@ def test_a_label_is_a_mention_of_whoever_says_i():
         result.text.lower() == "orla : i won .\ni did .\ntibor : did you ?\norla : i said so .\ntibor : yes ."
     )
     assert [" ".join(c).lower() for c in toy.texts(result)] == ["orla i i you orla i", "tibor tibor"]
-    assert result.speakers == []
+    # Raw text gets speakers from its labels, unless they are not recognised.
+    variants = [augmented(document, {"speaker_labels": 1.0}, Random(seed))[0] for seed in range(20)]
+    assert {tuple(dict.fromkeys(map(str.lower, own.speakers))) for own in variants} == {(), ("orla", "tibor")}
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -8,7 +8,6 @@ import toy
 import yaml
 from hydra.core.config_store import ConfigStore
 from hydra.core.plugins import Plugins
-from runs import SMOKE, corpus_of, metrics, question_stage, train, weights
 from safetensors.torch import load_file
 from transformers.models.bert.modeling_bert import BertSelfAttention
 
@@ -20,6 +19,7 @@ from coref_qa.model.network import CorefModel
 from coref_qa.training.loop import Trainer
 from coref_qa.training.settings import TrainerSettings
 from coref_qa.training.stages import read_stages
+from runs import SMOKE, corpus_of, metrics, question_stage, train, weights
 
 
 @pytest.mark.slow
@@ -250,7 +250,8 @@ def test_a_mistake_is_one_message(override, cause, capsys):
     "name", sorted(file.stem for file in Path(conf.__path__[0], "experiment").glob("*.yaml"))
 )
 def test_every_experiment_composes(name):
-    assert TrainerSettings(**(config := toy.config(f"experiment={name}"))["trainer"]).steps > 0
+    required = ["corpus.path=treebanks"] if name == "multilingual" else []
+    assert TrainerSettings(**(config := toy.config(f"experiment={name}", *required))["trainer"]).steps > 0
     assert [stage.name for stage in read_stages(config)] == list(config.get("stages", []))
 
 

@@ -34,7 +34,7 @@ export function pick(position) {
 
 export function withdraw(position) {
   const link = dispute.chain[position];
-  if (!link || tab.busy) return;
+  if (!link) return;
   $("conflict").close();
   const withdrawn = [...dispute.action.withdrawn ?? [], [link.a.id, link.b.id]];
   act({...dispute.action, withdrawn}, after(dispute.action));

@@ -1,6 +1,7 @@
 // The list of clusters beside a question, from which any two mentions can be chosen.
 
 import {$, bdi, classes, fill, h, key, quoted} from "./dom.js";
+import {input} from "./inputs.js";
 import {FRESH, look, tab} from "./tab.js";
 
 let chosen = null;  // the first of the two
@@ -21,7 +22,7 @@ export function drawClusters() {
       class: classes({a: key(mention) === key(question?.a), b: key(mention) === key(question?.b), guess, passed}),
     }, twin && h("small", {}, h("sup", {}, `${sentence}`), before && `${before} `), h("span", {}, text),
        twin && after && h("small", {}, ` ${after}`));
-    node.onclick = () => choose(mention, node);
+    node.onclick = () => input("chip", () => choose(mention, node));
     return h("li", {}, node);
   }
 
@@ -45,7 +46,6 @@ function drawHint() {
 }
 
 function choose(mention, node) {
-  if (tab.busy) return;
   const first = chosen;
   chosen = first ? null : mention;
   node.ariaPressed = Boolean(chosen);

@@ -1,11 +1,15 @@
 // What the keys and buttons of the whole text do.
 
-import {$, button, count, fill, key, offer, quoted} from "./dom.js";
+import {$, button, count, fill, h, key, offer, quoted} from "./dom.js";
+import {input} from "./inputs.js";
+import {recall, remember} from "./memory.js";
 import {choose, chosen, current, find, nextOf, select, selectWords, selectedSpan, selection} from "./selection.js";
 import {badge, drawEntities, drawSheet, title} from "./sheet.js";
 import {FRESH, act, look, tab} from "./tab.js";
 
 let pending = null;  // a move or a merge that waits for its entity
+
+export const isAiming = () => Boolean(pending);
 
 const entityOf = (mention) => tab.state.sheet.entities[mention?.entity];
 const ids = (mentions) => mentions.map(({id}) => id);
@@ -24,7 +28,11 @@ export function drawText(moved, action) {
   pending = null;
   $("filter").value = "";
   drawEntities(tab.state.sheet, "");
-  if (action?.mentions) choose((action.verb === "resize" ? action.targets : action.mentions)[0].join(), false);
+  const {identity, section: [own, part], last} = tab.state, place = `${identity} ${own}`;
+  remember(`seen ${place}`, [...new Set([...recall(`seen ${place}`) ?? [], part])]);
+  if (["undo", "redo"].includes(action?.verb)) choose(last.places.map(String).find(find) ?? null);
+  else if (!selection.current && !action && find(recall(`chosen ${place}`))) choose(recall(`chosen ${place}`));
+  else if (action?.mentions) choose((action.verb === "resize" ? action.targets : action.mentions)[0].join(), false);
   else if (moved && !current()) choose(null, false);
   else select({}, false);
   // The arrow keys go on from where the deleted mention was.
@@ -36,6 +44,7 @@ selection.onChange = () => {
   const mention = current(), entity = entityOf(mention), all = chosen(), span = selectedSpan();
   const overlaps = span && mention && span[1] < mention.id[2] && mention.id[1] < span[2];
   const free = !pending && !span;
+  remember(`chosen ${tab.state.identity} ${section[0]}`, key(mention) ?? null);
   offer({
     add: !pending && (span || (mention && !entity)), resize: !pending && overlaps && span.join() !== key(mention),
     delete: free && all.length, move: free && all.length, split: free && all.length, keep: free && mention,
@@ -62,10 +71,21 @@ function describe(mention, entity, all, span) {
   return [these, mention.guess ? " is guessed to be in " : " is in ", badge(entity), " ", title(entity), mention.passed && ". You passed over it."];
 }
 
-function ask(verb, byKey) {
+function ask(verb) {
   pending = verb;
   select({}, false);
-  if (byKey) $("filter").focus();
+  $("filter").focus({preventScroll: true});
+}
+
+// What a Done would settle although it is not on the screen.
+function unseen() {
+  const {identity, section: [own], sheet: {unchecked: {parts, hidden}}} = tab.state, seen = recall(`seen ${identity} ${own}`) ?? [];
+  const others = [...parts.keys()].filter((part) => !seen.includes(part)), mentions = others.reduce((sum, part) => sum + parts[part], 0);
+  return [
+    parts.length > 1 && `This marks all ${parts.length} parts of the document as done.`,
+    others.length > 0 && `Never shown here: part${others.length > 1 ? "s" : ""} ${others.map((part) => part + 1).join(", ")}, with ${count(mentions, "mention")}.`,
+    hidden > 0 && `Hidden, and so left out: ${count(hidden, "guessed link")}. Choose “With guesses” to see them.`,
+  ].filter(Boolean);
 }
 
 function aim(target) {
@@ -79,8 +99,8 @@ export const EDITS = {
   delete: () => edit("delete", {mentions: ids(chosen())}),
   split: () => edit("split", {mentions: ids(chosen())}),
   confirm: () => edit("confirm", {mentions: [current().id]}),
-  move: (byKey) => ask("move", byKey),
-  merge: (byKey) => ask("merge", byKey),
+  move: () => ask("move"),
+  merge: () => ask("merge"),
   words: selectWords,
   keep() {
     if (!selection.kept.delete(selection.current)) selection.kept.add(selection.current);
@@ -93,7 +113,10 @@ export const EDITS = {
   },
   finish() {
     const [document] = tab.state.section;
-    edit(tab.state.documents[document].finished ? "reopen" : "finish", {document});
+    if (tab.state.documents[document].finished) return edit("reopen", {document});
+    if (!unseen().length) return edit("finish", {document});
+    fill($("unseen"), unseen().map((line) => h("p", {}, line)));
+    $("finishing").showModal();
   },
   following: () => look({...FRESH, document: tab.view.document === null ? null : unfinished(), section: [unfinished(), 0]}),
   cancel() {
@@ -107,23 +130,30 @@ export const EDITS = {
   },
 };
 
-$("text").addEventListener("click", (event) => {
-  if (tab.busy || !getSelection().isCollapsed) return;
-  const own = event.target.closest(".m")?.dataset.id;
+$("text").addEventListener("click", (event) => getSelection().isCollapsed && input(`text ${event.timeStamp}`, () => clicked(event)));
+
+function clicked(event) {
+  // A word of the mention that is aimed at means that mention, and not a candidate within it.
+  const own = ((pending && event.target.closest(".m:not(.candidate)")) || event.target.closest(".m"))?.dataset.id;
+  if (own && !find(own)) return;
   if (pending) return own && aim(find(own));
   // After "Choose more", or with Ctrl held, a click adds to the choice.
   if (!own || !(event.ctrlKey || event.metaKey || selection.kept.has(selection.current))) return choose(own, false);
   if (current()) selection.kept.add(selection.current);
   if (!selection.kept.delete(own)) selection.kept.add(own);
   select({current: [...selection.kept].at(-1), words: null}, false);
-});
+}
 
 $("entities").addEventListener("click", (event) => {
   const number = event.target.closest("button")?.dataset.entity;
-  if (number === undefined || tab.busy) return;
-  if (pending) return aim(tab.state.sheet.entities[number]);
-  choose(key(nextOf(Number(number))));
-  $("main").focus({preventScroll: true});
+  const entity = tab.state.sheet.entities[number];
+  if (entity) input(`entity ${entity.number}`, () => {
+    const at = tab.state.sheet.entities.findIndex((own) => own.number === entity.number);
+    if (at < 0) return;
+    if (pending) return aim(tab.state.sheet.entities[at]);
+    choose(key(nextOf(at)));
+    $("main").focus({preventScroll: true});
+  });
 });
 
 $("filter").addEventListener("input", () => {
@@ -139,5 +169,9 @@ $("filter").addEventListener("keydown", (event) => {
 });
 
 $("naming").addEventListener("submit", (event) => {
-  if (event.submitter?.value !== "cancel") edit("name", {mentions: [current().id], name: $("name").value});
+  if (event.submitter?.value !== "cancel") input("name", () => edit("name", {mentions: [current().id], name: $("name").value}));
+});
+
+$("finishing").addEventListener("submit", (event) => {
+  if (event.submitter?.value === "done") input("done", () => edit("finish", {document: tab.state.section[0]}));
 });

@@ -1,12 +1,11 @@
 // Drawing a whole text with its mentions, and the list of its entities.
 
 import {$, bdi, classes, fill, h, key, listed, speakerOf} from "./dom.js";
+import {recall, remember} from "./memory.js";
 
-// An entity keeps its number, and so its colour, while the annotator works on its document.
-let numbers = {document: null, of: new Map(), next: 1};
-
-function numberEntities({mentions, entities}, document) {
-  if (numbers.document !== document) numbers = {document, of: new Map(), next: 1};
+// An entity keeps its number, and so its colour, for as long as the tab is open.
+function numberEntities({mentions, entities}, place) {
+  const kept = recall(`numbers ${place}`) ?? {of: [], next: 1}, numbers = {of: new Map(kept.of), next: kept.next};
   const members = Map.groupBy(mentions, ({entity}) => entity), taken = new Set();
   const keysOf = (n) => [entities[n], ...members.get(n) ?? []].map(key);
   // The largest come first, and so get the colours that differ most.
@@ -20,6 +19,7 @@ function numberEntities({mentions, entities}, document) {
     entities[n].number ??= numbers.next++;
     for (const own of keysOf(n)) numbers.of.set(own, entities[n].number);
   }
+  remember(`numbers ${place}`, {of: [...numbers.of], next: numbers.next});
 }
 
 function tinted(node, entity) {
@@ -53,8 +53,8 @@ function paragraph({speaker, dir, start, words, gaps}, {mentions, entities}, sta
   return root;
 }
 
-export function drawSheet({sheet, section}) {
-  numberEntities(sheet, section[0]);
+export function drawSheet({sheet, section, identity}) {
+  numberEntities(sheet, `${identity} ${section[0]}`);
   const starting = Map.groupBy(sheet.mentions, ({id}) => id[1]);
   fill($("text"), sheet.paragraphs.map((part) => paragraph(part, sheet, starting)));
 }
@@ -62,12 +62,16 @@ export function drawSheet({sheet, section}) {
 export const badge = (entity) => tinted(h("b", {class: "badge"}, `${entity.number}`), entity);
 export const title = ({name, wordings}) => (name ? h("b", {}, bdi(name)) : listed(wordings.slice(0, 3)));
 
-// A number finds its entity, and words find those that are called by them.
-export function drawEntities({entities}, wanted) {
-  const query = wanted.trim().toLowerCase(), exact = ({number}) => `${number}` === query;
-  const matches = (entity) => exact(entity) || [entity.name, ...entity.wordings].some((text) => text.toLowerCase().includes(query));
-  const rank = (entity) => (exact(entity) ? 0 : entity.size > 1 ? 1 : 2);
-  fill($("entities"), entities.filter(matches).sort((a, b) => rank(a) - rank(b) || a.number - b.number).map((entity) =>
+// A number finds its entity, and words find those that are called by them: the exact wording first.
+export function drawEntities({entities, mentions}, wanted) {
+  const typed = wanted.trim(), query = typed.toLowerCase(), members = Map.groupBy(mentions, ({entity}) => entity);
+  const fit = (text) => [text === typed, text.toLowerCase() === query, ` ${text.toLowerCase()}`.includes(` ${query}`), text.toLowerCase().includes(query), true].indexOf(true);
+  const ranks = new Map(entities.map((entity, n) => {
+    const texts = [entity.name, ...entity.wordings, ...(members.get(n) ?? []).map(({text}) => text)];
+    return [entity, !query ? 0 : `${entity.number}` === query ? -1 : Math.min(...texts.map(fit))];
+  }));
+  const order = (a, b) => ranks.get(a) - ranks.get(b) || (b.size > 1) - (a.size > 1) || a.number - b.number;
+  fill($("entities"), entities.filter((entity) => ranks.get(entity) < 4).sort(order).map((entity) =>
     h("li", {}, h("button", {"data-entity": entities.indexOf(entity)}, badge(entity), h("span", {}, title(entity)),
       h("span", {class: "note"}, `×${entity.size}`, entity.elsewhere > 0 && ` +${entity.elsewhere} elsewhere`)))));
 }

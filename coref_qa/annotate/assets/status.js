@@ -12,9 +12,10 @@ export function drawProgress({project, answers, documents, section, parts, guess
   $("progress").textContent = `${count(answers, "answer")} · ${covered.toLocaleString("en")} of ${count(mentions, "mention")} covered` +
     ` · ${finished} of ${count(documents.length, "document")} done`;
   const whole = view.mode === "document";
-  // An option holds no markup, so these marks isolate an id that runs from right to left.
+  // An option holds no markup, so these marks isolate an id that runs from right to left. Others go without, to be found by typing.
+  const isolated = (id) => (/[\u0590-\u08ff\u200f\u202a-\u202e\u2066-\u2069\ufb1d-\ufeff]/.test(id) ? `\u2068${id}\u2069` : id);
   fill($("document"), !whole && new Option("All documents", ""), documents.map(({id, finished, covered, mentions}, n) =>
-    new Option(`\u2068${id}\u2069 · ${finished ? "done ✓" : `${covered} of ${mentions}`}`, n)));
+    new Option(`${isolated(id)} · ${finished ? "done ✓" : `${covered} of ${mentions}`}`, n)));
   $("document").value = whole ? section[0] : view.document ?? "";
   fill($("part"), Array.from({length: parts}, (_, n) => new Option(`part ${n + 1} of ${parts}`, n)));
   Object.assign($("part"), {value: section[1], hidden: parts < 2});
@@ -38,13 +39,14 @@ function deed({verb, mentions, targets, name, document}) {
     move: ["moved only ", these, " to the entity of ", that], split: ["made an entity of ", these],
     merge: ["merged the entities of ", these, " and ", that], confirm: ["confirmed the entity of ", these],
     name: name.trim() ? ["named an entity ", quoted(name)] : ["took the name from the entity of ", these],
-    finish: [bdi(document), " is done, with every mention and link confirmed"], reopen: ["reopened ", bdi(document)],
+    finish: [bdi(document), " is done, as it was shown"], reopen: ["reopened ", bdi(document)],
   }[verb] ?? [h("b", {}, verb), " for ", these, targets.length > 0 && [" and ", targets.length > 1 ? `${targets.length} clusters` : that]];
 }
 
-export function drawNotice({last}) {
-  const undone = last?.fate === "Undone";
+export function drawNotice({last}, tab) {
+  const undone = last?.fate === "Undone", stepped = last && last.fate !== "Stored";
   fill($("notice"), last && [`${last.fate}: `, deed(last), ".",
+    stepped && [" That was in ", bdi(last.document), last.tab === tab ? "." : ", and was done in another tab."],
     !undone && last.verb === "yes" && ` Their cluster now has ${last.size} mentions.`,
     last.withdrawn > 0 && ` ${count(last.withdrawn, "earlier answer")} ${undone ? "restored" : "withdrawn"}.`]);
 }

@@ -1,20 +1,20 @@
 // Talking to the server. It holds every answer; a tab holds only what is being looked at.
 
 import {$} from "./dom.js";
+import {exclusively} from "./inputs.js";
+import {recall, remember} from "./memory.js";
 
 export const FRESH = {pair: null, section: null, passed: null, wider: 0, longer: 0};
-// Nobody reads a question this fast, so the same action again is the second half of a double press.
-const TOO_SOON = 300;
-const ID = crypto.randomUUID();
+export const START = {mode: null, guesses: null, by_doubt: true, document: null, ...FRESH};
+const PATIENCE = 3000, GIVE_UP = 120000;
 
 export const tab = {
-  view: {mode: null, guesses: null, by_doubt: true, document: null, ...FRESH},
+  id: recall("tab") ?? remember("tab", crypto.randomUUID()),
+  view: START,
   state: null,
-  busy: false,
   onState() {},
   onConflict() {},
 };
-let previous = {verb: null, at: 0};
 
 // Time spent on this question, leaving out time in other tabs and in the times and export dialogues.
 const away = () => document.hidden || $("times").open || $("export").open;
@@ -27,47 +27,46 @@ document.addEventListener("visibilitychange", () => clock.resume());
 for (const id of ["times", "export"]) $(id).addEventListener("close", () => clock.resume());
 
 export const look = (changes) => send(changes);
+export const act = (action, changes = {}) => send(changes, action);
 
-export async function act(action, changes = {}) {
-  const verb = action.verb.replace("reopen", "finish");  // they share a key
-  if (tab.busy) return;
-  if (verb === previous.verb && performance.now() - previous.at < TOO_SOON) {
-    $("problem").textContent = "A double press counts once.";
-    return;
-  }
-  const stored = await send(changes, action);
-  if (stored) previous = {verb, at: performance.now()};
-  return stored;
+async function send(changes, action) {
+  const stepping = ["undo", "redo"].includes(action?.verb);
+  let reply;
+  await exclusively(async () => {
+    const view = {...tab.view, ...changes}, before = tab.state;
+    reply = await request(view, action);
+    $("problem").textContent = reply.error ?? "";
+    if (reply.state && before && reply.state.identity !== before.identity) return location.reload(), true;
+    if (reply.conflict) return tab.onConflict(reply.conflict, action), true;
+    if (reply.state) {
+      const {mode, document, section} = tab.state = reply.state;
+      tab.view = {...view, mode, document, ...((stepping || mode === "document") && {section})};
+      remember("view", {identity: tab.state.identity, view: tab.view});
+    }
+    if (tab.state) tab.onState(before, reply.error ? null : action);
+    return Boolean(action && reply.error && reply.state);
+  }, () => action && !stepping && !reply.error);
+  return Boolean(reply.state && !reply.error);
 }
 
-// One request at a time: a key pressed meanwhile was meant for the screen that is going away.
-async function send(changes, action) {
-  if (tab.busy) return false;
-  tab.busy = $("main").ariaBusy = true;
-  const view = {...tab.view, ...changes}, {identity, revision, sheet} = tab.state ?? {};
+// An action names the revision that it was taken on, so one that is sent again is stored once.
+async function request(view, action) {
+  const {identity, revision, sheet} = tab.state ?? {};
   // An edit is about the entities on the screen, so the server checks that it has the same ones.
-  const seen = action && "guessed" in action ? sheet.fingerprint : null;
-  let reply;
+  const seen = action && "guessed" in action ? sheet?.fingerprint : null;
+  const slow = setTimeout(() => ($("problem").textContent = "The server has not answered yet. Waiting for it…"), PATIENCE);
   try {
     const response = await fetch(action ? "/log" : "/state", {
       method: "POST",
       headers: {"Content-Type": "application/json"},
-      body: JSON.stringify(action ? {identity, revision, tab: ID, action, view, seen, milliseconds: clock.read()} : view),
+      body: JSON.stringify(action ? {identity, revision, tab: tab.id, action, view, seen, milliseconds: clock.read()} : view),
+      signal: AbortSignal.timeout(GIVE_UP),
     });
-    reply = await response.json();
+    return await response.json();
   } catch {
     const fate = action ? "Your last answer may not be stored. " : "";
-    reply = {error: `The server does not answer. ${fate}Start it again, then repeat what you did.`};
-  }
-  $("problem").textContent = reply.error ?? "";
-  try {
-    if (reply.state && tab.state && reply.state.identity !== identity) return location.reload();
-    if (reply.conflict) tab.onConflict(reply.conflict, action);
-    const before = tab.state;
-    if (reply.state) Object.assign(tab, {view: {...view, mode: reply.state.mode}, state: reply.state});
-    if (tab.state && !reply.conflict) tab.onState(before, reply.error ? null : action);
+    return {error: `The server does not answer. ${fate}Start it again, then repeat what you did.`};
   } finally {
-    tab.busy = $("main").ariaBusy = false;
+    clearTimeout(slow);
   }
-  return Boolean(reply.state && !reply.error);
 }

@@ -76,6 +76,8 @@ def _depths(parse: Parse) -> list[int]:
             depths[at] = 0
             path.append(at)
             at += parse[at].head
+        if at in path:  # no word of a cycle is above another
+            del path[path.index(at) :]
         for depth, word in enumerate(reversed(path), depths[at] + 1):
             depths[word] = depth
     return depths

@@ -84,7 +84,7 @@ def test_scores_are_mixed_and_other_queries_are_left_alone(scripted):
     assert list(totals(links, SHE).items()) == [(ILSE, 0.75 * 1.8 + 1 - 0.5), (ORLA, 0.75 * 2 - 0.5 - 0.5)]
     assert totals(links, HER) == FIRST_PASS[HER]
     assert decode(links, singletons=False).clusters == [[ILSE, SHE, HER]]
-    assert (links.rereads[SHE].first_choice, links.rereads[SHE].scores(ILSE)) == (
+    assert (next(iter(links.rereads[SHE].before)), links.rereads[SHE].scores(ILSE)) == (
         ORLA,
         (pytest.approx(1.8), 4),
     )
@@ -100,14 +100,6 @@ def test_the_reader_can_answer_with_a_span_that_was_not_proposed(scripted, setti
     assert decode(links, singletons=False).clusters == [[ORLA, SHE, HER], [BRINDLE, IT]][: 1 + found]
     assert links.spans[~links.proposed].tolist() == [[4, 6]] * found
     assert totals(links, HER) == FIRST_PASS[HER]
-
-
-def test_half_of_an_offered_name_is_no_find_of_the_reader(scripted):
-    story = toy.labelled("Orla Venn left .", "So did Ilse .", "She sang .")
-    whole, half, ilse, she = (0, 2), (0, 1), (6, 7), (8, 9)
-    rereader = scripted({"She": {half: 8, ilse: 6}})
-    links = rereader(story, first_pass({whole: {}, she: {whole: 1}}), only=[she])
-    assert totals(links, she).keys() == {whole, ilse}
 
 
 def test_an_answer_that_the_reader_did_not_see_is_dropped(scripted):

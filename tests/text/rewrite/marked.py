@@ -24,3 +24,12 @@ def parse(marked, markup=None):
 def table(rows):
     """Each line is a marked text and, after "=>", how its resolved text ends. The rest is unchanged."""
     return [row.strip().replace("\\n", "\n") for row in rows.strip().splitlines()]
+
+
+def transcript(text):
+    """With every word that is spelt like a first or second person as a mention, as a careless model has it."""
+    document = segment_markup(text, "transcript")
+    spoken = ("i", "me", "my", "mine", "myself", "you", "your")
+    return document.with_clusters(
+        [(n, n + 1)] for n, word in enumerate(document.words) if word.lower() in spoken
+    )

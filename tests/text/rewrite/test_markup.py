@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
-from marked import parse
+from marked import parse, transcript
 
 from coref_qa import CorefError, CorefWarning, read, write
-from coref_qa.api.entity import entities_in
+from coref_qa.api.entity import entities_in, rewriter_for
 from coref_qa.api.rewriting import rewrite
 from coref_qa.formats import iter_documents
 from coref_qa.text.segmentation.markup import MARKUPS, segment_markup, visible
@@ -63,7 +63,7 @@ def test_only_visible_prose_is_read(newline):
     "source", [VTT, SRT, TURNS, "\ufeff" + SRT.replace("\n", "\r\n"), SRT.replace("\n", "\r")]
 )
 def test_a_transcript_gives_speakers_and_hides_all_else(source):
-    document = segment_markup(source, "transcript")
+    document = transcript(source)
     assert sentences(document) == ["I won & I left .", "I lost ."]
     assert document.speakers == ["Orla"] * 6 + ["Tibor Kask"] * 3
     assert [(edit.original, edit.replacement) for edit in rewrite(document).edits][::2] == [
@@ -99,7 +99,7 @@ def test_replacements_are_escaped_and_never_break_markup(markup, marked, ending)
     result = rewrite(document)
     assert result.text.endswith(ending)
     assert all(document.text[edit.start_char : edit.end_char] == edit.original for edit in result.edits)
-    assert not {*"<*\\"} & {*entities_in(document)[0].name.replace("Kiln*Pro", "")}
+    assert not {*"<*\\"} & {*entities_in(document, rewriter_for(document))[0].name.replace("Kiln*Pro", "")}
 
 
 def test_a_note_in_markdown_does_not_become_a_link():

@@ -8,10 +8,11 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from marked import parse, table
+from marked import parse, table, transcript
 
 from coref_qa import CorefError, Prediction
-from coref_qa.api.entity import entities_in
+from coref_qa.api.confidence import Evidence
+from coref_qa.api.entity import entities_in, rewriter_for
 from coref_qa.api.rewriting import rewrite
 from coref_qa.core.ranking import Ranking
 
@@ -36,7 +37,7 @@ STORY = parse("[1 Orla Venn] fixed [2 the kiln]. [1 She] sold [2 it]. [2 It]'s o
 def test_an_entity_goes_by_its_fullest_name_or_else_its_best_description(row):
     marked, name = row.split(" => ")
     document = parse(marked)
-    assert [(entity.name, entity.mentions) for entity in entities_in(document)] == [
+    assert [(entity.name, entity.mentions) for entity in entities_in(document, rewriter_for(document))] == [
         (name, document.clusters[0])
     ]
 
@@ -125,7 +126,8 @@ def predicted(marked, answers):
         pair = spans[[rows[text], best[rows[text], 0]]].tolist()
         links.append({"mention": pair[0], "antecedent": pair[1], "confidence": sum(chances.values())})
     return Prediction(
-        replace(document, meta={"links": links}), Ranking(spans, np.ones(len(found), bool), best, parts)
+        replace(document, meta={"links": links}),
+        Evidence(Ranking(spans, np.ones(len(found), bool), best, parts)),
     )
 
 
@@ -185,10 +187,10 @@ def test_a_bad_setting_names_its_cause(call, cause):
 )
 def test_in_a_transcript_i_is_the_speaker_and_you_the_other(row):
     said, meant = row.split(" => ")
-    assert rewrite(parse(f"ORLA: {said}\nTIBOR: Yes.", "transcript")).text == f"ORLA: {meant}\nTIBOR: Yes."
+    assert rewrite(transcript(f"ORLA: {said}\nTIBOR: Yes.")).text == f"ORLA: {meant}\nTIBOR: Yes."
 
 
 def test_you_is_less_sure_than_i_and_stays_among_three():
     turns = "ORLA: I saw you.\nTIBOR: Yes.\n"
-    assert rewrite(parse(turns, "transcript"), min_confidence=0.9).text.startswith("ORLA: Orla saw you.")
-    assert rewrite(parse(turns + "ILSE: No.", "transcript")).text.startswith("ORLA: Orla saw you.")
+    assert rewrite(transcript(turns), min_confidence=0.9).text.startswith("ORLA: Orla saw you.")
+    assert rewrite(transcript(turns + "ILSE: No.")).text.startswith("ORLA: Orla saw you.")

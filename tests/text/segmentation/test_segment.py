@@ -54,7 +54,7 @@ def assert_valid(document):
         ("caf\udce9 shut. \ud800", "caf\udce9 shut . | \ud800"),
         ("lock. Tibor said the boat was his", "lock . | Tibor said the boat was his"),
         ("Orla <b>hid</b> her [SEP] key", "Orla < b > hid < /b > her [ SEP ] key"),
-        ("Maëlle dit qu'elle part !!", "Maëlle dit qu'elle part ! !"),
+        ("Maëlle dit qu'elle part !!", "Maëlle dit qu' elle part ! !"),
         ("राम घर गया। वह सो गया।", "राम घर गया । | वह सो गया ।"),
         (
             "A well-known, non-stop e-mail id (born 1961):",
@@ -148,13 +148,13 @@ def test_long_texts_are_not_cut():
 
 
 def test_the_vocabulary_is_bounded_and_threads_agree(monkeypatch):
-    limit = len(backend._tokenizer().vocab.strings) + 1_000
+    limit = len(backend._tokenizer("en").vocab.strings) + 1_000
     monkeypatch.setattr(backend, "MAX_STRINGS", limit)
     numbers = range(1_500)
     with ThreadPoolExecutor(4) as pool:
         found = list(pool.map(lambda n: shown(f"Kiln k{n}, (j{n}) fell. It's old."), numbers))
     assert found == [f"Kiln k{n} , ( j{n} ) fell . | It 's old ." for n in numbers]
-    assert len(backend._tokenizer().vocab.strings) <= limit
+    assert len(backend._tokenizer("en").vocab.strings) <= limit
 
 
 def test_boundaries_cut_words_and_hold_sentences_together():
