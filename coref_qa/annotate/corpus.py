@@ -12,7 +12,7 @@ from coref_qa.core.partial import Partial, with_partial
 
 
 class Training(NamedTuple):
-    """``untaught`` counts the answers "no" that had to be left out, and ``waiting`` unfinished dev documents."""
+    """``untaught`` counts the answers "no" that are left out, and ``waiting`` unfinished dev documents."""
 
     train: list[Document]
     dev: list[Document]
@@ -42,7 +42,7 @@ def clustered(project: Project, clusters: Sequence[Sequence[Place]], which: str)
 
 
 def confirmed(project: Project, *, partial: bool) -> list[list[Place]]:
-    """The clusters that a person has vouched for. Unless ``partial`` labels can say so, none that is unseen."""
+    """What a person has vouched for. An unplaced mention is kept only where labels can be ``partial``."""
 
     def counts(mention: Place) -> bool:
         placed = project.finished(mention[0]) or project.labels(mention[0]).asked.get(mention) == "placed"
@@ -71,12 +71,13 @@ def training(project: Project) -> Training:
     """Only what is confirmed. A dev document is never trained on, and is scored once it is finished."""
     if not any(map(project.finished, project.numbers)):
         raise CorefError("training is scored on finished documents; mark at least one as done in the page")
-    held_out, train, dev, untaught, waiting = project.store.held_out(), [], [], 0, []
+    held_out, untaught = project.store.held_out(), 0
+    train, dev, waiting = (list[Document]() for _ in range(3))
     for number, whole in enumerate(clustered(project, confirmed(project, partial=True), "confirmed")):
         document, lost = marked_partial(project, number, whole)
         if number in held_out:
             (dev if project.finished(number) else waiting).append(document)
-        elif project.finished(number) or document.clusters or document.meta["partial"]:
+        elif project.finished(number) or document.clusters or document.meta["partial"].get("not_mentions"):
             train.append(document)
             untaught += lost
     if not dev:

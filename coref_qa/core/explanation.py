@@ -158,9 +158,13 @@ def answers_to(document: Document, ranking: Ranking, mention: Mention) -> list[A
         own, forward, backward, total, probability = numbers
         missed = found is not None and not ranking.proposed[answer]
         backward = backward if ranking.asks_back else None
-        again = reread.scores((found.start, found.end) if found else None) if reread else (None, None)
+        before, reader = (
+            reread.scores((found.start, found.end) if found else None) if reread else (None, None)
+        )
         together = None if pooled is None else float(pooled[rank])
-        ranked.append(Answer(found, own, forward, backward, total, probability, missed, *again, together))
+        ranked.append(
+            Answer(found, own, forward, backward, total, probability, missed, before, reader, together)
+        )
     return ranked
 
 

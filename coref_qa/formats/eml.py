@@ -7,6 +7,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import replace
 from email.utils import parseaddr
+from typing import cast
 
 from coref_qa.core.document import Document
 from coref_qa.formats.source import Source
@@ -25,10 +26,8 @@ def read(source: Source, annotation: bool) -> Iterator[Document]:
     if (body := message.get_body(("plain", "html"))) is None:
         raise source.error("this e-mail has no body of text or HTML")
     try:
-        text = (
-            body.get_content(errors="strict") if body.get_content_charset() else body.get_payload(decode=True)
-        )
-        text = text if isinstance(text, str) else text.decode("utf-8" if saved.startswith("utf") else saved)
+        content = cast(bytes, body.get_payload(decode=True))
+        text = content.decode(body.get_content_charset() or ("utf-8" if saved.startswith("utf") else saved))
     except (LookupError, UnicodeError) as error:
         raise source.error(f"the body is not in the encoding that it declares ({error})") from None
     if attached := sum(1 for _ in message.iter_attachments()):

@@ -69,6 +69,8 @@ def unannotated_meta(meta: dict[str, Any]) -> dict[str, Any]:
     )
     if "links" in given:
         meta.pop("entities", None)
+    if "conllu" in meta:
+        meta.pop("types", None)  # those of its mentions
     if meta.get("ecb"):
         meta["ecb"] = {"sentences": meta["ecb"].get("sentences")}
     if kept := meta.get("conllu"):

@@ -50,7 +50,8 @@ class Task:
     def _rivals(self) -> dict[str, "Resolver"]:
         from coref_qa.api.loading import load
 
-        return {model: load(**self.settings | {"model": model}) for model in self.rivals}
+        shared = {name: value for name, value in self.settings.items() if name != "model"}
+        return {model: load(model, **shared) for model in self.rivals}
 
     def __call__(self, chunk: Sequence[Work]) -> Done:
         resolver = self.resolver

@@ -29,7 +29,7 @@ def frame(document: Document, ranking: Ranking) -> pd.DataFrame:
     chosen = ranking.chosen
     taken = np.array([chosen.get(row, EPSILON) for row in range(len(mentions))])
     shown = visible(document)
-    asked = [given(shown, ranking, shown.mention(*span))[0] for span in ranking.rows]
+    queries = [given(shown, ranking, shown.mention(*span))[0] for span in ranking.rows]
     reasons = [ranking.choices[span].reason.value for span in ranking.rows]
     table = pd.DataFrame(
         {
@@ -44,7 +44,7 @@ def frame(document: Document, ranking: Ranking) -> pd.DataFrame:
             **dict(zip(_SCORES, scores.T, strict=True)),
             "recovered": np.append(~ranking.proposed, False)[answer],
             "chosen": answer == taken[query],
-            "query": pd.array(asked, dtype=pd.StringDtype("python"))[query],
+            "query": pd.array(queries, dtype=pd.StringDtype("python"))[query],
             "reason": pd.array(reasons, dtype=pd.StringDtype("python"))[query],
         }
     )

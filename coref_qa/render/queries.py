@@ -90,7 +90,7 @@ def payload(
                 flags = _RECOVERED * recovered + _CHOSEN * taken + _GOLD * right
                 again = reread.scores(span and words[answer]) if reread else ()
                 numbers = [*map(hundredths, parts), thousandths(probability), *map(hundredths, again)]
-                together = None if pooled is None else thousandths(pooled[rank])
+                together = 0 if pooled is None else thousandths(pooled[rank])
                 shown.append([number(span), rank + 1, flags, together, *numbers])
         return shown, len(found) - len(shown)
 

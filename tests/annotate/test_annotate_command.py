@@ -158,7 +158,10 @@ def test_every_format_holds_the_confirmed_clusters(format, tmp_path, capsys):
     assert "Exported the confirmed clusters" in capsys.readouterr().err
     (document,) = coref_qa.read("out")
     clusters = [[mention.text for mention in cluster] for cluster in document.clusters]
-    assert clusters[0] == ["Orla Venn", "she"] and list(map(len, clusters[1:])) == [1] * 6
+    # A mention that nobody has placed would be read as a singleton, unless the file says otherwise.
+    unplaced = 6 if format == "jsonl" else 0
+    assert clusters[0] == ["Orla Venn", "she"] and list(map(len, clusters[1:])) == [1] * unplaced
+    assert ("partial" in document.meta) == (format == "jsonl")
 
 
 def test_completed_clusters_add_guesses_but_never_overrule_an_answer(tmp_path, monkeypatch):
@@ -215,7 +218,7 @@ def test_the_grouping_in_a_source_file_does_not_leak_into_its_export(format, tmp
     assert annotate("source") == annotate("source") == 0
     say(reopen(tmp_path / "p.db"), "yes", ORLA, THE_KILN)
     assert annotate(f"--to {format} -o out") == 0
-    assert [len(cluster) for cluster in coref_qa.read("out")[0].clusters] == [2] + [1] * 6
+    assert [len(cluster) for cluster in coref_qa.read("out")[0].clusters] == [2]
 
 
 @pytest.mark.parametrize(
@@ -328,6 +331,9 @@ def test_a_project_trains_a_model_that_guesses_better_in_its_unfinished_document
     assert main(f"train experiment=finetune init={toy_folder} {files} {budget}".split()) == 0
     assert annotate("--guess run/best") == 0
     project.catch_up()
-    assert [guesses.model for guesses in project.store.guesses] == [str(toy_folder), "run/best", "run/best"]
+    assert [guesses.model for guesses in project.store.guesses] == [
+        str(toy_folder),
+        *[str(tmp_path / "run/best")] * 2,
+    ]
     # Nothing was said of other spans, so the new model is free to propose some.
     assert not has_gold_links(before) and has_gold_links(project.entities(2, guessed=True))

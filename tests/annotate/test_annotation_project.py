@@ -60,7 +60,7 @@ def logged(verdict, mention, other, number="NULL"):
 @pytest.mark.parametrize(
     "script, message",
     [
-        ("PRAGMA user_version = 3", "schema version 3.*upgrade"),
+        ("PRAGMA user_version = 4", "schema version 4.*upgrade"),
         ("PRAGMA application_id = 0", "not a coref-qa annotation project"),
         ("INSERT INTO guesses VALUES (1, 0, 'null', '[3]')", "damaged"),
         ("DROP TABLE log", "damaged.*no such table"),

@@ -77,12 +77,13 @@ def test_a_tab_that_is_behind_is_told_and_brought_up_to_date(client, project, tm
     assert (project.revision, other.revision) == (1, 0)
 
 
-def test_only_the_same_tab_can_resend_and_only_until_the_project_moves_on(client, project):
+def test_only_the_same_tab_can_resend_and_that_stores_nothing_more(client, project):
     before = look(client)
     post(client, before, "yes", ORLA, SHE)
     assert post(client, before, "yes", ORLA, SHE, tab="two").status_code == 409
     post(client, look(client), "undo", tab="two")
-    assert post(client, before, "yes", ORLA, SHE).status_code == 409 and not linked(project)
+    assert post(client, before, "yes", ORLA, SHE).status_code == 200
+    assert project.revision == 2 and not linked(project)
 
 
 def test_joining_two_large_clusters_is_flagged_in_a_review_and_in_the_list(client, project):

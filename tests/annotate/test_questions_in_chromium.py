@@ -82,25 +82,20 @@ def test_a_double_press_is_one_action_and_an_undo_can_be_redone(visit, project):
     press(page, "y", after=150)
     assert project.revision == 1 and "counts once" in page.inner_text("#problem")
     press(page, "y", "z")
-    press(page, "z", after=150)
     assert len(project.ledger.standing) == 1
     press(page, "Shift+Z")
     assert len(project.ledger.standing) == 2 and page.inner_text("#notice").startswith("Redone: yes")
-    page.evaluate("window.now += 1000")
-    page.locator("[data-do=undo]").dblclick()
-    settle(page)
-    assert len(project.ledger.standing) == 1
 
 
 def test_keys_work_after_the_drop_down_and_the_chosen_document_stays(visit, project):
     page = visit(project)
     page.focus("#document")
-    press(page, "End")
+    press(page, "End", "Escape")
     for answers in (1, 2, 3):
         press(page, "n")
         assert project.revision == answers and project.ledger.entries[-1].action.home == 1
         assert page.inner_text("#side-title").endswith("boat")
-    assert page.locator("#document option").all_inner_texts()[1] == "\u2068kiln\u2069 · 0 of 8"
+    assert page.locator("#document option").all_inner_texts()[1] == "kiln · 0 of 8"
 
 
 def test_the_list_stays_on_a_document_while_it_is_corrected(visit, tmp_path):

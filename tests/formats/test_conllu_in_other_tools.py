@@ -89,7 +89,7 @@ def test_any_documents_are_valid(documents):
 def test_a_files_own_heads_stay_while_every_mention_is_its_own(load):
     [document] = load(dumped(load(OWN), "jsonl"))
     assert written([document]) == OWN
-    regrouped, predicted = (document.with_clusters(c) for c in ([[(2, 6), (0, 1)]], [[(2, 6), (1, 2)]]))
+    regrouped, predicted = (document.with_clusters(c) for c in ([[(2, 7), (0, 1)]], [[(2, 7), (1, 2)]]))
     assert entities(written([regrouped])) == [["*Venn", "her own *kiln bricks galore"]]
     assert entities(written([predicted])) == [["*sold", "her own kiln *bricks galore"]]
 
@@ -118,7 +118,7 @@ def test_a_head_counts_the_nodes_of_all_parts_of_a_mention(load):
     marks = {"1": "Entity=(e1[1/2]--3)", "3.1": "Entity=(e1[2/2]--3", "5": "Entity=e1[2/2])"}
     with pytest.warns(CorefWarning, match="with a gap"):
         [document] = load(content := sentence("eid-etype-head-other", marks))
-    assert document.meta["conllu"]["heads"] == [[0, 5, 3]]
+    assert document.meta["conllu"]["heads"] == [[0, 6, 4]]
     assert written([document]) == content
     assert entities(content) == [["Venn own *kiln bricks"]]
 

@@ -9,8 +9,7 @@ def predict(toy_folder, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
 
     def run(arguments):
-        return main(
-            ["predict", "--model", str(toy_folder), "--precision", "fp32", *arguments.split()]
-        ), *capsys.readouterr()
+        model = [] if "--model" in arguments else ["--model", str(toy_folder)]
+        return main(["predict", *model, "--precision", "fp32", *arguments.split()]), *capsys.readouterr()
 
     return run

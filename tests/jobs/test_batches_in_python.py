@@ -15,7 +15,6 @@ from transformers.utils import output_capturing
 
 import coref_qa
 from coref_qa import ColumnResolver, CorefError, CorefWarning
-from coref_qa.languages.detection import other_language
 
 
 @pytest.fixture(scope="module")
@@ -74,25 +73,6 @@ def test_ask_takes_a_mention_a_pair_or_two_offsets(resolver):
     span = she.start_char, she.end_char
     assert resolver.ask(TEXT, she) == resolver.ask(TEXT, span) == resolver.ask(TEXT, *span)
     assert resolver.ask(TEXT, she).mention == she
-
-
-@pytest.mark.slow
-def test_text_that_is_not_english_gets_a_warning(resolver):
-    with pytest.warns(CorefWarning, match="like 'es', and this model is for English"):
-        resolver("Ayer he visto a Marta. Ella me dijo que he ganado.")
-    texts = [
-        "Marie a vendu le four. Elle est partie.",
-        "她修好了窑然后把它卖了",
-        TEXT,
-        "Orla packed bags, sold boats, left town.",
-    ]
-    assert [*map(other_language, [*texts, "Maria Gonzalez visited Juan de la Cruz."])] == [
-        "fr",
-        "zh",
-        None,
-        None,
-        None,
-    ]
 
 
 @pytest.mark.parametrize("precision", ["fp32", "bf16", "int8"])

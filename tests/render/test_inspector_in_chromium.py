@@ -8,6 +8,7 @@ from inspected import STORY, at, gold, long, predicted, story
 
 import coref_qa
 from coref_qa import Document
+from coref_qa.api.confidence import Evidence
 from coref_qa.render.page import write_page
 
 # As JupyterLab does it: scripts put in by innerHTML do not run, so it makes each one anew.
@@ -102,7 +103,7 @@ def test_a_pair_classifier_shows_no_backward_score_and_its_own_order(show):
     )
     for column in (ranking.answers, ranking.parts):
         column[row, :2] = column[row, [1, 0]]
-    page = show(replace(prediction, ranking=ranking).inspect())
+    page = show(replace(prediction, evidence=Evidence(ranking)).inspect())
     choose(page, "him")
     panel = page.locator(".cq-panel").text_content()
     assert "backward" not in panel and "ruled out" not in panel and "closest answer" in panel
@@ -176,7 +177,7 @@ def test_a_pronoun_with_no_link_can_be_chosen_and_says_why(show):
     page = show(story().inspect())
     assert page.locator(".cq-unlinked").all_inner_texts() == ["He", "it", "Its", "her"]
     page.locator(".cq-unlinked").nth(1).click()
-    assert page.text_content(".cq-why") == "No link. No answer scored above ε."
+    assert page.text_content(".cq-why") == "No link. No answer beat ε."
     assert [row[:2] for row in table(page)] == [("ε no antecedent", ["chosen"]), ("Tibor", [])]
     page.keyboard.press("ArrowLeft")
     assert asked(page) == "He" and "never a query" in page.text_content(".cq-why") and not table(page)
@@ -294,5 +295,31 @@ def test_a_comparison_steps_through_what_is_disputed(show):
     for inspector in page.locator(".cq").all():
         inspector.locator("[data-next=disputed]").click()
         assert asked(inspector) == "him"
-        assert inspector.locator(".cq-verdict div").all_text_contents() == ["<b>old</b>: She", "new: Tibor"]
+        assert inspector.locator(".cq-verdict div").all_text_contents() == [
+            "<b>old</b>: She · 90.0%",
+            "new: Tibor · 90.0%",
+        ]
     assert page.locator("[data-next=disputed]").all_text_contents() == ["≠ 1 disputed"] * 2
+
+
+@pytest.mark.parametrize(
+    "clicked", [None, "[data-next=right]", ".cq-panel tbody button:enabled", "[data-entity]"]
+)
+def test_every_key_works_on_opening_and_after_any_click(show, clicked):
+    for keys, reached in ((["End"], "her"), (["Home", "ArrowRight"], "the kiln"), (["Home", "e"], "him")):
+        page = show(story().inspect(gold()))
+        if clicked:
+            page.locator(clicked).first.click()
+        for key in keys:
+            page.keyboard.press(key)
+        assert asked(page) == reached
+    page.keyboard.press("Enter")
+    assert asked(page) == "She"
+
+
+def test_the_panes_of_a_comparison_step_together(show):
+    other = story({"She": "Orla", "him": "Tibor", "The boat": "the kiln"})
+    page = show(*coref_qa.compare({"old": story(), "new": other}).inspectors)
+    first, second = page.locator(".cq").all()
+    choose(second, "The boat")
+    assert (asked(first), asked(second)) == ("The boat", "The boat")

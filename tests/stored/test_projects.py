@@ -53,7 +53,7 @@ def test_version_1_opens_whole_and_goes_on(tmp_path):
     assert project.labels(0).said("no") == [(ORLA, THE_KILN), (ORLA, BROTHER), (THE_KILN, BROTHER)]
     assert Questions(project).passed() == [(THE_KILN, IT)]
     assert [row["answers"] for row in summarise(project.ledger).values()] == [5, 2, 1]
-    assert rows(path, kept) == before and rows(path, "PRAGMA user_version") == [(2,)]
+    assert rows(path, kept) == before and rows(path, "PRAGMA user_version") == [(3,)]
 
     earlier, later = Questions(project).next_pair()
     project.submit(9, Action("pair", "no", (earlier,), (later,)))

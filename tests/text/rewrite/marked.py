@@ -27,7 +27,7 @@ def table(rows):
 
 
 def transcript(text):
-    """With every word that is spelt like a first or second person as a mention, as a careless model has it."""
+    """Every word that is spelt like a first or second person is a mention, as for a careless model."""
     document = segment_markup(text, "transcript")
     spoken = ("i", "me", "my", "mine", "myself", "you", "your")
     return document.with_clusters(

@@ -135,11 +135,11 @@ def test_confidence_follows_the_whole_way_to_the_name():
     prediction = predicted(
         "[1 Orla] met Ilse. [1 She] took [1 her] hat.", {"She": {"Orla": 0.6}, "her": {"She": 0.99}}
     )
-    assert [edit.confidence for edit in prediction.rewrite().edits] == pytest.approx(
+    assert [edit.confidence for edit in prediction.rewrite(0).edits] == pytest.approx(
         [0.6 * 0.6, 0.6 * 0.6 * 0.99], abs=1e-3
     )
-    assert prediction.rewrite(min_confidence=0.5).text == prediction.text
-    assert prediction.rewrite().text == prediction.resolved_text() == "Orla met Ilse. Orla took Orla's hat."
+    assert prediction.rewrite().text == prediction.resolved_text() == prediction.text
+    assert prediction.rewrite(min_confidence=0.3).text == "Orla met Ilse. Orla took Orla's hat."
 
 
 def test_a_rival_that_was_merged_into_the_cluster_lowers_confidence():
@@ -150,7 +150,7 @@ def test_a_rival_that_was_merged_into_the_cluster_lowers_confidence():
 
 def test_a_name_that_is_spelt_from_another_pronoun_is_no_surer_than_that():
     links = {"her": {"Orla": 0.7}, "He": {"her son": 0.99}}
-    her, he = predicted("[1 Orla] met [2 [1 her] son]. [2 He] left.", links).rewrite().edits
+    her, he = predicted("[1 Orla] met [2 [1 her] son]. [2 He] left.", links).rewrite(0).edits
     assert he.replacement == "Orla's son"
     assert he.confidence == pytest.approx(her.confidence * 0.99**2, abs=1e-3)
 
