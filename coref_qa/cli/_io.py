@@ -35,12 +35,16 @@ class View(NamedTuple):
     save: Callable[[Iterable[Any], Path], None] | None = None  # if a file is more than that stream
 
 
-def add_encoding_argument(parser: argparse._ActionsContainer) -> None:
-    def use(encoding: str) -> str:
-        ENCODING.set(known_encoding(encoding))
-        return encoding
+class _Encoding(argparse.Action):
+    def __call__(self, parser: Any, options: argparse.Namespace, value: Any, flag: str | None = None) -> None:
+        ENCODING.set(known_encoding(value))
+        options.encoding = value
 
-    parser.add_argument("--encoding", type=use, help="of the inputs, such as cp1251 (default: detected)")
+
+def add_encoding_argument(parser: argparse._ActionsContainer) -> None:
+    parser.add_argument(
+        "--encoding", action=_Encoding, help="of the inputs, as in cp1251 (default: detected)"
+    )
 
 
 def add_transfer_arguments(parser: argparse.ArgumentParser) -> None:

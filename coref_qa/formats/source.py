@@ -149,10 +149,10 @@ def known_encoding(encoding: str | None) -> str | None:
 def _detected(file: IO[bytes], name: str) -> str:
     chunks = iter(partial(file.read, _SAMPLE), b"")
     head = next(chunks, b"")
-    # Lines of ASCII say nothing of the encoding, and the first that does may come late.
-    sample = (
-        head if b"\0" in head else next((own for own in chain([head], chunks) if not own.isascii()), head)
-    )
+    sample = head
+    if b"\0" not in head:  # lines of ASCII say nothing of the encoding, and the first that does may come late
+        lines = next((own for own in chain([head], chunks) if not own.isascii()), head).splitlines(True)
+        sample = b"".join(lines[:5] + [line for line in lines[5:] if not line.isascii()])
     found = chardet.detect(sample, prefer_superset=True, include_encodings=_ENCODINGS)
     if not (encoding := found["encoding"]) or head.startswith(b"{\\rtf"):
         kind = found["mime_type"] if not encoding else "application/rtf"

@@ -82,13 +82,15 @@ def test_a_correction_beside_a_question_moves_only_its_mention(tmp_path, seed):
     project, dice = start_guessed(tmp_path / "p.db"), random.Random(seed)
     half_answer(project, dice, seed % 4)
     before = shown(project)
+    # A guess cannot stay with a mention that an answer keeps it apart from.
+    known, entities = project.labels(0).known, sorted(map(sorted, before))
     a, b = dice.choice(
         [
             (a, b)
-            for one in sorted(map(sorted, before))
-            for a in one
-            for b in project.mentions(0)
-            if b not in one
+            for a in project.mentions(0)
+            for own in entities
+            if a not in own and all(known(a, other) is None for other in own)
+            for b in own
         ]
     )
     say(project, "move", a, b, mode="review")

@@ -103,12 +103,13 @@ def test_the_exact_wording_is_found_first_and_a_word_means_its_mention(visit, tm
 
 
 def test_undo_shows_the_document_and_says_whose_edit_it_was(visit, project):
+    say(project, "yes", ORLA, SHE)
     ours, theirs = visit(project, "document"), visit(project, "document")
     theirs.select_option("#document", "1")
     settle(theirs)
     press(theirs, "ArrowRight", "x")
     press(ours, "z", "z")  # the first is refused, as this tab is behind
-    assert ours.inner_text("#side-title").endswith("boat") and not project.ledger.standing
+    assert ours.inner_text("#side-title").endswith("boat") and len(project.ledger.standing) == 1
     assert "in boat, and was done in another tab" in ours.inner_text("#notice")
 
 

@@ -58,7 +58,7 @@ def test_every_field_comes_back(predict, source, target):
 
 @pytest.mark.parametrize("target", ["jsonl", "parquet"])
 def test_a_column_whose_name_comes_again_is_kept(predict, target):
-    Path("in.csv").write_text(f"id,text,id\n1,{TEXT},2\n")
+    Path("in.csv").write_text("id,text,id\n1,Orla won,2\n")
     assert predict(f"in.csv -o out.{target}")[0] == 0
     assert [(row["id"], row["id.1"]) for row in opened(f"out.{target}")] == [("1", "2")]
 

@@ -33,7 +33,7 @@ def predicted(document, scores, recovered=(), links=None):
     document = document.with_clusters(Partition(must_link=list(links.items())).clusters())
     proposed = np.array([span not in recovered for span in spans], bool)
     choices = {span: Choice(Reason.UNASKED if span in recovered else Reason.EPSILON) for span in spans}
-    for span in {*best, *links}:
+    for span in {*best, *links} - ({*recovered} - {*links}):
         overruled = () if span not in best or best[span] == links.get(span) else (best[span],)
         passed = tuple(Passed(answer, Reason.CANNOT_LINK) for answer in overruled)
         choices[span] = Choice(Reason.CANNOT_LINK if passed else Reason.BEST, links.get(span), 0.9, passed)

@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import replace
+from importlib.resources import files
 
 import pytest
 from inspected import at, gold, predicted, story
@@ -12,12 +13,11 @@ from coref_qa.core.choices import Reason
 from coref_qa.core.partial import Partial, with_partial
 from coref_qa.render.faults import Cause, verdicts
 from coref_qa.render.gold import GoldSet
-from coref_qa.samples import passage
 from coref_qa.text.segmentation.segment import segment
 
-TEXT = passage() + (
-    "\n\nThe council met on Monday. Its members had read the report, and they did not like it. The mayor told "
-    "the clerk that she would answer it herself. He doubted that, and so did they. It was late when she left."
+TEXT = (files("coref_qa.samples") / "passage.txt").read_text("utf-8") + (
+    "\n\nThe council met on Monday. Its members had read the report, and they did not like it. The mayor saw "
+    "the clerk: she would answer it herself. He doubted that, and so did they. It was late when she left."
 )
 
 

@@ -94,7 +94,8 @@ def her_is_possessive(before: Sequence[str], after: Sequence[str]) -> bool:
     if word in _ALSO_NOUNS:
         return (verb in lexicon.PREPOSITIONS or verb == "all") and not _content(second) and second != "be"
     if word in ("every", "last", "next") and second in _TIMES:
-        return verb in lexicon.PREPOSITIONS or verb in ("was", "is", "spent")
+        # "After her next spring" says when, and "in her last year" is her year.
+        return verb in ("was", "is", "spent", "in", "during", "of", "on", "until", "through")
     if word in ("every", "many", "few", "most", "only", "then"):
         return _content(second) and verb not in _GIVING and not (word in ("only", "then") and is_past(second))
     if word == "very":

@@ -50,12 +50,6 @@ ABBREVIATIONS = LEADING_ABBREVIATIONS | words(
 # Ordinary words too, so they are abbreviations only before a number.
 NUMBER_LABELS = words("no nos fig figs eq ch chap sec art op tab ref")
 
-# GUM splits a word at its hyphens, except after these.
-BOUND_PREFIXES = words(
-    "anti co counter cross de e ex inter intra macro micro mid mini multi neo non pan post pre pro pseudo "
-    "re semi sub super trans ultra un vice"
-)
-
 NUMBERS = words("two three four five six seven eight nine ten eleven twelve twenty thirty forty fifty")
 ADVERBS = words(
     "not n't never ever always often sometimes just also already still even only now then there here again "

@@ -1,5 +1,7 @@
 """No edit puts words into the wrong mouth or changes what a text says, and no markup hides later prose."""
 
+# ruff: noqa: E501
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -73,41 +75,39 @@ def test_a_wiki_link_is_no_prose():
 def test_a_person_goes_by_the_name_within_the_phrase(row):
     marked, name = row.split(" => ")
     document = parse(marked)
-    assert entities_in(document, rewriter_for(document))[0].name == name
+    assert [own.name for own in entities_in(document, rewriter_for(document)) if own.mentions[1:]] == [name]
 
 
+DEEP = "\n".join("  " * depth + "- x" for depth in range(25))
 STRAY = {
     "markdown": [
-        "<title>",
-        "<code>",
-        "<var>",
-        "<script>",
-        "<pre>",
-        "<!--",
-        "`",
-        "```",
-        "~~",
-        "[",
-        "](",
-        "> ",
-        "|",
-        "$$",
-        "---",
-        "<",
-    ]
-    + ["\n".join("  " * depth + "- x" for depth in range(25))],
+        *[
+            "<title>",
+            "<code>",
+            "<var>",
+            "<script>",
+            "<pre>",
+            "<!--",
+            "`",
+            "```",
+            "~~",
+            "[",
+            "](",
+            ">",
+            "|",
+            "$$",
+            "---",
+            "<",
+        ],
+        DEEP,
+    ],
     "html": [
         "<td hidden>",
         "<li hidden>",
         "<p hidden>",
-        "<code>",
-        "<title>",
         "<span hidden>",
-        "<!--",
-        "<",
         "<a href='",
-        "&",
-        "<svg>",
+        *["<code>", "<title>", "<!--", "<", "&", "<svg>"],
     ],
 }
 

@@ -91,7 +91,7 @@ def _is_common_plural(document: Document, i: int) -> bool:
 
 def _trim(document: Document, mention: Mention, pronouns: set[str]) -> list[int]:
     """A mention without its asides, clauses and possessive ending; empty if it stays too long."""
-    kept = _without_brackets(document, mention)
+    kept = _name_within(document, _without_brackets(document, mention), pronouns)
     words = [document.words[i] for i in kept]
     listing = bool(pronouns & mentions.PLURAL) and "and" in words
     end = next((n for n in range(1, len(kept)) if _starts_aside(document, kept, n, listing)), len(kept))
@@ -111,6 +111,30 @@ def _trim(document: Document, mention: Mention, pronouns: set[str]) -> list[int]
         end -= 1
     kept = _without_role(document, _without_quotes(document, kept[:end]), pronouns)
     return kept if len(kept) <= _LONGEST else []
+
+
+def _name_within(document: Document, kept: list[int], pronouns: set[str]) -> list[int]:
+    """A person's name, of "its founder, Orla Venn," or "Orla Venn of Fjord Capital". Else all the words."""
+    words = [document.words[i] for i in kept]
+
+    def is_person(start: int, end: int) -> bool:
+        name = words[start:end]
+        spelt = bool(name) and all(word[0].isupper() or word in PARTICLES for word in name)
+        known = agreement.of_phrase([word.lower() for word in name], name=True).gender if spelt else None
+        return spelt and name[0].lower() not in FUNCTION_WORDS and bool(known or pronouns & mentions.GENDERED)
+
+    commas = [*(n for n, word in enumerate(words) if word == ","), len(words)]
+    described = (
+        len(commas) > 1 and commas[0] and not is_proper(document, head_of(document, kept[: commas[0]]))
+    )
+    if described and "and" not in words and is_person(commas[0] + 1, commas[1]):
+        return kept[commas[0] + 1 : commas[1]]
+    # One name before "of" needs the rest, as "Catherine of Aragon" does.
+    end = next((n for n, word in enumerate(words) if word in ("of", "from", "at")), 0)
+    titled = (
+        end > 1 and agreement.of_phrase([words[end - 1].lower()], name=False).animacy == agreement.ANIMATE
+    )
+    return kept[:end] if end > 1 and is_person(0, end) and not titled else kept
 
 
 def _without_quotes(document: Document, kept: list[int]) -> list[int]:
