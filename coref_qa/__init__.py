@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from coref_qa.api.loading import load
     from coref_qa.api.prediction import Prediction
     from coref_qa.api.resolver import Resolver
+    from coref_qa.experiments.python import evaluate, train
     from coref_qa.formats import read, write
     from coref_qa.metrics import score
 
@@ -28,9 +29,11 @@ __all__ = [
     "Prediction",
     "Resolver",
     "compare",
+    "evaluate",
     "load",
     "read",
     "score",
+    "train",
     "write",
 ]
 
@@ -40,6 +43,8 @@ _HOMES = {
     "Prediction": "api.prediction",
     "Resolver": "api.resolver",
     "compare": "api.comparison",
+    "evaluate": "experiments.python",
+    "train": "experiments.python",
     "load": "api.loading",
     "read": "formats",
     "score": "metrics",

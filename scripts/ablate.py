@@ -12,7 +12,7 @@ from statistics import fmean, stdev
 
 from coref_qa import corpora
 from coref_qa.cli import main
-from coref_qa.cli._runs import read_run
+from coref_qa.experiments.runs import read_run
 from coref_qa.metrics.resampling import paired_means
 
 COMMON = ["corpus=ontogum", "trainer.steps=1000", "trainer.eval_every=null", "tracker=none"]

@@ -18,7 +18,7 @@ from statistics import median
 import coref_qa
 from coref_qa import corpora
 from coref_qa.cli import main
-from coref_qa.cli._runs import read_run
+from coref_qa.experiments.runs import read_run
 from coref_qa.metrics.resampling import paired_means
 
 ENCODER_RATE, HEAD_RATE = 2e-4, 1e-3

@@ -16,7 +16,7 @@ from omegaconf import OmegaConf
 from safetensors.torch import load_file
 
 import coref_qa
-from coref_qa.cli._hydra import corpus_splits
+from coref_qa.experiments.config import corpus_splits
 from coref_qa.metrics.calibration import fit, outcomes
 from coref_qa.model.storage import checkpoint
 from coref_qa.model.storage.locate import SHIPPED

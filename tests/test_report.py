@@ -8,7 +8,7 @@ from omegaconf import OmegaConf
 
 from coref_qa import Document, score
 from coref_qa.cli import COMMANDS, main
-from coref_qa.cli._hydra import write_predictions, write_results
+from coref_qa.experiments.results import write_predictions, write_results
 
 _TEXT = Document.from_words([["a", "b", "c", "d"]])
 KEY = [replace(_TEXT, id=f"d{n}").with_clusters([[(0, 1), (1, 2)]]) for n in range(4)]

@@ -9,6 +9,7 @@ import torch
 from coref_qa.api.resolver import Resolver
 from coref_qa.entities.resolution import check_decoding
 from coref_qa.model.network import CorefModel
+from coref_qa.model.readers.choosing import Chooser
 from coref_qa.model.runtime.precision import check_precision, choose_device, convert
 from coref_qa.model.storage import checkpoint
 from coref_qa.model.storage.locate import find_model
@@ -23,8 +24,8 @@ def load(
     device: str | torch.device | None = None,
     precision: str = "auto",
     max_words: int = MAX_WORDS,
-    reader: str | PathLike[str] | None = None,
-    query: str | None = None,
+    reader: str | PathLike[str] | Chooser | None = None,
+    query: Any = None,
     reread: float | None = None,
     convention: str | None = None,
     singletons: bool | None = None,
@@ -35,13 +36,15 @@ def load(
         device: By default a CUDA GPU if there is one.
         precision: ``fp32``, ``bf16`` or ``int8``; by default the fastest that the device has.
         max_words: Longer documents are refused.
-        reader: Any extractive question-answering checkpoint, by hub id or folder, to reread with.
-        query: ``markers``, ``window``, ``question``, ``wh``, or a template such as ``"Who is {mention}?"``.
+        reader: What to reread with: an extractive question-answering checkpoint or a language model, by hub
+            id or folder; or a function ``(query, passage, answers)`` that gives each answer a score.
+        query: ``markers``, ``window``, ``question``, ``wh``, an installed query's name, a template such as
+            ``"Who is {mention}?"``, a ``parts.Query``, or a function ``(document, span)`` that gives its text.
         reread: The share of queries that are reread, the least sure first: from 0 to 1.
         convention: Whose annotation rules to follow, for a model that learned several: ``conventions``.
         singletons: Whether to keep what is mentioned only once; by default as the convention does.
     """
-    given = {"reader": None if reader is None else fspath(reader), "share": reread}
+    given = {"reader": fspath(reader) if isinstance(reader, PathLike) else reader, "share": reread}
     overrides = {
         "reread": {key: value for key, value in given.items() if value is not None},
         "query": {} if query is None else query_settings(query),
@@ -93,4 +96,13 @@ def load_with(
         languages=config.languages,
         singletons=singletons,
         load_other=load_other,
+        trained_on=config.trained_on,
+        settings={"model": fspath(model), "convention": convention, **_named(overrides)},
     )
+
+
+def _named(settings: Any) -> Any:
+    """With each function as its name."""
+    if isinstance(settings, dict):
+        return {key: _named(value) for key, value in settings.items() if value != {}}
+    return getattr(settings, "__name__", type(settings).__name__) if callable(settings) else settings

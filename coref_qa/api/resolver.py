@@ -3,7 +3,7 @@
 import sys
 import warnings
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import compress, repeat, zip_longest
@@ -62,8 +62,14 @@ class Resolver:
         languages: Sequence[str] = (),
         singletons: bool | None = None,
         load_other: Callable[[], "Resolver"] | None = None,
+        trained_on: Mapping[str, list[str]] | None = None,
+        settings: Mapping[str, Any] | None = None,
     ) -> None:
-        """``load_other`` loads the resolver that is handed any other language."""
+        """``load_other`` loads the resolver that is handed any other language.
+
+        ``settings`` are those that it was loaded with, as ``evaluate`` records them.
+        """
+        self._trained_on, self._settings = dict(trained_on or {}), dict(settings or {})
         self.languages, self._load_other = list(languages), load_other
         self._singletons = model.singletons if singletons is None else singletons
         self._model = model if model.precision else convert(model, precision, device)
@@ -232,9 +238,11 @@ class Resolver:
     @cached_property
     def _question_reader(self) -> ExtractiveReader:
         """The rereader's checkpoint as it was published: adapters for queries make it forget questions."""
-        if not (rereader := self._model.rereader):
-            raise CorefError("this model has no reader of written questions; load corefqa, or give reader=")
-        reader = ExtractiveReader(rereader.reader.name, rereader.reader.revision).eval()
+        if not (own := self._model.extractive):
+            raise CorefError(
+                "this model has no reader of written questions; load corefqa, or an extractive reader="
+            )
+        reader = ExtractiveReader(own.name, own.revision).eval()
         return reader.to(self.device, torch.bfloat16 if self._question_precision == "bf16" else torch.float32)
 
     @property

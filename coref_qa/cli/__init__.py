@@ -19,6 +19,7 @@ COMMANDS = {
     "report": "put a sweep's runs in one table",
     "train": "train a model (Hydra overrides)",
     "evaluate": "score a model on a corpus (Hydra overrides)",
+    "publish": "upload a checkpoint and its card to the Hugging Face Hub",
     "active": "simulate active learning on a corpus (Hydra overrides)",
     "annotate": "label texts by answering questions in a browser",
 }

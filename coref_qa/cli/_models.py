@@ -11,7 +11,11 @@ def add_model_arguments(parser: argparse.ArgumentParser) -> None:
     shipped = "default, large, fast, literary, corefqa, multilingual, a checkpoint folder or a hub id"
     add("--model", action="append", metavar="NAME_OR_DIR", help=shipped)
     add("--convention", metavar="NAME", help="whose annotation rules to follow, if the model learned several")
-    add("--reader", metavar="NAME_OR_DIR", help="reread with this extractive question-answering checkpoint")
+    add(
+        "--reader",
+        metavar="NAME_OR_DIR",
+        help="reread with this QA checkpoint, language model or module:function",
+    )
     add("--query", metavar="Q", help="markers, window, question, wh, or a template with {mention}")
     add("--reread", type=float, metavar="SHARE", help="of the queries, the least sure first: from 0 to 1")
     add("--device", metavar="D", help="cpu, cuda, cuda:1, ... (default: a GPU if there is one)")

@@ -84,6 +84,12 @@ def score_tables(result: dict[str, Any]) -> str:
             difference = [f"{test['difference']:+.2f}", "{:+.2f} to {:+.2f}".format(*test["interval"])]
             scores = [_f1(result, name), _f1(result["other"], name)]
             tables[-1].append([label, *scores, *difference, f"{test['p']:.4f}"])
+    for heading, part in (("F1 by treebank", "treebanks"), ("F1 of the baselines", "baselines")):
+        if part in result:
+            rows = [[own, *(_f1(scores, name) for name in LABELS)] for own, scores in result[part].items()]
+            tables.append([[heading, *LABELS.values()], *rows])
+            if part == "treebanks":
+                tables[-1].append(["mean", *[""] * (len(LABELS) - 1), f"{result['treebank_mean']:.2f}"])
     errors = _error_tables(result["errors"]) if "errors" in result else []
     return "\n\n".join([*errors, *map(aligned, tables), result["signature"]])
 

@@ -18,10 +18,12 @@ from coref_qa.active.experiment.tuning import tune
 from coref_qa.active.features.graph import graphs
 from coref_qa.active.session import Session
 from coref_qa.active.settings import Settings
-from coref_qa.cli._hydra import Config, call, corpus_splits, run, write_results
+from coref_qa.cli._hydra import run
 from coref_qa.cli._tables import emit
 from coref_qa.core.document import Document
 from coref_qa.core.errors import CorefError, CorefWarning
+from coref_qa.experiments.config import Config, call, corpus_splits
+from coref_qa.experiments.results import write_results
 
 
 def main(argv: Sequence[str]) -> int:

@@ -12,9 +12,10 @@ from pathlib import Path
 from statistics import fmean, stdev
 from typing import Any
 
-from coref_qa.cli._runs import Run, differences, find_runs, read_run, without
-from coref_qa.cli._tables import LABELS, aligned, check_output, emit, parse_with_table_flags, plain
+from coref_qa.cli._paper import STYLES, Table, written
+from coref_qa.cli._tables import LABELS, check_output, emit, parse_with_table_flags, plain
 from coref_qa.core.errors import CorefError, CorefWarning
+from coref_qa.experiments.runs import Run, differences, find_runs, read_run, without
 from coref_qa.metrics.counts import Counts
 from coref_qa.metrics.resampling import paired_means
 
@@ -25,7 +26,8 @@ _OF_A_ROW = ("setting", "runs", "seeds", "over")
 def main(argv: Sequence[str]) -> int:
     parser = argparse.ArgumentParser(
         prog="coref-qa report",
-        description="Put the train or evaluate runs below a folder in one table, a row for each setting.",
+        description="Put the train or evaluate runs below a folder in one table, a row for each setting. "
+        "-o writes CSV, Markdown or LaTeX by its suffix: .csv, .md or .tex.",
     )
     add = parser.add_argument
     add("folder", type=Path, metavar="DIR", help="a sweep's folder, or any folder above runs")
@@ -45,12 +47,15 @@ def main(argv: Sequence[str]) -> int:
     baseline = _baseline(options.against, root, runs) if options.against else None
     if baseline and baseline not in runs:
         runs.append(baseline)
-    written = ("config.yaml", "metrics.json", "counts.json", "predictions.jsonl")
-    check_output(options.output, (run.folder / name for run in runs for name in written))
+    kept = ("config.yaml", "metrics.json", "counts.json", "predictions.jsonl")
+    check_output(options.output, (run.folder / name for run in runs for name in kept))
+    suffix = options.output.suffix.lower() if options.output else ""
+    if options.json and suffix in STYLES:
+        raise CorefError(f"--json writes JSON, and {options.output} names another format; leave one out")
 
     over = None if options.over == "seed" else options.over
     result = _result(runs, root, baseline, over, samples=options.samples, seed=options.seed)
-    emit(json.dumps(result) if options.json else _table(result), options.output)
+    emit(json.dumps(result) if options.json else written(*_tables(result), suffix), options.output)
     return 0
 
 
@@ -142,7 +147,7 @@ def _compare(runs: Sequence[Run], baseline: Sequence[Run], **resampling: int) ->
             raise CorefError("its folds have different numbers of runs") from None
         return paired_means(first, second, **resampling)["conll"]
     except CorefError as error:
-        return {"difference": None, "interval": None, "reason": str(error)}
+        return {"difference": None, "interval": None, "p": None, "reason": str(error)}
 
 
 def _by_key(runs: Sequence[Run]) -> dict[Any, list[list[Counts]]]:
@@ -159,26 +164,28 @@ def _name(run: Run, root: Path) -> str:
     return str(run.folder.relative_to(root) if run.folder.is_relative_to(root) else run.folder)
 
 
-def _table(result: dict[str, Any]) -> str:
+def _tables(result: dict[str, Any]) -> tuple[list[Table], list[str]]:
+    """One for the corpora and one for each probe, and the notes below them."""
     blocks, notes, against = [], [], result["against"]
     if settings := result["settings"]:
         keys = list(settings[0]["setting"])
         header = [*keys, "runs", *(LABELS[name] for name in _SHOWN), "CoNLL", "sd"]
-        rows = [header + (["difference", "95% interval"] if against else [])]
+        rows = [header + (["difference", "95% interval", "p"] if against else [])]
         for row in settings:
             spread, runs = row["conll"]["std"], ",".join(row["runs"])
             cells = [*(_value(row["setting"][key]) for key in keys), runs]
             cells += [f"{row[name]['mean']:.2f}" for name in (*_SHOWN, "conll")]
             cells.append("-" if spread is None else f"{spread:.2f}")
             if (test := row.get("comparison")) is None:
-                cells += ["baseline", ""] if against else []
+                cells += ["baseline", "", ""] if against else []
             elif test["interval"] is None:
-                cells += ["-", "-"]
+                cells += ["-", "-", "-"]
                 notes.append(plain(f"not compared: {runs}: {test['reason']}"))
             else:
                 cells += [f"{test['difference']:+.2f}", "{:+.2f} to {:+.2f}".format(*test["interval"])]
+                cells.append(f"{test['p']:.3f}")
             rows.append(cells)
-        blocks.append(aligned(rows, left=len(keys) + 1))
+        blocks.append(Table(rows, len(keys) + 1))
     for probe, settings in result.get("probes", {}).items():
         keys = list(settings[0]["setting"])
         figures = list(dict.fromkeys(n for row in settings for n in row if n not in _OF_A_ROW))
@@ -186,10 +193,10 @@ def _table(result: dict[str, Any]) -> str:
         for row in settings:
             cells = [*(_value(row["setting"][key]) for key in keys), ",".join(row["runs"])]
             rows.append(cells + [f"{row[name]['mean']:.2f}" if name in row else "-" for name in figures])
-        blocks.append(aligned(rows, left=len(keys) + 1))
+        blocks.append(Table(rows, len(keys) + 1))
     for run in result["unfinished"]:
         notes.append(plain(f"unfinished: {' '.join([run['run'], *run['overrides']])} ({run['reason']})"))
-    return "\n\n".join([*blocks, "\n".join(notes)]).rstrip()
+    return blocks, notes
 
 
 def _value(value: Any) -> str:

@@ -17,7 +17,7 @@ from coref_qa.metrics.counts import SINGLETONS, Counts
 from coref_qa.metrics.error_plot import check_plot, plot
 from coref_qa.metrics.matching import MATCHES
 from coref_qa.metrics.pairing import Pair, pairs
-from coref_qa.metrics.scoring import count_pairs, summarize
+from coref_qa.metrics.scoring import by_treebank, count_pairs, summarize
 from coref_qa.text.segmentation.segment import without_torch
 
 
@@ -64,9 +64,16 @@ def _score(options: argparse.Namespace) -> dict[str, Any]:
     paired: Iterable[Pair] = pairs(key, iter_documents(options.response, options.format, role="response"))
     if options.errors or options.plot:
         paired = list(paired)
-    counted = _count(paired, options.response, options)
+    treebanks: dict[int, str | None] = {}
+
+    def noted(pair: Pair) -> Pair:
+        treebanks[pair.position] = pair.document.meta.get("treebank")
+        return pair
+
+    counted = _count(map(noted, paired), options.response, options)
     counts = [document for _, document in counted]
     result = summarize(counts, singletons=singletons, match=options.match)
+    result |= by_treebank([treebanks[position] for position in sorted(treebanks)], counts)
     if options.errors or options.plot:
         from coref_qa.metrics.errors import analyse
 

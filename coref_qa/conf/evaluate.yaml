@@ -8,6 +8,7 @@ model: default # a shipped name, a checkpoint folder or a hub id
 convention: null # one that the model learned; null is its first
 split: dev
 mentions: predicted # or gold
+across: false # link entities between documents too; mentions is then entities, events or predicted
 match: exact # or partial, head
 probe: null # in place of the corpus: gap, winobias, winogender or wsc
 probe_files: null # its files or their folder; null is the split from `coref-qa data probes`
@@ -18,6 +19,6 @@ precision: auto
 query:
   template: null
 reread:
-  reader: null # any extractive question-answering checkpoint
+  reader: null # a question-answering checkpoint, a language model, or package.module:function
   share: null # of the queries
   weight: null # of the reader's scores; 1 for a reader named here

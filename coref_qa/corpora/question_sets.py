@@ -1,13 +1,18 @@
 """The questions of a training stage: from the Hugging Face Hub, the corpus cache or the user's files."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
 from coref_qa.core.errors import CorefError
 from coref_qa.corpora.questions import Question, quoref, read_questions, read_rows, squad
 
-_CACHED = {"squad": squad, "quoref": quoref}
+_SAMPLE = Path(__file__).parents[1] / "samples" / "questions.json"
+_CACHED: dict[str, Callable[[], Any]] = {
+    "squad": squad,
+    "quoref": quoref,
+    "smoke": lambda: dict.fromkeys(("train", "dev"), read_questions(_SAMPLE, multi_span=False)),
+}
 _BUILDERS = {".jsonl": "json", ".parquet": "parquet"}
 _WITHOUT_THE_HUB = (
     ". Give files as the stage's data.train and data.dev, "

@@ -16,6 +16,7 @@ from coref_qa.core.files import PROGRESS, outputs_in
 from coref_qa.formats import e2e, fastcoref, jsonl, records, tables, text, tools
 from coref_qa.formats.detect import JSON, detect, format_of_suffix, is_parquet, json_format, kind_of_suffix
 from coref_qa.formats.source import ENCODING, STDIN, Role, Source, open_source, refuse, split_suffix
+from coref_qa.formats.treebanks import without_paperwork
 from coref_qa.text.segmentation.markup import MARKUPS
 
 READABLE = (
@@ -162,7 +163,7 @@ def _folder(folder: Path, format: str | None, skipped: set[Path]) -> list[Path]:
         ]
         files += [Path(parent, name) for name in names if not _hidden(name) and name not in _BRAT_SETTINGS]
     files = [file for file in files if not skipped or skipped.isdisjoint([file, *file.parents])]
-    files = _without_brat_texts(sorted(files), format)
+    files = without_paperwork(_without_brat_texts(sorted(files), format))
     if not files:
         raise CorefError(locate("the folder holds no files", folder))
     family = JSON if format in _RECORDS else format

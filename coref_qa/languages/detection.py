@@ -36,7 +36,8 @@ def other_language(text: str) -> str | None:
 def is_foreign(stretch: str) -> bool:
     """Whether a sentence or a quotation within an English text is in another language."""
     words = regex.findall(r"\p{L}+", stretch.lower())
-    return len(words) > 1 and _telling().isdisjoint(words) and bool(_likeliest(stretch, margin=5))
+    plain = [word for word in regex.findall(r"\p{L}+", stretch) if not word.istitle()]  # names say nothing
+    return len(words) > 1 and _telling().isdisjoint(words) and bool(_likeliest(" ".join(plain), margin=7))
 
 
 def _likeliest(text: str, margin: float) -> str | None:

@@ -2,7 +2,7 @@
 
 from coref_qa.core.document import Document, Span
 from coref_qa.core.partial import Partial, listed
-from coref_qa.languages.english.mentions import head_of
+from coref_qa.languages import language_of
 
 
 def judged(key: Document, partial: Partial, response: list[list[Span]]) -> list[list[Span]]:
@@ -29,6 +29,7 @@ def judged(key: Document, partial: Partial, response: list[list[Span]]) -> list[
 
 def _aligned(key: Document, response: list[list[Span]]) -> list[list[Span]]:
     """A mention with the head of one of the key's becomes that one. Linked and exact ones go first."""
+    head_of = language_of(key).head
     labelled = {span for cluster in key.spans for span in cluster}
     free = {head_of(key, range(*span)): span for span in sorted(labelled, reverse=True)}
     size = {span: len(cluster) for cluster in response for span in cluster}

@@ -60,15 +60,21 @@ def paired_means(
 
     Returns:
         For each F1: the ``difference`` of the groups' means, and its 95% ``interval`` when every
-        response is scored on the same resampled documents.
+        response is scored on the same resampled documents. ``p`` is that bootstrap's, two-sided: below 0.05
+        when the interval leaves out 0. Neither covers the spread of seeds.
     """
     size = len(first[0])
     groups = [[_rows(counts, samples) for counts in group] for group in (first, second)]
     weights = np.vstack([np.ones(size), _resample(size, samples, np.random.default_rng(seed))])
     a, b = (np.mean([_f1(weights @ rows) for rows in group], axis=0) for group in groups)
+    resampled = (a - b)[1:]
+    fewer = np.minimum((resampled <= 1e-9).sum(0), (resampled >= -1e-9).sum(0))
+    p = np.minimum(1, 2 * (fewer + 1) / (samples + 1)).tolist()
     return {
-        name: {"difference": difference, "interval": bounds}
-        for name, difference, bounds in zip(NAMES, (a - b)[0].tolist(), _middle((a - b)[1:]), strict=True)
+        name: {"difference": difference, "interval": bounds, "p": own}
+        for name, difference, bounds, own in zip(
+            NAMES, (a - b)[0].tolist(), _middle(resampled), p, strict=True
+        )
     }
 
 

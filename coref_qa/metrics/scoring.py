@@ -1,6 +1,7 @@
 """From a key and a response to scores."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from statistics import fmean
 from typing import Any
 
 from coref_qa.metrics.counts import Counts, check_singletons, total
@@ -51,3 +52,14 @@ def summarize(counts: Iterable[Counts], *, singletons: str, match: str = "exact"
     """The scores of documents taken together, with the signature."""
     signature = f"scorer:coref-qa|version:{SCORER_VERSION}|match:{match}|singletons:{singletons}"
     return total(counts).scores() | {"signature": signature}
+
+
+def by_treebank(treebanks: Sequence[str | None], counts: Sequence[Counts]) -> dict[str, Any]:
+    """Each one's scores, from those of its documents, and their mean, by which the shared task ranks."""
+    groups: dict[str, list[Counts]] = {}
+    for name, own in zip(treebanks, counts, strict=True):
+        groups.setdefault(name or "other", []).append(own)
+    if len(groups) < 2:
+        return {}
+    scores = {name: total(groups[name]).scores() for name in sorted(groups)}
+    return {"treebanks": scores, "treebank_mean": fmean(own["conll"] for own in scores.values())}

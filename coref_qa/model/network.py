@@ -18,6 +18,7 @@ from coref_qa.model.joining import groups, joined, links_apart
 from coref_qa.model.links import Links
 from coref_qa.model.losses import losses
 from coref_qa.model.mentions import Mentions, listed
+from coref_qa.model.readers.extractive import ExtractiveReader
 from coref_qa.model.readers.rereading import Rereader
 from coref_qa.model.traits import Described, Traits, describe
 
@@ -52,6 +53,12 @@ class CorefModel(nn.Module):
         self.traits: Traits | None = None
         self.decoding: dict[str, Any] = {}  # the checkpoint's settings for the stage after this one
         self.precision: str | None = None  # once it has been converted for inference
+
+    @property
+    def extractive(self) -> ExtractiveReader | None:
+        """The rereader's reader, if it is of the kind that is trained and quantised with the rest."""
+        reader = self.rereader and self.rereader.reader
+        return reader if isinstance(reader, ExtractiveReader) else None
 
     @property
     def needs_mentions(self) -> bool:

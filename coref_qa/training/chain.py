@@ -24,12 +24,6 @@ from coref_qa.training.tasks import Task
 from coref_qa.training.tracking import Log
 
 _STAGES, _METRICS = "stages", "metrics.json"
-_LATER_DEFAULTS: list[tuple[str, object]] = [
-    ("leave_out", []),
-    ("every_mention", False),
-    ("batch_words", None),
-    ("workers", None),
-]
 
 
 def make_accelerator(settings: TrainerSettings, *stages: TrainerSettings) -> Accelerator:
@@ -76,7 +70,7 @@ class Chain:
         if settings.gradient_checkpointing:
             for part in (
                 model.encoder.backbone,
-                *([model.rereader.reader.transformer] if model.rereader else []),
+                *([model.extractive.transformer] if model.extractive else []),
             ):
                 part.activation_checkpointing_enable({"use_reentrant": False})
                 part.disable_input_require_grads()  # or frozen layers get a backward pass
@@ -144,15 +138,6 @@ class Chain:
 
 
 def _comparable(run: dict[str, Any]) -> dict[str, Any]:
-    """An earlier release gave the same parts other paths and fewer keys."""
+    """With every part's defaults, so that stating one is no change."""
     parts = {group: run.get(group) or {} for group in PARTS}
-    run = run | {group: in_full(group, p) if "_target_" in p else p for group, p in parts.items()}
-    return _without_later_keys(run)
-
-
-def _without_later_keys(config: dict[str, Any]) -> dict[str, Any]:
-    return {
-        key: _without_later_keys(value) if isinstance(value, dict) else value
-        for key, value in config.items()
-        if (key, value) not in _LATER_DEFAULTS
-    }
+    return run | {group: in_full(group, p) if "_target_" in p else p for group, p in parts.items()}

@@ -8,6 +8,7 @@ from typing import TypeVar
 import torch
 from accelerate import PartialState
 from accelerate.utils import gather_object
+from tqdm.auto import tqdm
 
 from coref_qa.core.document import Document
 
@@ -23,21 +24,24 @@ def process_device() -> torch.device:
     return PartialState(cpu=not torch.cuda.is_available(), timeout=_PATIENCE).device
 
 
-def sharded(items: Sequence[Item], work: Callable[[Item], Result]) -> list[Result]:
+def sharded(items: Sequence[Item], work: Callable[[Item], Result], label: str = "") -> list[Result]:
     """Each process works on its share of the items, and all of them get every result, in order."""
     state = PartialState()
     share = range(state.process_index, len(items), state.num_processes)
-    results = dict(gather_object([(number, work(items[number])) for number in share]))
+    shown = tqdm(
+        share, label, leave=False, delay=3, disable=None if label and state.is_main_process else True
+    )
+    results = dict(gather_object([(number, work(items[number])) for number in shown]))
     return [results[number] for number in range(len(items))]
 
 
 def sharded_documents(
-    documents: Sequence[Document], work: Callable[[list[Document]], Iterable[Result]]
+    documents: Sequence[Document], work: Callable[[list[Document]], Iterable[Result]], label: str = ""
 ) -> list[Result]:
     """As ``sharded``, for ``work`` that takes a batch of documents and gives a result for each."""
     words = accumulate((len(document.offsets) for document in documents), initial=0)
     batches = groupby(zip(words, documents, strict=False), lambda pair: pair[0] // _BATCH_WORDS)
     results = sharded(
-        [[document for _, document in batch] for _, batch in batches], lambda some: [*work(some)]
+        [[document for _, document in batch] for _, batch in batches], lambda some: [*work(some)], label
     )
     return [result for some in results for result in some]

@@ -5,7 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import nullcontext
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import partial
 from itertools import islice
 from math import inf, isfinite
@@ -16,7 +16,7 @@ import torch
 from accelerate import Accelerator
 from accelerate.utils import gather_object
 from torch import nn
-from tqdm import tqdm
+from tqdm.auto import tqdm
 
 from coref_qa.core.errors import CorefError, Diverged
 from coref_qa.model.network import CorefModel
@@ -41,6 +41,7 @@ class Progress:
     best_score: float | None = None
     best_step: int = 0
     stale_evaluations: int = 0
+    scaler: dict[str, Any] = field(default_factory=dict)  # the state of fp16's loss scale
 
 
 def training_dtype(settings: TrainerSettings, device: torch.device) -> torch.dtype:
@@ -91,6 +92,8 @@ class Trainer:
         self.scaler = torch.GradScaler(
             self.accelerator.device.type, enabled=self.settings.precision == "fp16"
         )
+        if self.progress.scaler:
+            self.scaler.load_state_dict(self.progress.scaler)
         try:
             self._loop()
         finally:
@@ -143,6 +146,7 @@ class Trainer:
                     checkpoint.save(self.model, self.config, self.folder / "best")
             if main and (evaluating or progress.step % settings.save_every == 0):
                 checkpoint.save(self.model, self.config, self.folder / "last")
+                progress.scaler = self.scaler.state_dict()
                 save_state(self.model, self.optimizer, asdict(progress), self.folder / "last")
             started = time.perf_counter()
         bar.close()

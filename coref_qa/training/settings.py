@@ -1,7 +1,7 @@
 """The ``trainer`` config group."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from coref_qa.core.errors import CorefError
 from coref_qa.core.settings import check_settings
@@ -32,6 +32,7 @@ class TrainerSettings:
     save_every: int
     log_every: int
     patience: int | None
+    match: Literal["exact", "partial", "head"] = "exact"
 
     @classmethod
     def of(cls, group: dict[str, Any]) -> "TrainerSettings":

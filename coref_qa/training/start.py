@@ -33,18 +33,6 @@ _NEUTRAL_AT_FIRST = re.compile(
 _QUERY_LAYER = re.compile(r"(?<=^linker\.reader\.layers\.)\d+")
 
 
-def chosen_init(config: dict[str, Any]) -> str | None:
-    """The model to start from. Commands written when ``literary`` had the base encoder go on running."""
-    if config["init"] != "literary":
-        return None if config["init"] is None else str(config["init"])
-    base = checkpoint.read_config(find_model("default")).model.encoder["name"]
-    if (config.get("encoder") or {}).get("name") != base:
-        return "literary"
-    notice = f"literary has another encoder than {base}; starting from default, which also knows LitBank"
-    warnings.warn(notice, CorefWarning, stacklevel=2)
-    return "default"
-
-
 def describe(config: dict[str, Any], settings: TrainerSettings, *, init: str | None) -> Blueprint:
     """The model that ``config`` asks for. A part that it does not choose is that of the model ``init``."""
     theirs = None if init is None else checkpoint.read_config(find_model(init)).model

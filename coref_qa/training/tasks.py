@@ -92,6 +92,7 @@ class Coreference(Task):
     singletons: str
     convention: str | None = field(default=None, kw_only=True)  # None for the model's first
     augment: dict[str, float] = field(default_factory=dict, kw_only=True)
+    match: str = field(default="exact", kw_only=True)
 
     @property
     def prepares(self) -> bool:
@@ -128,7 +129,9 @@ class Coreference(Task):
             self.dev,
             lambda documents: examine_all(model, documents, singletons=keep, convention=self.convention),
         )
-        scores = score(self.dev, [result.response for result in examined], singletons=self.singletons)
+        scores = score(
+            self.dev, [result.response for result in examined], singletons=self.singletons, match=self.match
+        )
         return summarize(self.dev, examined, scores)
 
 

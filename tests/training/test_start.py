@@ -3,12 +3,12 @@ import toy
 
 from coref_qa.core.errors import CorefError, CorefWarning
 from coref_qa.training.settings import TrainerSettings
-from coref_qa.training.start import chosen_init, describe
+from coref_qa.training.start import describe
 
 
 def encoder_of(*overrides):
     config = toy.config("experiment=finetune", *overrides)
-    return describe(config, TrainerSettings.of(config["trainer"]), init=chosen_init(config)).encoder["name"]
+    return describe(config, TrainerSettings.of(config["trainer"]), init=config["init"]).encoder["name"]
 
 
 def test_a_run_takes_the_encoder_of_its_starting_model():

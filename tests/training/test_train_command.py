@@ -14,7 +14,7 @@ from transformers.models.bert.modeling_bert import BertSelfAttention
 import coref_qa
 from coref_qa import conf
 from coref_qa.cli import main
-from coref_qa.cli._runs import read_run
+from coref_qa.experiments.runs import read_run
 from coref_qa.model.network import CorefModel
 from coref_qa.training.loop import Trainer
 from coref_qa.training.settings import TrainerSettings

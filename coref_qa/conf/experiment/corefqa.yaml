@@ -1,7 +1,8 @@
 # @package _global_
-# A SQuAD 2.0 reader, trained to reread after `default`.
+# The shipped `corefqa`: a SQuAD 2.0 reader, trained to reread after `default`.
 defaults:
   - override /corpus: ontogum
+  - override /mix: [winogrande, gicoref]
   - override /encoder: null
   - override /proposer: null
   - override /reader: null
@@ -11,6 +12,13 @@ defaults:
   - override /task: reread
 
 init: default
+corpus:
+  leave_out: [essay, fiction, letter, podcast, whow]
+mix:
+  winogrande: {weight: 0.5, final_weight: 0.3}
+  gicoref: {weight: 0.12}
+query:
+  words: 9 # what decides a hard pronoun often comes well after it
 task:
   adapters_from_first_pass: true
 reread:
@@ -19,7 +27,7 @@ reread:
   adapter_rank: 32
   frozen_layers: 4
 trainer:
-  steps: 2000
+  steps: 2400
   encoder_rate: 3.0e-4
   head_rate: 3.0e-4
   gender_swap: 0.3

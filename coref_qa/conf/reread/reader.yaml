@@ -1,4 +1,4 @@
-# After the first pass, ask an extractive question-answering checkpoint about the least sure queries.
+# After the first pass, ask a reader about the least sure queries.
 _target_: coref_qa.model.readers.rereading.Rereader
 reader: deepset/roberta-base-squad2 # a hub id or a folder
 revision: null # a commit on the hub
@@ -10,5 +10,6 @@ context: 32 # words of the passage before the mention
 margin: 6 # words of the passage on each side of a candidate
 ask_back: 0 # this many of the reader's best answers ask back, and the others are dropped; 0 for none
 recover: true # the reader's best span is an answer even if the first pass did not offer it
+abstains: true # the reader also says whether there is an antecedent; if not, the first pass does
 adapter_rank: null # of the adapters that task=reread trains
 frozen_layers: 0 # the reader's lowest layers get none

@@ -19,3 +19,4 @@ eval_every: 500 # steps; null scores dev at the end only
 save_every: 250
 log_every: 50
 patience: null # stop after this many dev scores with no gain
+match: exact # of mentions in the dev scores that choose checkpoints; or head, partial

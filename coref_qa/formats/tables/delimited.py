@@ -147,8 +147,8 @@ def write(results: Iterable[tuple[Row, Sequence[Any]]], stream: TextIO, format: 
 
     def joined(values: Iterable[Any]) -> str:
         if not quoted:
-            return delimiter.join(re.sub(r"[\t\r\n]", " ", _cell(value)) for value in values)
-        csv.writer(line := io.StringIO(), delimiter=delimiter).writerow(map(_cell, values))
+            return delimiter.join(re.sub(r"[\t\r\n]", " ", as_cell(value)) for value in values)
+        csv.writer(line := io.StringIO(), delimiter=delimiter).writerow(map(as_cell, values))
         return line.getvalue().removesuffix("\r\n")
 
     for row, added in results:
@@ -170,7 +170,7 @@ def write(results: Iterable[tuple[Row, Sequence[Any]]], stream: TextIO, format: 
         stream.write(newline)
 
 
-def _cell(value: Any) -> str:
+def as_cell(value: Any) -> str:
     """An apostrophe keeps a spreadsheet from running text as a formula."""
     value = plain(value)
     if not isinstance(value, str):

@@ -54,7 +54,7 @@ def _load(
         raise ValueError("its vocabulary is missing")
     if pretrained:
         model, report = AutoModel.from_pretrained(
-            source, config=config, dtype="float32", output_loading_info=True, **where
+            source, config=config, dtype="float32", output_loading_info=True, use_kernels=False, **where
         )
         if missing := sorted(key for key in report["missing_keys"] if not key.startswith("pooler.")):
             raise ValueError(f"its weight {missing[0]} is missing")

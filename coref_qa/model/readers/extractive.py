@@ -132,7 +132,7 @@ def _load(source: str, revision: str | None) -> tuple[Any, Any, list[str]]:
 
     where = {"revision": revision, "trust_remote_code": False}
     model, report = AutoModelForQuestionAnswering.from_pretrained(
-        source, dtype="float32", output_loading_info=True, **where
+        source, dtype="float32", output_loading_info=True, use_kernels=False, **where
     )
     use_our_attention(model)
     for layer in model.modules():

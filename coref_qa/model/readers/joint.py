@@ -80,9 +80,14 @@ class JointReader(nn.Module, Reader):
 
         with quiet():
             source = AutoModelForQuestionAnswering.from_pretrained(
-                encoder.backbone.name_or_path, revision=encoder.revision, trust_remote_code=False
+                encoder.backbone.name_or_path,
+                revision=encoder.revision,
+                trust_remote_code=False,
+                use_kernels=False,
             )
-        self.head.load_state_dict(source.qa_outputs.state_dict())
+        # ModernBERT calls it a classifier, and has a layer before it that is left behind.
+        head = source.qa_outputs if hasattr(source, "qa_outputs") else source.classifier
+        self.head.load_state_dict(head.state_dict())
 
     def forward(self, passage: Encoded) -> Reading:
         return _JointReading(self, self._shared[0], passage)

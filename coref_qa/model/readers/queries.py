@@ -2,18 +2,17 @@
 
 import re
 from bisect import bisect_left, bisect_right
+from collections.abc import Callable
 from operator import itemgetter
 from string import Formatter
 
 from coref_qa.core.document import Document, Span
 from coref_qa.core.errors import CorefError
-from coref_qa.languages.english.lexicon import words as word_set
-from coref_qa.languages.english.mentions import FUNCTION_WORDS, NEUTER, POSSESSIVES, PRONOUNS
+from coref_qa.languages import language_of
 from coref_qa.model.contracts import CLOSE, OPEN, Query
 from coref_qa.model.encoder.subwords import plain
 
 FIELDS = ("mention", "before", "after", "sentence", "who", "wh")
-_THINGS = NEUTER | word_set("this that these those which")
 
 
 class Template(Query):
@@ -40,13 +39,15 @@ class Template(Query):
         last = sentences[bisect_left(sentences, end, key=itemgetter(1))][1]
         bounds = (max(first, start - self.words), start), span, (end, min(last, end + self.words))
         before, mention, after = (" ".join(map(plain, document.words[a:b])) for a, b in bounds)
+        language, words = language_of(document), [*map(plain, document.words[start:end])]
+        asks = language.question_word
         filled = self.template.format(
             mention=mention,
             before=before,
             after=after,
             sentence=f"{before} {mention} {after}".strip(),
-            who=(who := _who(document, span)),
-            wh="whose" if _owns(document, span) else who,
+            who=asks(words),
+            wh=asks(words, possessive=language.is_possessive(words, "".join(document.words[end : end + 1]))),
         )
         filled = " ".join(filled.split())
         if self.template.endswith("{after} ?"):  # in place of the sentence's own stop
@@ -55,19 +56,13 @@ class Template(Query):
         return filled[:1].upper() + filled[1:] if opening.startswith("{wh") else filled
 
 
-def _who(document: Document, span: Span) -> str:
-    """For a personal pronoun or a name, "who"; for anything else, "what"."""
-    words = [word for word in map(plain, document.words[slice(*span)]) if word.isalpha()] or [""]
-    if len(words) == 1 and (word := words[0].lower()) in PRONOUNS:
-        return "what" if word in _THINGS else "who"
-    return "who" if all(word[:1].isupper() for word in words) else "what"
+class Worded(Query):
+    """A user's function from a document and a span of its words to text."""
 
+    def __init__(self, function: Callable[[Document, Span], str]) -> None:
+        self.function = function
 
-def _owns(document: Document, span: Span) -> bool:
-    last, following = (
-        plain(document.words[span[1] - 1]).lower(),
-        "".join(document.words[span[1] : span[1] + 1]),
-    )
-    if last == "her":
-        return following.isalnum() and following.lower() not in FUNCTION_WORDS
-    return last in ("'s", "'") or (span[1] - span[0] == 1 and last in POSSESSIVES)
+    def __call__(self, document: Document, span: Span) -> str:
+        if not isinstance(query := self.function(document, span), str):
+            raise CorefError(f"a query must be a string, not {type(query).__name__}")
+        return query

@@ -1,9 +1,10 @@
-"""Asking an extractive reader again where the first pass is least sure: ``Links`` in, ``Links`` out."""
+"""Asking a reader again where the first pass is least sure: ``Links`` in, ``Links`` out."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from math import ceil, inf
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -15,12 +16,16 @@ from coref_qa.core.ranking import Prompt, Reread
 from coref_qa.core.settings import Signed
 from coref_qa.model.contracts import Query
 from coref_qa.model.links import Links
+from coref_qa.model.readers.choosing import PROMPT, reader_for
 from coref_qa.model.readers.extractive import ExtractiveReader, Read
 from coref_qa.model.readers.passages import Passage, as_text, speaker
 
 _PER_ENTITY = 2
 _AFTER = 4  # words of the passage after the mention
 _AT_A_TIME = 256  # queries, which bounds the memory that a book takes
+
+Found = dict[Span, tuple[Prompt, dict[Span, tuple[float, float]]]]
+"""For each query, what the reader was given, and each answer's forward and backward score."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +43,7 @@ class Rereader(nn.Module):
     def __init__(
         self,
         *,
-        reader: str,
+        reader: str | Callable[..., Any],
         query: Query,
         revision: str | None = None,
         share: float = 0.15,
@@ -49,13 +54,21 @@ class Rereader(nn.Module):
         margin: int = 6,
         ask_back: int = 0,
         recover: bool = True,
+        abstains: bool = True,
+        prompt: str = PROMPT,
         adapter_rank: int | None = None,
         frozen_layers: int = 0,
     ) -> None:
         super().__init__()
         if not 0 < weight <= 1 or candidates < 1:
             raise CorefError("rereading needs 0 < weight <= 1, and candidates of at least 1")
-        self.reader, self.query = ExtractiveReader(reader, revision), query
+        self.reader, self.query, self.abstains = reader_for(reader, revision, prompt), query, abstains
+        if not isinstance(self.reader, ExtractiveReader):
+            if ask_back:
+                raise CorefError(
+                    "only an extractive reader can ask back, so reread.ask_back would have no effect"
+                )
+            self.abstains = False
         self.share, self.weight, self.eagerness = share, weight, eagerness
         self.candidates, self.context, self.margin = candidates, context, margin
         self.ask_back, self.recover = ask_back, recover
@@ -69,14 +82,52 @@ class Rereader(nn.Module):
             return links
         links = links.cpu()
         doubts = self.doubts(links, self.share, only)
-        found: dict[Span, tuple[Prompt, dict[Span, tuple[float, float]]]] = {}
+        if isinstance(self.reader, ExtractiveReader):
+            found = self._extracted(document, doubts, closed or not self.abstains)
+        else:
+            found = self._chosen(document, links, doubts)
+        return replace(self._mixed(links, found), first_pass=links)
+
+    def _extracted(self, document: Document, doubts: Sequence[Doubt], closed: bool) -> Found:
+        found: Found = {}
         for few in (doubts[at : at + _AT_A_TIME] for at in range(0, len(doubts), _AT_A_TIME)):
             reads = self.reader([self.prompt(document, doubt) for doubt in few])
             forward = [self._answers(document, *pair, closed) for pair in zip(few, reads, strict=True)]
             both = self._asked_back(document, few, forward)
             for doubt, read, scores in zip(few, reads, both, strict=True):
                 found[doubt.span] = Prompt(read.query, (read.passage,)), scores
-        return replace(self._mixed(links, found), first_pass=links)
+        return found
+
+    def _chosen(self, document: Document, links: Links, doubts: Sequence[Doubt]) -> Found:
+        """Such a reader cannot tell one "she" from another, so each entity is offered by its first mention."""
+        assert not isinstance(self.reader, ExtractiveReader)
+        spans, opening, found = links.span_list, dict[int, Span](), Found()
+        first = {
+            span: opening.setdefault(n, span) for span, n in zip(spans, links.chains().tolist(), strict=True)
+        }
+        rows = {span: row for row, span in enumerate(spans)}
+        for doubt in doubts:
+            # The first pass may have put the query in an entity that it then opens.
+            called = {own: first[own] if first[own] < doubt.span else own for own in doubt.answers}
+            offered = list(dict.fromkeys(called.values()))[: self.candidates]
+            wordings = {span: Passage.of(replace(document, speakers=[]), [span]).text for span in offered}
+            query, passage = self.prompt(document, replace(doubt, shown=offered))
+            answers = list(dict.fromkeys(wordings.values()))
+            scored = dict(zip(answers, self.reader(query, passage.text, answers), strict=True))
+            totals = dict(zip(doubt.answers, links.total[rows[doubt.span]].tolist(), strict=False))
+            scores = {}
+            for wording, score in scored.items():
+                # Answers of one wording share its score as the first pass would.
+                own = [answer for answer in doubt.answers if wordings.get(called[answer]) == wording]
+                shares = torch.tensor([totals[answer] for answer in own]).log_softmax(0).tolist()
+                scores |= {
+                    a: (score + share, 0.0) for a, share in zip(own, shares, strict=True) if score > -inf
+                }
+            found[doubt.span] = (
+                Prompt(self.reader.worded(query, passage.text, answers), (passage.text,)),
+                scores,
+            )
+        return found
 
     def doubts(self, links: Links, share: float, only: Collection[Span] | None = None) -> list[Doubt]:
         """The queries whose choice, an entity or ε, got the least probability; the least sure first."""
@@ -135,9 +186,7 @@ class Rereader(nn.Module):
                 both[number][answer] = forward[number][answer] / 2, backward / 2
         return both
 
-    def _mixed(
-        self, links: Links, found: dict[Span, tuple[Prompt, dict[Span, tuple[float, float]]]]
-    ) -> Links:
+    def _mixed(self, links: Links, found: Found) -> Links:
         """An answer that the reader did not see has no score from it, and so is dropped."""
         links = links.with_spans({answer for _, scores in found.values() for answer in scores})
         spans = links.span_list
@@ -158,6 +207,10 @@ class Rereader(nn.Module):
             kept = list(scores)
             mixed = (1 - self.weight) * torch.stack([first.get(answer, worst) for answer in kept])  # [k, 3]
             mixed[:, 1:] += self.weight * torch.tensor([scores[answer] for answer in kept])
+            if (
+                not self.abstains
+            ):  # the answers together keep the odds against ε that the first pass gave them
+                mixed[:, 1] += parts[row].sum(1).logsumexp(0) - mixed.sum(1).logsumexp(0)
             mixed[:, 1] += self.eagerness
             order = mixed.sum(1).argsort(descending=True, stable=True)[: answers.shape[1]]
             answers[row], parts[row] = 0, torch.tensor([-inf, 0, 0])

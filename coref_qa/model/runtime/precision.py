@@ -1,6 +1,7 @@
 """Choosing a device and the fastest arithmetic that it has."""
 
 import re
+import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -42,7 +43,9 @@ def native_bf16(device: torch.device) -> bool:
 def choose_device(name: str | torch.device | None) -> torch.device:
     """The device called ``name``; by default a CUDA GPU if there is one."""
     if name is None:
-        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        return torch.device("cuda" if torch.cuda.is_available() and not _denied_gpus() else "cpu")
+    if str(name).startswith("mps"):
+        raise CorefError("the device mps lacks kernels that the model needs; choose cpu")
     try:
         return torch.zeros(1, device=name).device
     except (RuntimeError, AssertionError, ImportError) as error:
@@ -50,6 +53,14 @@ def choose_device(name: str | torch.device | None) -> torch.device:
         raise CorefError(
             f"cannot use the device {str(name)!r} ({cause}); choose another, such as cpu"
         ) from error
+
+
+def _denied_gpus() -> bool:
+    """A Ray worker that asked for no GPU still sees those of its node."""
+    ray = sys.modules.get("ray")
+    return bool(
+        ray and ray.is_initialized() and ray.get_runtime_context().get_task_id() and not ray.get_gpu_ids()
+    )
 
 
 def _has_int8(device: torch.device) -> bool:
@@ -147,8 +158,8 @@ def _make_lean(model: CorefModel) -> None:
     ours = all(type(part).__module__.partition(".")[0] in _OURS for part in model.modules())
     if ours and not encoder.lent and has_lean_form(encoder.backbone):
         encoder.backbone, encoder.tokenizer, encoder.config = LeanEncoder(encoder.backbone), None, None
-    if model.rereader and has_lean_form(model.rereader.reader.transformer):
-        model.rereader.reader.transformer = LeanReader(model.rereader.reader.transformer)
+    if (reader := model.extractive) and has_lean_form(reader.transformer):
+        reader.transformer = LeanReader(reader.transformer)
     model.eval()
 
 

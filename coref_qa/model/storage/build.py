@@ -10,6 +10,7 @@ from coref_qa.model.conventions import Convention, Cue
 from coref_qa.model.encoder import layers_of
 from coref_qa.model.encoder.convolutional import ConvolutionalEncoder, no_transformer
 from coref_qa.model.network import CorefModel
+from coref_qa.model.readers.extractive import ExtractiveReader
 from coref_qa.model.readers.query_layer import QueryLayer
 from coref_qa.model.readers.rereading import Rereader
 from coref_qa.model.storage.parts import class_of, in_full, make, takes, target_of
@@ -101,6 +102,8 @@ def _rereader(description: dict[str, Any]) -> Rereader:
     """With adapters, its answer head is trained too."""
     rereader: Rereader = make("reread", description)
     if rereader.adapter_rank:
+        if not isinstance(rereader.reader, ExtractiveReader):
+            raise CorefError("only an extractive reader is trained here; others reread as they are")
         body = rereader.reader.transformer.requires_grad_(True).base_model
         _adapt(body, rereader.adapter_rank, _freeze(body, rereader.frozen_layers, "reread"))
     return rereader
@@ -135,7 +138,7 @@ def _adapt(module: nn.Module, rank: Any, frozen: set[nn.Module]) -> None:
 def pretrained_parts(model: CorefModel) -> list[nn.Module]:
     """The encoder's transformer, the copies of its layers, and the rereader's transformer."""
     copies = [module for module in model.modules() if isinstance(module, QueryLayer) and module.copied]
-    rereader = [model.rereader.reader.transformer.base_model] if model.rereader else []
+    rereader = [model.extractive.transformer.base_model] if model.extractive else []
     return [model.encoder.backbone, *copies, *rereader]
 
 

@@ -55,7 +55,7 @@ def announce_download(name: str, revision: str | None = None) -> None:
         )
     except Exception as error:  # the HTTP client's own errors have no common base with the hub's
         raise OSError(str(error) or type(error).__name__) from error
-    if sys.stderr is not None and sys.stderr.isatty():
+    if sys.stderr is not None:
         print(f"Downloading {name}; this happens once.", file=sys.stderr)
 
 

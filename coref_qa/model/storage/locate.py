@@ -1,5 +1,6 @@
 """Finding a model by name: shipped with the package, in a folder, or on the Hugging Face Hub."""
 
+import json
 import re
 from os import PathLike
 from pathlib import Path
@@ -24,7 +25,7 @@ def find_model(name: str | PathLike[str]) -> Path:
     # With its first half a folder here, the name is a mistyped path and no reason to go online.
     if not isinstance(name, str) or not _HUB_ID.fullmatch(name) or folder.parent.is_dir():
         raise CorefError(f"unknown model {str(name)!r}. {choices}")
-    if (cached := cached_folder(name)) and (cached / WEIGHTS).is_file():
+    if (cached := cached_folder(name)) and _is_whole(cached):
         return cached
     try:
         with quiet():
@@ -39,3 +40,13 @@ def find_model(name: str | PathLike[str]) -> Path:
         raise CorefError(
             f"unknown model {name!r}: it is not a folder and could not be downloaded ({cause}). {choices}"
         ) from error
+
+
+def _is_whole(folder: Path) -> bool:
+    """A download that was cut short lacks some files, and is finished by the next one."""
+    config = json.loads((folder / CONFIG).read_bytes())
+    needed = [WEIGHTS, *[TRAINED_ON] * (config.get("format_version", 0) > 2)]
+    if config.get("standalone"):
+        needed += [f"{ENCODER}/{name}" for name in (CONFIG, "tokenizer.json", "tokenizer_config.json")]
+    unfinished = folder.parents[1].glob("blobs/*.incomplete")
+    return all((folder / name).is_file() for name in needed) and not any(unfinished)

@@ -1,7 +1,10 @@
 """Changing a trained model's settings as it is loaded."""
 
+import re
 from dataclasses import replace
+from importlib.metadata import entry_points
 from importlib.resources import files
+from pkgutil import resolve_name
 from typing import Any
 
 import yaml
@@ -11,16 +14,22 @@ from coref_qa.model.readers.queries import Template
 from coref_qa.model.readers.rereading import Rereader
 from coref_qa.model.storage.build import PARTS, Blueprint
 from coref_qa.model.storage.checkpoint import UNCALIBRATED, Config
-from coref_qa.model.storage.parts import takes, target_of
+from coref_qa.model.storage.parts import described, takes, target_of
 
 Settings = dict[str, Any]
 _ONLY_FOR_TRAINING = ("dropout", "boundary_weight", "train_queries", "sampling", "frozen_embeddings")
-_OF_ONE_READER = ("revision", "weight", "eagerness", "adapter_rank", "frozen_layers")
+_OF_ONE_READER = ("revision", "weight", "eagerness", "adapter_rank", "frozen_layers", "ask_back")
 
 
-def query_settings(query: str) -> Settings:
-    """For the name of a file in the config group ``query``, or for a template."""
-    group = {file.name.removesuffix(".yaml"): file for file in (files("coref_qa.conf") / "query").iterdir()}
+def query_settings(query: Any) -> Settings:
+    """For the name of a file in the config group ``query``, a template, or a class or function of one's own."""
+    if callable(query):
+        return described("query", query)
+    packages = [*(entry.module for entry in entry_points(group="coref_qa.conf")), "coref_qa.conf"]
+    folders = [folder for package in packages if (folder := files(package) / "query").is_dir()]
+    group = {
+        f.name.removesuffix(".yaml"): f for own in folders for f in own.iterdir() if f.name.endswith(".yaml")
+    }
     if not isinstance(query, str) or query not in group:
         if not isinstance(query, str) or "{" not in query:
             choices = ", ".join(sorted(group))
@@ -67,7 +76,8 @@ def overridden(config: Config, overrides: dict[str, Settings], convention: str |
         kept = {
             key: value for key, value in blueprint.reread.items() if key not in (*_OF_ONE_READER, "query")
         }
-        blueprint = replace(blueprint, reread={"_target_": target_of(Rereader), **kept})
+        blueprint = replace(blueprint, reread={"_target_": target_of(Rereader), **kept, "abstains": False})
+        overrides = overrides | {"reread": reread | {"reader": _function(reread["reader"])}}
         config = replace(config, reread_calibration=UNCALIBRATED)
     elif reread and not blueprint.reread:
         raise CorefError(
@@ -78,3 +88,15 @@ def overridden(config: Config, overrides: dict[str, Settings], convention: str |
         group: getattr(blueprint, group) | overrides.get(group, {}) for group in (*PARTS, "decoding")
     }
     return replace(config, model=with_query(replace(blueprint, **parts), overrides.get("query", {})))
+
+
+def _function(reader: Any) -> Any:
+    """The one that ``module:function`` names. Only a caller's own words are imported, never a checkpoint's."""
+    if callable(reader) or (isinstance(reader, str) and not re.fullmatch(r"[\w.]{2,}:\w+", reader)):
+        return reader
+    try:
+        return resolve_name(reader)
+    except (ImportError, AttributeError, TypeError) as error:
+        raise CorefError(
+            f"the reader {reader!r} is no checkpoint or function that can be imported ({error})"
+        ) from None

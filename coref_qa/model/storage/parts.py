@@ -1,5 +1,6 @@
 """From a ``_target_`` and its arguments to a part, without running any code that a download could name."""
 
+import sys
 from contextlib import suppress
 from importlib import import_module
 from importlib.metadata import entry_points
@@ -10,6 +11,7 @@ from coref_qa.core.errors import CorefError
 from coref_qa.core.settings import check_settings, check_types
 from coref_qa.model.contracts import Linker, Proposer, Query, Reader
 from coref_qa.model.encoder import Encoder
+from coref_qa.model.readers.queries import Worded
 from coref_qa.model.readers.rereading import Rereader
 from coref_qa.model.traits import Traits
 
@@ -24,18 +26,35 @@ _KINDS: dict[str, type] = {
     "reread": Rereader,
     "traits": Traits,
 }
+_OWN: dict[str, Any] = {}
+"""The classes and functions that this process has handed in itself, by name."""
 
 
 def target_of(kind: type) -> str:
     return f"{kind.__module__}.{kind.__name__}"
 
 
+def described(group: str, part: Any) -> dict[str, Any]:
+    """For a class that a program or a notebook defines, or for a query, any callable."""
+    if isinstance(part, type):
+        _OWN[target_of(part)] = part
+        class_of(group, description := {"_target_": target_of(part)})
+        return description
+    if group != "query" or not callable(part):
+        raise CorefError(f"{group} must be a class, not {type(part).__name__}")
+    name = f"{part.__module__}.{getattr(part, '__name__', type(part).__name__)}"
+    _OWN[name] = part
+    return {"_target_": target_of(Worded), "function": name}
+
+
 def class_of(group: str, description: dict[str, Any]) -> Any:
-    """One of our own classes, or one that an installed package registers. Nothing else is even imported."""
+    """One of ours, of the running program's, or that an installed package registers. No other is imported."""
     target = str(description.get("_target_"))
     home, _, name = target.rpartition(".")
-    kind = None
-    if target.startswith(_PACKAGE):
+    kind = getattr(sys.modules["__main__"], name, None) if home == "__main__" else None
+    if target in _OWN:
+        kind = _OWN[target]
+    elif target.startswith(_PACKAGE):
         with suppress(ImportError):
             kind = getattr(import_module(home), name, None)
     elif found := [e for e in entry_points(group=ENTRY_POINTS) if (e.module, e.attr) == (home, name)]:
@@ -43,7 +62,8 @@ def class_of(group: str, description: dict[str, Any]) -> Any:
     if kind is None:
         raise CorefError(
             f"_target_ is {target!r}, which is not a part of a coref-qa model. A part from another package "
-            f"needs that package installed, with the class among its {ENTRY_POINTS!r} entry points."
+            f"needs that package installed, with the class among its {ENTRY_POINTS!r} entry points; one from "
+            "a notebook needs its cell run first."
         )
     if (
         _KINDS[group]
@@ -66,6 +86,12 @@ def make(group: str, description: dict[str, Any], **parts: Any) -> Any:
     arguments = {key: value for key, value in description.items() if key != "_target_"}
     if isinstance(arguments.get("query"), dict):
         arguments["query"] = make("query", arguments["query"])
+    if kind is Worded:
+        if (name := str(arguments.get("function"))) not in _OWN:
+            raise CorefError(
+                f"this model's query is the function {name}; give it again, as load(..., query=)"
+            )
+        return Worded(_OWN[name])
     prefix = f"{kind.__name__}: "
     try:
         signature(kind.__init__).bind(None, **parts, **arguments)

@@ -63,7 +63,9 @@ def _entry(folder: Path, config: checkpoint.Config, precision: str) -> Path | No
     """Named after all that it was made from. None if that cannot be told without reading an encoder."""
     place = os.environ.get("COREF_QA_PREPARED", home() / "prepared")
     sources = [(config.model.encoder, "name"), *[(config.model.reread, "reader")] * bool(config.model.reread)]
-    pinned = (_COMMIT.fullmatch(str(p.get("revision"))) and not Path(p[key]).is_dir() for p, key in sources)
+    pinned = (
+        _COMMIT.fullmatch(str(p.get("revision"))) and not Path(str(p[key])).is_dir() for p, key in sources
+    )
     if not place or config.standalone or not all(pinned):
         return None
     libraries = [version(name) for name in ("torch", "transformers", "tokenizers")]

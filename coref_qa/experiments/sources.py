@@ -8,10 +8,10 @@ from typing import Any
 import torch
 
 from coref_qa.api.loading import load_with
-from coref_qa.cli._hydra import Config, corpus_splits
-from coref_qa.cli.evaluate import predict_corpus
 from coref_qa.core.errors import CorefError
 from coref_qa.corpora.question_sets import question_sets
+from coref_qa.experiments.config import Config, corpus_splits
+from coref_qa.experiments.evaluate import predict_corpus
 from coref_qa.metrics import score
 from coref_qa.metrics.calibration import fit, outcomes
 from coref_qa.training.augment import check_augment
@@ -30,10 +30,11 @@ def training_sources(config: Config) -> list[Source]:
         raise CorefError(
             f"the run's corpus and mix.{own} have one name; set corpus= or corpus.name= to another"
         )
-    sources = [Source(own, replace(_coreference(config["corpus"]), augment=augment))]
+    match = config["trainer"].get("match", "exact")
+    sources = [Source(own, replace(_coreference(config["corpus"]), augment=augment, match=match))]
     for name, entry in mix.items():
         convention = None if entry["convention"] == own else entry["convention"]
-        task = replace(_coreference(entry["corpus"]), convention=convention, augment=augment)
+        task = replace(_coreference(entry["corpus"]), convention=convention, augment=augment, match=match)
         final = entry["weight"] if entry["final_weight"] is None else entry["final_weight"]
         sources.append(Source(name, task, entry["weight"], final))
     return sources
@@ -61,7 +62,7 @@ def score_mix(
         for name, task, *_ in sources[1:]:
             if task.convention == convention:
                 response = [result.response for result in predict_corpus(resolver, task.dev)]
-                scores[name] = score(task.dev, response, singletons=task.singletons)
+                scores[name] = score(task.dev, response, singletons=task.singletons, match=task.match)
                 if convention and convention not in lines:
                     lines[convention] = fit(*outcomes(task.dev, response))
     return scores, lines
@@ -72,7 +73,7 @@ def stage_task(stage: Stage, final: Coreference) -> Task:
         return MentionDetection(final.train, final.dev, final.singletons)
     if stage.task == "questions":
         return QuestionAnswering(*question_sets(**stage.data))
-    return replace(_coreference(stage.data), augment=final.augment)
+    return replace(_coreference(stage.data), augment=final.augment, match=final.match)
 
 
 def _coreference(corpus: Config) -> Coreference:
