@@ -13,6 +13,7 @@ from coref_qa.core.errors import CorefError, CorefWarning
 if TYPE_CHECKING:
     from coref_qa.api.columns import ColumnResolver
     from coref_qa.api.comparison import compare
+    from coref_qa.api.index import EntityIndex
     from coref_qa.api.loading import load
     from coref_qa.api.prediction import Prediction
     from coref_qa.api.resolver import Resolver
@@ -25,6 +26,7 @@ __all__ = [
     "CorefError",
     "CorefWarning",
     "Document",
+    "EntityIndex",
     "Mention",
     "Prediction",
     "Resolver",
@@ -40,6 +42,7 @@ __all__ = [
 # Imported on first use, so that the file tools never pay for torch.
 _HOMES = {
     "ColumnResolver": "api.columns",
+    "EntityIndex": "api.index",
     "Prediction": "api.prediction",
     "Resolver": "api.resolver",
     "compare": "api.comparison",

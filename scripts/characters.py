@@ -10,7 +10,8 @@ from statistics import fmean
 
 import coref_qa
 from coref_qa.corpora.cache import fetched
-from coref_qa.languages.english.characters import Name, name_of
+from coref_qa.languages.english.characters import name_of
+from coref_qa.languages.name import Name
 
 MAIN = 10  # names of each novel
 

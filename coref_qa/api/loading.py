@@ -39,7 +39,7 @@ def load(
         reader: What to reread with: an extractive question-answering checkpoint or a language model, by hub
             id or folder; or a function ``(query, passage, answers)`` that gives each answer a score.
         query: ``markers``, ``window``, ``question``, ``wh``, an installed query's name, a template such as
-            ``"Who is {mention}?"``, a ``parts.Query``, or a function ``(document, span)`` that gives its text.
+            ``"Who is {mention}?"``, a ``parts.Query``, or a function ``(document, span)`` giving its text.
         reread: The share of queries that are reread, the least sure first: from 0 to 1.
         convention: Whose annotation rules to follow, for a model that learned several: ``conventions``.
         singletons: Whether to keep what is mentioned only once; by default as the convention does.

@@ -306,12 +306,18 @@ class Resolver:
         return [r for item in batch for r in self._attempt([item], advance)] if len(batch) > 1 else [failure]
 
     def _resolve(
-        self, requests: Sequence[Request], advance: Callable[[int], object] | None = None
+        self,
+        requests: Sequence[Request],
+        advance: Callable[[int], object] | None = None,
+        singletons: bool = False,
     ) -> list[Prediction]:
+        """``singletons`` keeps them whatever this resolver was loaded with."""
         foreign = [not self._learned(request.document) for request in requests]
         if any(foreign) and self._load_other:
-            theirs = iter(self._other._resolve(list(compress(requests, foreign)), advance))
-            ours = iter(self._resolve([r for r in requests if self._learned(r.document)], advance))
+            theirs = iter(self._other._resolve(list(compress(requests, foreign)), advance, singletons))
+            ours = iter(
+                self._resolve([r for r in requests if self._learned(r.document)], advance, singletons)
+            )
             return [next(theirs if other else ours) for other in foreign]
         for request in compress(requests, foreign):
             cause = (
@@ -321,10 +327,19 @@ class Resolver:
             warnings.warn(locate(cause, request.document.id or None), CorefWarning, stacklevel=3)
         return [
             decide(
-                self._model, self._calibrations, request, *own, singletons=self._singletons, learned=not other
+                self._model,
+                self._calibrations,
+                request,
+                *own,
+                singletons=singletons or self._singletons,
+                learned=not other,
             )
             for request, own, other in zip(requests, self._read(requests, advance), foreign, strict=True)
         ]
+
+    def _for(self, document: Document) -> "Resolver":
+        """The one that resolves this document."""
+        return self._other if self._load_other and not self._learned(document) else self
 
     def _learned(self, document: Document) -> bool:
         return not (self.languages and document.offsets) or (document.language or "en") in self.languages

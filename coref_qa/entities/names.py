@@ -29,10 +29,15 @@ class NameJudge:
         # For each entity that has any: how often it names each person.
         self._named = {span: Counter([n]) for n, names in enumerate(self._people) for span in names}
 
-    def refusal(self, entity: Span, other: Span, link: Proposal) -> Ruling | None:
+    def are_two(self, entity: Span, other: Span) -> bool:
+        """Whether both name people, and none in common."""
         own, theirs = self._named.get(entity), self._named.get(other)
-        if not own or not theirs or own.keys() & theirs.keys() or self._compared(link.mention, link.answer):
+        return bool(own and theirs and own.keys().isdisjoint(theirs))
+
+    def refusal(self, entity: Span, other: Span, link: Proposal) -> Ruling | None:
+        if not self.are_two(entity, other) or self._compared(link.mention, link.answer):
             return None
+        own, theirs = self._named[entity], self._named[other]
         answer = Candidate(link.answer, self._name(_commonest(theirs)), 0.0)
         return Ruling(
             link.mention,

@@ -1,6 +1,7 @@
 """Decoding as a checkpoint's settings ask for it, with the scores kept for every view."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 
@@ -9,13 +10,15 @@ from coref_qa.core.errors import CorefError
 from coref_qa.core.ranking import Ranking
 from coref_qa.core.settings import check_settings
 from coref_qa.entities.decoding import Decision, Judge, Pairs, decode
+from coref_qa.entities.judge import EntityJudge, Watch
 from coref_qa.entities.names import NameJudge
+from coref_qa.entities.scorer import scorer_for
 from coref_qa.model.links import Links
 from coref_qa.model.network import CorefModel
 from coref_qa.model.storage.build import Blueprint
 from coref_qa.model.storage.parts import class_of
 
-_SETTINGS = {"by_entity": bool, "characters": bool}
+_SETTINGS = {"by_entity": bool, "characters": bool, "entities": bool | dict}
 """Each is explained in ``conf/decoding/entities.yaml``, and off when absent."""
 
 
@@ -25,9 +28,14 @@ def check_decoding(blueprint: Blueprint) -> None:
         raise CorefError("decoding.by_entity sums softmax scores, and this linker judges each pair alone")
 
 
-def judge_for(model: CorefModel, document: Document, links: Links) -> Judge | None:
+def judge_for(
+    decoding: dict[str, Any], document: Document, links: Links, watch: Watch | None = None
+) -> Judge | None:
     out_of_reach = links.reach is not None and bool(links.reach.any())
-    return NameJudge(document, links) if model.decoding.get("characters") and out_of_reach else None
+    names = NameJudge(document, links) if decoding.get("characters") and out_of_reach else None
+    if not decoding.get("entities") or not len(links.spans):
+        return names
+    return EntityJudge(document, links, scorer_for(decoding, "within"), names, watch)
 
 
 def resolve(
@@ -50,7 +58,7 @@ def resolve(
             must_link=must_link,
             cannot_link=cannot_link,
             by_entity=bool(model.decoding.get("by_entity")),
-            judge=judge_for(model, document, own),
+            judge=judge_for(model.decoding, document, own),
         )
 
     links = links.cpu()

@@ -25,6 +25,14 @@ if TYPE_CHECKING:
 
 def train(config: Config, folder: Path) -> Config:
     """Returns what ``metrics.json`` holds."""
+    if config.get("task", {}).get("name") == "entities":
+        from coref_qa.experiments.entities import train_entities
+
+        if unused := next(
+            filter(typed, ("trainer", "stages", "encoder", "proposer", "reader", "linker")), None
+        ):
+            raise CorefError(f"task=entities trains only the entity scorer, so {unused} would have no effect")
+        return train_entities(config, folder)
     settings, stages = TrainerSettings.of(config["trainer"]), read_stages(config)
     seed = config["seed"]
     if not isinstance(seed, int) or not 0 <= seed < 2**32:

@@ -6,7 +6,9 @@ from typing import Literal
 
 from coref_qa.core.document import Document, Mention, Span
 from coref_qa.languages.description import Description, by_spelling
+from coref_qa.languages.name import Name
 from coref_qa.languages.rewriter import Rewriter
+from coref_qa.languages.spelling import fold
 from coref_qa.languages.word_lists import Tokenization, WordLists
 
 Augmentation = Callable[[Document, Random], Document]
@@ -39,6 +41,21 @@ class Language:
     def names_a_person(self, words: Sequence[str]) -> bool:
         """Whether a title or a first name shows that these words are someone's name."""
         return False
+
+    def lemma(self, word: str) -> str:
+        """What the forms of a word share. Without grammar, that is how it begins."""
+        return fold(word)[:6]
+
+    def gender(self, pronoun: str) -> int:
+        """1 or 2 for the two that people have, 3 for that of things, and 0 if it is not known."""
+        return 0
+
+    def name(self, words: Sequence[str]) -> Name:
+        return Name(tuple(fold(word).rstrip(".") for word in words if word[:1].isalnum()))
+
+    def given_name(self, word: str) -> str:
+        """The first name that a word in lower case is short for, or else that word."""
+        return word
 
     # Mentions
 

@@ -36,8 +36,11 @@ def other_language(text: str) -> str | None:
 def is_foreign(stretch: str) -> bool:
     """Whether a sentence or a quotation within an English text is in another language."""
     words = regex.findall(r"\p{L}+", stretch.lower())
-    plain = [word for word in regex.findall(r"\p{L}+", stretch) if not word.istitle()]  # names say nothing
-    return len(words) > 1 and _telling().isdisjoint(words) and bool(_likeliest(" ".join(plain), margin=7))
+    # A few words fit many languages by chance, so a stretch needs some that English does not know.
+    plain = [word for word in regex.findall(r"\p{L}+", stretch) if not word.istitle()]
+    strange = [word for word in plain if word not in language("en").words.function_words]
+    unlikely = len(strange) > 1 and _telling().isdisjoint(words)
+    return unlikely and bool(_likeliest(" ".join(plain), margin=7))
 
 
 def _likeliest(text: str, margin: float) -> str | None:

@@ -10,7 +10,7 @@ from random import Random
 from typing import Any
 
 from coref_qa.core.document import Mention, Span
-from coref_qa.languages.english.mentions import head_of, mention_type
+from coref_qa.languages import language_of
 from coref_qa.metrics.corrections import CLASSES, Correction, corrections
 from coref_qa.metrics.counts import check_singletons
 from coref_qa.metrics.pairing import Pair
@@ -114,10 +114,10 @@ class _Text:
 
     def head(self, span: Span) -> int:
         mention = self.mention(span)
-        return head_of(self.document, range(mention.start, mention.end))
+        return language_of(self.document).head(self.document, range(mention.start, mention.end))
 
     def type(self, span: Span) -> str:
-        return mention_type(self.document, self.mention(span))
+        return language_of(self.document).mention_type(self.document, self.mention(span))
 
     def sentence(self, span: Span) -> int:
         return bisect_right(self.document.sentences, self.mention(span).start, key=itemgetter(0))

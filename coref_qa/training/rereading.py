@@ -6,7 +6,7 @@ from functools import cache
 from itertools import count
 from math import inf
 from random import Random
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import torch
 from torch import Tensor
@@ -14,10 +14,11 @@ from torch import Tensor
 from coref_qa.core.document import Document, Span
 from coref_qa.core.errors import CorefError
 from coref_qa.core.partial import partial_of
-from coref_qa.languages.english.swap import swap_gender
+from coref_qa.languages import language_of
 from coref_qa.model.gold import Gold
 from coref_qa.model.links import marginal_loss
 from coref_qa.model.network import CorefModel
+from coref_qa.model.readers.extractive import ExtractiveReader
 from coref_qa.model.readers.rereading import Doubt, Rereader, earlier_spans, reversed_doubt
 from coref_qa.model.runtime.precision import convert, fastest_precision, inference
 from coref_qa.model.storage import checkpoint
@@ -51,7 +52,7 @@ class Rereading(Coreference):
     def __init__(self, corpus: Coreference, rereader: Rereader, *, queries_from: str, share: float) -> None:
         super().__init__(corpus.train, corpus.dev, corpus.singletons)
         self.rereader, self.queries_from, self.share = rereader, queries_from, share
-        self.swapped = cache(lambda number: swap_gender(self.train[number]))
+        self.swapped = cache(lambda number: language_of(self.train[number]).swap_gender(self.train[number]))
 
     @property
     def prepares(self) -> bool:
@@ -71,7 +72,7 @@ class Rereading(Coreference):
     ) -> Iterator[list[list[Asked]]]:
         def length(asked: Asked) -> int:
             query, passage = self.rereader.prompt(self._document(asked), asked.doubt)
-            return len(self.rereader.reader.split(query + passage.text))
+            return len(cast(ExtractiveReader, self.rereader.reader).split(query + passage.text))
 
         for epoch in count():
             random, plans = Random(f"{seed} {epoch}"), []
@@ -163,7 +164,8 @@ def rereading_sources(
     find_model(queries_from)
     if adapters_from_first_pass:
         theirs = {name: w for name, w in model.encoder.backbone.named_parameters() if ".lora_" in name}
-        ours = {n: w for n, w in rereader.reader.transformer.base_model.named_parameters() if ".lora_" in n}
+        assert model.extractive
+        ours = {n: w for n, w in model.extractive.transformer.base_model.named_parameters() if ".lora_" in n}
         if any(name not in theirs or theirs[name].shape != weight.shape for name, weight in ours.items()):
             raise CorefError(
                 "task.adapters_from_first_pass needs a reader with the first pass's architecture, "

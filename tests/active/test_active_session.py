@@ -8,12 +8,13 @@ import pytest
 from stories import ask, story
 
 from coref_qa.active.experiment.oracle import Oracle
-from coref_qa.active.features.similarities import lemma, spans_of
+from coref_qa.active.features.similarities import spans_of
 from coref_qa.active.selection.strategies import STRATEGIES, Bid, choose
 from coref_qa.active.session import Session
 from coref_qa.active.settings import Settings
 from coref_qa.core.document import Document
 from coref_qa.core.errors import CorefError
+from coref_qa.languages.english.grammar import lemma
 from coref_qa.text.segmentation.segment import segment, word_span
 
 QUICK = Settings(restarts=1)

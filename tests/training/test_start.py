@@ -1,7 +1,7 @@
 import pytest
 import toy
 
-from coref_qa.core.errors import CorefError, CorefWarning
+from coref_qa.core.errors import CorefError
 from coref_qa.training.settings import TrainerSettings
 from coref_qa.training.start import describe
 
@@ -16,12 +16,9 @@ def test_a_run_takes_the_encoder_of_its_starting_model():
     assert encoder_of("init=literary", "encoder=roberta-large") == "FacebookAI/roberta-large"
 
 
-def test_literary_with_the_encoder_of_its_first_release_starts_from_default():
-    with pytest.warns(CorefWarning, match="starting from default"):
-        assert encoder_of("init=literary", "encoder=roberta-base") == "FacebookAI/roberta-base"
-
-
-@pytest.mark.parametrize(("init", "encoder"), [("large", "roberta-base"), ("literary", "minilm-l6")])
+@pytest.mark.parametrize(
+    ("init", "encoder"), [("large", "roberta-base"), ("literary", "minilm-l6"), ("literary", "roberta-base")]
+)
 def test_any_other_mismatch_is_refused(init, encoder):
     with pytest.raises(CorefError, match="was trained on the encoder FacebookAI/roberta-large"):
         encoder_of(f"init={init}", f"encoder={encoder}")

@@ -1,36 +1,15 @@
 """A simulated annotator, made from gold clusters."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import replace
 from random import Random
 
 import numpy as np
 
 from coref_qa.core.arrays import Ints
-from coref_qa.core.document import Document, Span
+from coref_qa.core.document import Document
 from coref_qa.core.errors import CorefError
+from coref_qa.corpora.across import identities
 from coref_qa.metrics.counts import count
-
-KINDS = ("all", "events", "entities")
-
-
-def only(document: Document, kind: str) -> Document:
-    """The document with just its events or its entities. ECB+ tells them apart."""
-    if kind not in KINDS:
-        raise CorefError(f"mentions={kind!r} must be one of {', '.join(KINDS)}")
-    if kind == "all":
-        return document
-    ecb = _ecb(document, f"mentions={kind}", tags=True)
-    details: dict[Span, tuple[str | None, str]] = {
-        span: (instance, tag)
-        for cluster, instance, tags in zip(document.spans, ecb["instances"], ecb["tags"], strict=True)
-        for span, tag in zip(cluster, tags, strict=True)
-        if tag.startswith(("ACTION", "NEG_ACTION")) == (kind == "events")
-    }
-    kept = document.with_clusters([span for span in cluster if span in details] for cluster in document.spans)
-    instances = [details[cluster[0]][0] for cluster in kept.spans]
-    tags = [[details[span][1] for span in cluster] for cluster in kept.spans]
-    return replace(kept, meta={**document.meta, "ecb": {**ecb, "instances": instances, "tags": tags}})
 
 
 class Oracle:
@@ -45,7 +24,7 @@ class Oracle:
         numbers: dict[Hashable, int] = {}
         entities = []
         for number, document in enumerate(documents):
-            shared = _ecb(document, "across=true")["instances"] if across else [None] * len(document.spans)
+            shared = identities(document) if across else [None] * len(document.spans)
             own = {
                 span: numbers.setdefault(instance or (number, n), len(numbers))
                 for n, (cluster, instance) in enumerate(zip(document.spans, shared, strict=True))
@@ -69,11 +48,3 @@ def groups(labels: Ints) -> list[list[int]]:
     for mention, label in enumerate(labels.tolist()):
         found.setdefault(label, []).append(mention)
     return list(found.values())
-
-
-def _ecb(document: Document, needed_by: str, *, tags: bool = False) -> dict:
-    ecb = {"instances": [], "tags": [], **document.meta.get("ecb", {})}
-    sizes = [len(cluster) for cluster in document.clusters]
-    if len(ecb["instances"]) != len(sizes) or (tags and [len(row) for row in ecb["tags"]] != sizes):
-        raise CorefError(f"{needed_by} needs the labels of ECB+, which the document {document.id!r} lacks")
-    return ecb

@@ -13,11 +13,11 @@ from coref_qa.active.features.context import Bags
 from coref_qa.core.arrays import Floats, Ints
 from coref_qa.core.document import Document, Span
 from coref_qa.core.errors import CorefError
-from coref_qa.languages import Language, language
+from coref_qa.languages import Language, language, language_of
 from coref_qa.languages import pair_features as pair
 from coref_qa.languages.description import NAME, PRONOUN
 from coref_qa.languages.mention_table import MentionTable
-from coref_qa.languages.spelling import fold, stable_hash
+from coref_qa.languages.spelling import stable_hash
 
 Columns = dict[str, NDArray]
 FEATURE_SETS = ("english", "neutral", "events")
@@ -61,7 +61,10 @@ class Similarities:
         self._units: dict[str, Floats] = {}
         if features == "events":
             heads = zip(table.document.tolist(), table.head_at.tolist(), strict=True)
-            lemmas = [stable_hash(lemma(documents[number].words[at])) for number, at in heads]
+            lemmas = [
+                stable_hash(language_of(documents[number]).lemma(documents[number].words[at]))
+                for number, at in heads
+            ]
             self.table = replace(table, head=np.array(lemmas, dtype=np.int64))
         if across or features == "events":
             self._add_context(documents, across=across, events=features == "events")
@@ -180,17 +183,6 @@ class Similarities:
             self._units["arguments"] = bags.of(around, names=True)
         if across:
             self._units["document"] = bags.of([(n, 0, len(documents[n].offsets)) for n, _, _ in rows])
-
-
-def lemma(word: str) -> str:
-    """An English word without its regular inflection; a stem, so "firing" and "fires" both give "fir"."""
-    word = fold(word)
-    for ending, stem in (("ies", "y"), ("ied", "y"), ("ing", ""), ("ed", ""), ("ss", "ss"), ("s", "")):
-        if word.endswith(ending) and len(word) - len(ending) >= 2:
-            word = word.removesuffix(ending) + stem
-            break
-    word = word.removesuffix("e") if len(word) > 2 else word
-    return word[:-1] if len(word) > 3 and word[-1] == word[-2] else word
 
 
 def _flat_links(link_scores: Sequence[Floats]) -> tuple[Floats, Floats, Ints]:

@@ -5,7 +5,17 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from coref_qa.core.document import Document, Mention, Span
 from coref_qa.languages.base import Augmentation, Language, MentionType
 from coref_qa.languages.description import Description
-from coref_qa.languages.english import agreement, characters, description, mentions, personal, word_lists
+from coref_qa.languages.english import (
+    agreement,
+    characters,
+    description,
+    grammar,
+    mentions,
+    personal,
+    word_lists,
+)
+from coref_qa.languages.english.nicknames import FULL_NAMES
+from coref_qa.languages.name import Name
 from coref_qa.languages.rewriter import Rewriter
 
 
@@ -18,6 +28,18 @@ class English(Language):
 
     def names_a_person(self, words: Sequence[str]) -> bool:
         return bool(agreement.of_phrase([word.lower() for word in words], name=True).gender)
+
+    def lemma(self, word: str) -> str:
+        return grammar.lemma(word)
+
+    def gender(self, pronoun: str) -> int:
+        return agreement.of_pronoun(pronoun).gender
+
+    def name(self, words: Sequence[str]) -> Name:
+        return characters.parsed(words)
+
+    def given_name(self, word: str) -> str:
+        return FULL_NAMES.get(word, word)
 
     def head(self, document: Document, words: Sequence[int]) -> int:
         return mentions.head_of(document, words)

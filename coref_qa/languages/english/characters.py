@@ -1,14 +1,14 @@
 """Which of a document's names are one person's: "Orla", "Miss Orla Venn" and not "Mrs. Venn"."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
 
 from coref_qa.core.document import Document, Span
 from coref_qa.languages.english import agreement, gendered, lexicon
 from coref_qa.languages.english.agreement import FEMININE, MASCULINE
 from coref_qa.languages.english.first_names import stem
 from coref_qa.languages.english.mentions import FUNCTION_WORDS, THIRD_PERSON
+from coref_qa.languages.name import Name
 
 _EPITHETS = lexicon.words("old young little poor dear")
 _TITLES = (
@@ -18,19 +18,21 @@ _TITLES = (
         "mr mrs ms miss madam madame monsieur aunt uncle king queen prince princess father mother"
     )
 )
+_SUFFIXES = {"jr": "jr", "junior": "jr", "sr": "sr", "senior": "sr"} | {n: n for n in ("ii", "iii", "iv")}
 _LONGEST = 5  # words
 _CLEAR = 0.8
 """A short name goes to a fuller one that has this share of the mentions of all that it could stand for."""
 
 
-class Name(NamedTuple):
-    title: str
-    words: tuple[str, ...]
-
-    def shortens(self, other: "Name") -> bool:
-        remaining = iter(other.words)
-        same_title = self.title == other.title or not (self.title and other.title)
-        return self != other and same_title and all(word in remaining for word in self.words)
+def parsed(words: Sequence[str]) -> Name:
+    """Any name. What stands before its title, such as an epithet, is left out."""
+    own = [stem(word) for word in words if stem(word)]
+    own = own[own[:1] == ["the"] :] or own
+    suffix = own.pop() if len(own) > 1 and own[-1] in _SUFFIXES else ""
+    at = max((n for n, word in enumerate(own[:-1]) if word in _TITLES or word in _EPITHETS), default=-1)
+    gender = agreement.of_phrase(own, name=True).gender if own else 0
+    title = own[at] if at >= 0 and own[at] not in _EPITHETS else ""
+    return Name(tuple(own[at + 1 :]), title, _SUFFIXES.get(suffix, ""), gender * (gender != agreement.NEUTER))
 
 
 def name_of(document: Document, span: Span) -> Name | None:
@@ -46,7 +48,8 @@ def name_of(document: Document, span: Span) -> Name | None:
         return None
     if FUNCTION_WORDS.intersection(own) or (len(own) == 1 and own[0] in _TITLES | gendered.NOUNS.keys()):
         return None
-    return Name(stem(given[0]) if titled else "", own)
+    suffix = _SUFFIXES.get(own[-1], "") if len(own) > 1 else ""
+    return Name(own[: len(own) - bool(suffix)], stem(given[0]) if titled else "", suffix)
 
 
 def characters(

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from coref_qa.languages.english import lexicon, mentions
 from coref_qa.languages.english.lexicon import is_adverb, is_participle, is_past, words
 from coref_qa.languages.english.mentions import FUNCTION_WORDS
+from coref_qa.languages.spelling import fold
 
 _GIVING = words(
     "give gives gave given giving hand hands handed offer offers offered send sends sent bring brings "
@@ -177,3 +178,14 @@ def _past_adverbs(after: Sequence[str]) -> list[str]:
 
 def _content(word: str) -> bool:
     return (word[:1].isalnum() or word in ("$", "£", "€")) and word not in FUNCTION_WORDS
+
+
+def lemma(word: str) -> str:
+    """An English word without its regular inflection; a stem, so "firing" and "fires" both give "fir"."""
+    word = fold(word)
+    for ending, stem in (("ies", "y"), ("ied", "y"), ("ing", ""), ("ed", ""), ("ss", "ss"), ("s", "")):
+        if word.endswith(ending) and len(word) - len(ending) >= 2:
+            word = word.removesuffix(ending) + stem
+            break
+    word = word.removesuffix("e") if len(word) > 2 else word
+    return word[:-1] if len(word) > 3 and word[-1] == word[-2] else word

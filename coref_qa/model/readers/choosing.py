@@ -44,7 +44,7 @@ class FunctionReader(nn.Module):
 
 
 class GenerativeReader(nn.Module):
-    """A sequence-to-sequence or causal model. An answer's score is its log-likelihood, so nothing is parsed."""
+    """A sequence-to-sequence or causal model. An answer scores its log-likelihood; nothing is parsed."""
 
     def __init__(self, name: str, revision: str | None, prompt: str) -> None:
         super().__init__()

@@ -99,7 +99,7 @@ class Rereader(nn.Module):
         return found
 
     def _chosen(self, document: Document, links: Links, doubts: Sequence[Doubt]) -> Found:
-        """Such a reader cannot tell one "she" from another, so each entity is offered by its first mention."""
+        """Such a reader cannot tell one "she" from another, so an entity is offered by its first mention."""
         assert not isinstance(self.reader, ExtractiveReader)
         spans, opening, found = links.span_list, dict[int, Span](), Found()
         first = {
@@ -115,7 +115,7 @@ class Rereader(nn.Module):
             answers = list(dict.fromkeys(wordings.values()))
             scored = dict(zip(answers, self.reader(query, passage.text, answers), strict=True))
             totals = dict(zip(doubt.answers, links.total[rows[doubt.span]].tolist(), strict=False))
-            scores = {}
+            scores: dict[Span, tuple[float, float]] = {}
             for wording, score in scored.items():
                 # Answers of one wording share its score as the first pass would.
                 own = [answer for answer in doubt.answers if wordings.get(called[answer]) == wording]

@@ -21,7 +21,7 @@ def picklable(model: CorefModel) -> CorefModel:
 
 
 def revive(model: CorefModel) -> None:
-    for part in (model.encoder.backbone, *([model.rereader.reader.transformer] if model.rereader else [])):
+    for part in (model.encoder.backbone, *([model.extractive.transformer] if model.extractive else [])):
         if hasattr(part, "config"):  # one of transformers' own
             use_our_attention(part)
             # In a new process, it gives no hidden states until one of its class has been built.

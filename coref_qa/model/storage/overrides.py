@@ -22,7 +22,7 @@ _OF_ONE_READER = ("revision", "weight", "eagerness", "adapter_rank", "frozen_lay
 
 
 def query_settings(query: Any) -> Settings:
-    """For the name of a file in the config group ``query``, a template, or a class or function of one's own."""
+    """For the name of a file in the config group ``query``, a template, or one's own class or function."""
     if callable(query):
         return described("query", query)
     packages = [*(entry.module for entry in entry_points(group="coref_qa.conf")), "coref_qa.conf"]
@@ -91,7 +91,7 @@ def overridden(config: Config, overrides: dict[str, Settings], convention: str |
 
 
 def _function(reader: Any) -> Any:
-    """The one that ``module:function`` names. Only a caller's own words are imported, never a checkpoint's."""
+    """The one that ``module:function`` names. Only a caller can name one, and never a checkpoint."""
     if callable(reader) or (isinstance(reader, str) and not re.fullmatch(r"[\w.]{2,}:\w+", reader)):
         return reader
     try:

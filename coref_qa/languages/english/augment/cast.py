@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from coref_qa.languages.english import gendered
 from coref_qa.languages.english.lexicon import words
+from coref_qa.languages.english.nicknames import NICKNAMES
 
 SURNAMES = sorted(
     words(
@@ -44,24 +45,6 @@ ROLES = sorted(
         "typist violinist weaver welder wrestler"
     )
 )
-_NICKNAMES = {
-    True: "Albert:Bert Alexander:Alex:Sandy Alfred:Alfie:Fred Andrew:Andy:Drew Anthony:Tony Benjamin:Ben "
-    "Charles:Charlie:Chuck Christopher:Chris:Kit Daniel:Dan:Danny David:Dave Donald:Don Douglas:Doug "
-    "Edward:Ed:Ted:Ned Francis:Frank Frederick:Fred:Freddie Gregory:Greg Henry:Harry:Hank Jacob:Jake "
-    "James:Jim:Jimmy Jeffrey:Jeff John:Jack:Johnny Jonathan:Jon Joseph:Joe:Joey Joshua:Josh Kenneth:Ken "
-    "Lawrence:Larry Leonard:Len:Leo Matthew:Matt Michael:Mike:Mick Nathaniel:Nate Nicholas:Nick "
-    "Patrick:Pat:Paddy Peter:Pete Philip:Phil Raymond:Ray Richard:Rick:Dick:Richie Robert:Rob:Bob:Bobby "
-    "Ronald:Ron Samuel:Sam Stephen:Steve Theodore:Theo:Teddy Thomas:Tom:Tommy Timothy:Tim Vincent:Vince "
-    "Walter:Walt William:Bill:Will:Billy Zachary:Zach",
-    False: "Abigail:Abby Alexandra:Alex:Sasha Amanda:Mandy Barbara:Barb Beatrice:Bea Caroline:Carrie "
-    "Catherine:Cathy:Kate Charlotte:Lottie Christine:Chris:Tina Cynthia:Cindy Deborah:Debbie:Deb "
-    "Dorothy:Dot:Dottie Eleanor:Ellie:Nell Elizabeth:Liz:Beth:Betty:Lizzie Florence:Flo Frances:Fran "
-    "Gabriela:Gabby Harriet:Hattie Isabella:Bella:Izzy Jacqueline:Jackie Jennifer:Jen:Jenny Jessica:Jess "
-    "Josephine:Jo:Josie Judith:Judy Katherine:Kate:Katie:Kitty Kimberly:Kim Madeleine:Maddie "
-    "Margaret:Maggie:Meg:Peggy Matilda:Tilly Pamela:Pam Patricia:Pat:Trish Penelope:Penny Rebecca:Becky "
-    "Rosemary:Rosie Samantha:Sam Stephanie:Steph Susan:Sue:Susie Theresa:Tess Victoria:Vicky:Tori "
-    "Virginia:Ginny",
-}
 _OTHER_NAMES = {
     True: "Anders Bogdan Chidi Dario Emeka Farid Goran Hamid Idris Jun Kofi Lars Mateo Nils Osman Piotr "
     "Ravi Stefan Tariq Tomas Umar Viktor Wei Yuri Zoltan",
@@ -82,7 +65,7 @@ class Person(NamedTuple):
         """Whose names are not among the words ``taken``."""
         listed = gendered.FIRST_NAMES if masculine else gendered.FIRST_NAMES.values()
         plain = [[name.title()] * 2 for name in (*listed, *_OTHER_NAMES[masculine].split())]
-        names = [entry.split(":") for entry in _NICKNAMES[masculine].split()]
+        names = [entry.split(":") for entry in NICKNAMES[masculine].split()]
         while True:
             first, *short = random.choice(names if random.random() < 0.4 else plain)
             last, nickname = random.choice(SURNAMES), random.choice(short)

@@ -1,0 +1,85 @@
+"""From a text to what an entity index keeps of it."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from importlib.resources import files
+from typing import TYPE_CHECKING, Any, NamedTuple
+from weakref import WeakKeyDictionary
+
+from coref_qa.api.prediction import Prediction
+from coref_qa.core.arrays import Floats
+from coref_qa.core.document import Document, Span
+from coref_qa.entities.parts import Part, profiles_in
+from coref_qa.text.segmentation.markup import KEY as MARKUP
+from coref_qa.text.segmentation.markup import visible
+
+if TYPE_CHECKING:
+    from coref_qa.api.resolver import Resolver
+
+_CENTRES: "WeakKeyDictionary[Resolver, Floats]" = WeakKeyDictionary()
+
+
+class Source(NamedTuple):
+    """All that a document's entities depend on, as JSON values. ``mentions`` are characters, if given."""
+
+    text: str
+    offsets: list[Span]
+    sentences: list[Span]
+    speakers: list[str | None]
+    tokenized: bool
+    language: str | None
+    markup: str | None
+    mentions: list[Span] | None
+
+    @classmethod
+    def of(cls, document: Document, mentions: Sequence[Span] | None = None) -> "Source":
+        own = document.text, document.offsets, document.sentences, document.speakers, document.tokenized
+        return cls(
+            *own, document.language, document.meta.get(MARKUP), None if mentions is None else [*mentions]
+        )
+
+    def digest(self) -> str:
+        """Words that we cut ourselves do not count, as another release may cut them differently."""
+        given = self[1:4] if self.tokenized else ()
+        return hashlib.sha256(json.dumps([self.text, given, self.markup, self.mentions]).encode()).hexdigest()
+
+    def document(self, id: str) -> Document:
+        offsets, sentences = (
+            [(start, end) for start, end in spans] for spans in (self.offsets, self.sentences)
+        )
+        meta: dict[str, Any] = {MARKUP: self.markup} if self.markup else {}
+        return Document(
+            id, self.text, offsets, sentences, self.speakers, [], self.tokenized, meta, self.language
+        )
+
+
+def parts_of(resolver: "Resolver", prediction: Prediction, *, every: bool) -> list[Part]:
+    """Its entities. One that is mentioned once needs a name, unless ``every`` one is wanted."""
+    kept = [entity for entity in prediction.entities if every or entity.named or len(entity.mentions) > 1]
+    if not kept:
+        return []
+    document, own = visible(prediction.document), resolver._for(prediction.document)
+    clusters = [[(mention.start, mention.end) for mention in entity.mentions] for entity in kept]
+    profiles = profiles_in(
+        document, prediction.ranking, clusters, centre_of(own), "own" if own is resolver else "other"
+    )
+    return [
+        Part(e.name, e.named, e.aliases, e.type, [(m.start_char, m.end_char) for m in e.mentions], profile)
+        for e, profile in zip(kept, profiles, strict=True)
+    ]
+
+
+def centre_of(resolver: "Resolver") -> Floats:
+    """What all of a model's vectors share, as a fixed text shows it. Without it any two are alike."""
+    if resolver not in _CENTRES:
+        document = resolver._request(
+            (files("coref_qa.samples") / "passage.txt").read_text("utf-8"), mentions=[]
+        ).document
+        words = [
+            offsets for word, offsets in zip(document.words, document.offsets, strict=True) if word.isalpha()
+        ]
+        ((_, links),) = resolver._read([resolver._request(document, mentions=words)])
+        assert links.vectors is not None
+        _CENTRES[resolver] = links.vectors.float().mean(0).cpu().numpy()
+    return _CENTRES[resolver]

@@ -1,0 +1,20 @@
+"""A proper name, taken apart."""
+
+from typing import NamedTuple
+
+
+class Name(NamedTuple):
+    """All in lower case. ``gender`` is 1 or 2 where a title or a first name tells, and else 0."""
+
+    words: tuple[str, ...]
+    title: str = ""
+    suffix: str = ""  # as in "Jr." and "III"
+    gender: int = 0
+
+    def shortens(self, other: "Name") -> bool:
+        """Whether it is the other with some words, or its title, left out."""
+        remaining = iter(other.words)
+        same_title = self.title == other.title or not (self.title and other.title)
+        # A son is "Venn" or "Tibor" for short, but never by the whole of his father's name.
+        same_suffix = self.suffix == other.suffix or (not self.suffix and len(self.words) == 1)
+        return self != other and same_title and same_suffix and all(word in remaining for word in self.words)

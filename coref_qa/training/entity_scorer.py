@@ -1,0 +1,137 @@
+"""Fitting the entity scorer to the pieces that a model really makes."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from math import inf
+from random import Random
+from typing import Any, NamedTuple
+
+import torch
+from torch import nn
+
+from coref_qa.core.document import Document, Span
+from coref_qa.core.errors import CorefError
+from coref_qa.entities.decoding import decode
+from coref_qa.entities.features import Reading, features
+from coref_qa.entities.judge import EntityJudge
+from coref_qa.entities.profiles import Profile
+from coref_qa.entities.scorer import Features, Scorer
+from coref_qa.languages import language_of
+from coref_qa.model.links import Links
+
+IDLE = {"hidden": {"none": [0.0]}, "bias": [0.0], "output": [0.0], "offset": 0.0, "join": 1.0, "refuse": 0.0}
+"""A scorer that joins and refuses nothing."""
+_TYPE_DROPOUT = 0.2  # models without type heads use the scorer too
+_OF_TYPES = ("same type", "other type", "person", "organization", "place", "event", "time", "object", "other")
+
+
+class Example(NamedTuple):
+    features: Features
+    same: bool
+
+
+class Truth:
+    """The gold entity of a piece: that of most of its mentions, which are matched by their heads."""
+
+    def __init__(self, key: Document) -> None:
+        self._key, self._head = key, language_of(key).head
+        self._exact = {span: number for number, cluster in enumerate(key.spans) for span in cluster}
+        self._by_head = {self._head(key, range(*span)): number for span, number in self._exact.items()}
+
+    def __call__(self, spans: Sequence[Span]) -> int | None:
+        found = (
+            self._exact.get(span, self._by_head.get(self._head(self._key, range(*span))))
+            for span in spans[:30]
+        )
+        votes = Counter(number for number in found if number is not None)
+        return votes.most_common(1)[0][0] if votes else None
+
+
+def within(
+    key: Document, links: Links, scorer: Scorer, *, by_entity: bool, exhaustive: bool
+) -> list[Example]:
+    """The pairs that decoding with ``scorer`` asks about.
+
+    Unless the key is ``exhaustive``, it says nothing of two pieces of which it marks neither.
+    """
+    truth, examples = Truth(key), []
+
+    def watch(ours: Sequence[Span], theirs: Sequence[Span], pair: Features) -> None:
+        one, other = truth(ours), truth(theirs)
+        if exhaustive or one is not None or other is not None:
+            examples.append(Example(pair, one == other is not None))
+
+    decode(links, singletons=True, by_entity=by_entity, judge=EntityJudge(key, links, scorer, None, watch))
+    return examples
+
+
+def cut(links: Links, words: int, pieces: int, random: Random) -> Links:
+    """As if the text's ``pieces`` lay too far apart for the reader to compare them."""
+    edges = torch.tensor([0, *sorted(random.randrange(max(words, 1)) for _ in range(pieces - 1))])
+    starts = links.spans[:, 0].contiguous()
+    reach = edges[torch.bucketize(starts, edges, right=True) - 1]  # [m]
+    mention = links.mention.masked_fill(starts[links.answers] < reach[:, None], -inf)
+    order = (mention + links.forward + links.backward).argsort(dim=1, descending=True, stable=True)
+    tables = {
+        "answers": links.answers,
+        "mention": mention,
+        "forward": links.forward,
+        "backward": links.backward,
+    }
+    ranked: dict[str, Any] = {name: table.gather(1, order) for name, table in tables.items()}
+    return replace(links, reach=reach if links.reach is None else reach.maximum(links.reach), **ranked)
+
+
+def across(parts: Iterable[tuple[Profile, Hashable, Hashable]], random: Random) -> Iterator[Example]:
+    """From profiles, each with its entity and the scope within which the labels tell entities apart."""
+    earlier: dict[str, list[tuple[Profile, Hashable, Hashable]]] = {}
+    for part in parts:
+        profile, entity, scope = part
+        met = {id(other[0]): other for key in sorted(profile.keys()) for other in earlier.get(key, ())[-10:]}
+        for other, theirs, their_scope in random.sample([*met.values()], min(len(met), 12)):
+            # Nobody has said whether one name in two scopes is one entity, and it mostly is.
+            if scope == their_scope or not _may_be_one_name(profile, other):
+                yield Example(features(profile, other, Reading()), entity == theirs and scope == their_scope)
+        for key in profile.keys():  # noqa: SIM118 - not a dict
+            earlier.setdefault(key, []).append(part)
+
+
+def _may_be_one_name(one: Profile, other: Profile) -> bool:
+    return any(ours.words == theirs.words for ours in one.digest.names for theirs in other.digest.names)
+
+
+def fit(examples: Sequence[Example], *, size: int, steps: int, seed: int) -> dict[str, Any]:
+    """A ``Scorer``'s weights, which at first joins at even odds and refuses nothing."""
+    if len({example.same for example in examples}) < 2:
+        raise CorefError(
+            "the entity scorer needs pieces that belong together and some that do not; give more text"
+        )
+    names = sorted({name for example in examples for name in example.features})
+    rows = torch.tensor([[example.features.get(name, 0.0) for name in names] for example in examples])
+    same = torch.tensor([float(example.same) for example in examples])
+    of_types = torch.tensor([name in _OF_TYPES for name in names])
+    with torch.random.fork_rng(devices=[]), torch.enable_grad():
+        torch.manual_seed(seed)
+        hidden, output = nn.Linear(len(names), size), nn.Linear(size, 1)
+        optimizer = torch.optim.AdamW([*hidden.parameters(), *output.parameters()], weight_decay=0.1)
+        schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 1e-2, total_steps=steps)
+        for _ in range(steps):
+            batch = torch.randint(len(rows), (256,))
+            seen = rows[batch].masked_fill(of_types & (torch.rand(len(batch), 1) < _TYPE_DROPOUT), 0)
+            logits = output(hidden(seen).relu())[:, 0]
+            optimizer.zero_grad()
+            nn.functional.binary_cross_entropy_with_logits(logits, same[batch]).backward()
+            optimizer.step()
+            schedule.step()
+
+    def plain(weight: torch.Tensor) -> Any:
+        return weight.detach().double().round(decimals=4).tolist()
+
+    weights = {"hidden": dict(zip(names, plain(hidden.weight.T), strict=True)), "bias": plain(hidden.bias)}
+    return weights | {
+        "output": plain(output.weight[0]),
+        "offset": plain(output.bias[0]),
+        "join": 0.5,
+        "refuse": 0.0,
+    }
