@@ -29,10 +29,8 @@ from coref_qa.text.segmentation.size import MAX_WORDS
 if TYPE_CHECKING:
     from coref_qa.api.resolver import Resolver
 
-_PARTS = (
-    "SELECT entity, id, part, why FROM parts JOIN documents ON document = documents.number {}"
-    " ORDER BY entity, parts.number"
-)
+_JOINED = "FROM parts JOIN documents ON document = documents.number"
+_PARTS = f"SELECT entity, id, part, why {_JOINED} {{}} ORDER BY entity, parts.number"
 
 
 class EntityIndex:
@@ -162,7 +160,10 @@ class EntityIndex:
     def explain(self, id: str) -> list[Joining]:
         """For each of the entity's parts, one a document, its query and the entities that answered."""
         rows = self._database.rows(_PARTS.format("WHERE entity = ?"), self._number(id))
-        return [joining_of(*map(json.loads, row[1:]), self._called) for row in rows]
+        return [
+            joining_of(json.loads(id), json.loads(part), json.loads(why), self._called)
+            for _, id, part, why in rows
+        ]
 
     def merge(self, one: str, other: str) -> CollectionEntity:
         """Make two entities one, for good. The older id stays."""
@@ -180,7 +181,7 @@ class EntityIndex:
         """Make an entity's mentions in these documents a new entity, for good, and return that."""
         wanted = {json.dumps(str(own)) for own in ([documents] if isinstance(documents, str) else documents)}
         with self._database.transaction():
-            query = "SELECT parts.number, id FROM parts JOIN documents ON document = documents.number WHERE entity = ?"
+            query = f"SELECT parts.number, id {_JOINED} WHERE entity = ?"
             parts = dict(self._database.rows(query, number := self._number(id)))
             if absent := wanted - {*parts.values()}:
                 raise self._error(f"the entity {id} does not occur in the document {min(absent)}")
@@ -197,16 +198,23 @@ class EntityIndex:
         style: str = "replace",
     ) -> Rewrite:
         """As a prediction's ``rewrite``, with the names that the whole collection knows."""
-        source, query = (
-            self._source(document),
-            "SELECT entity, part FROM parts JOIN documents ON document = documents.number",
-        )
+        source, query = self._source(document), f"SELECT entity, part {_JOINED}"
         prediction = self._resolver(source.document(document), mentions=source.mentions, progress=False)
-        names = {}
+        names: dict[tuple[int, int], str] = {}
         for entity, part in self._database.rows(f"{query} WHERE id = ?", json.dumps(str(document))):
             if (whole := self[entity_id(entity)]).named:
                 names |= dict.fromkeys(json.loads(part)[4], whole.name)
         return renamed(prediction, names, min_confidence=min_confidence, replace=replace, style=style)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write all entities as ``.jsonl``, ``.csv``, ``.parquet``, ``.graphml`` or an ``.html`` page."""
+        from coref_qa.render import collection
+
+        if (format := Path(path).suffix.lower()[1:]) not in (*collection.WRITERS, "parquet"):
+            raise CorefError(f"{path}: choose the suffix .jsonl, .csv, .parquet, .graphml or .html")
+        if self._database.path and Path(path).resolve() == self._database.path.resolve():
+            raise self._error("is the index, and is never overwritten; choose another output")
+        collection.save(self, Path(path), format)
 
     def close(self) -> None:
         self._database.close()
@@ -302,6 +310,7 @@ def _together(texts: Iterable[Any], *others: Iterable[Any] | None) -> Iterator[t
         raise unequal
     streams, missing = [repeat(None) if own is None else iter(own) for own in others], object()
     for text in texts:
-        if any(own is missing for own in (row := [next(stream, missing) for stream in streams])):
+        row = [next(stream, missing) for stream in streams]
+        if any(own is missing for own in row):
             raise unequal
         yield text, *row

@@ -12,6 +12,7 @@ from coref_qa.core.errors import CorefError, CorefWarning, locate
 
 COMMANDS = {
     "predict": "resolve files, folders or standard input",
+    "link": "give the entities of a collection one id each, in an index",
     "score": "score a response against a key",
     "convert": "convert between formats",
     "data": "put a corpus in the cache folder",

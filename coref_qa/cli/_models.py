@@ -1,9 +1,13 @@
 """The flags that choose a model and how it reads."""
 
 import argparse
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from coref_qa.core.errors import CorefError
+from coref_qa.text.segmentation.size import MAX_WORDS
+
+if TYPE_CHECKING:
+    from coref_qa.jobs.inputs import Inputs
 
 
 def add_model_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,3 +31,35 @@ def model_settings(options: argparse.Namespace) -> dict[str, Any]:
         raise CorefError("--model is given twice; only predict --to html compares several models")
     given = {name: getattr(options, name) for name in ("convention", "reader", "query", "reread", "device")}
     return {"model": options.model[0] if options.model else "default", **given}
+
+
+def add_job_arguments(parser: argparse.ArgumentParser) -> None:
+    """What the commands that resolve many texts share."""
+    add = parser.add_argument
+    add(
+        "--text-field",
+        metavar="NAME",
+        help="the column or JSON key that holds the text (a table's default: text)",
+    )
+    add("--language", metavar="CODE", help="of the texts, such as de (default: detected)")
+    add("--workers", type=int, default=1, metavar="N", help="processes, dealt out over the cores or GPUs")
+    add(
+        "--precision",
+        default="auto",
+        choices=["auto", "fp32", "bf16", "int8"],
+        help="default: the fastest here",
+    )
+    add(
+        "--max-words",
+        type=int,
+        default=MAX_WORDS,
+        metavar="N",
+        help="refuse longer documents (default: %(default)s)",
+    )
+
+
+def check_job(options: argparse.Namespace, inputs: "Inputs") -> None:
+    if options.workers < 1:
+        raise CorefError(f"--workers is {options.workers}; give 1 or more")
+    if options.text_field is not None and not inputs.tables and any(inputs.formats.values()):
+        raise CorefError("--text-field is for tables and JSON records; if this is one, say which with --from")

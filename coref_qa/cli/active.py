@@ -11,7 +11,7 @@ from typing import Any
 
 from coref_qa.active.clustering.metric import Metric
 from coref_qa.active.experiment import simulation
-from coref_qa.active.experiment.oracle import Oracle, only
+from coref_qa.active.experiment.oracle import Oracle
 from coref_qa.active.experiment.plot import plot
 from coref_qa.active.experiment.simulation import Sample, simulate
 from coref_qa.active.experiment.tuning import tune
@@ -22,6 +22,7 @@ from coref_qa.cli._hydra import run
 from coref_qa.cli._tables import emit
 from coref_qa.core.document import Document
 from coref_qa.core.errors import CorefError, CorefWarning
+from coref_qa.corpora.across import only
 from coref_qa.experiments.config import Config, call, corpus_splits
 from coref_qa.experiments.results import write_results
 

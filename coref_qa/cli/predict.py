@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from coref_qa.api.rewriting import MIN_CONFIDENCE, REPLACE
 from coref_qa.cli._io import Failed, Transfer, add_transfer_arguments, is_folder
-from coref_qa.cli._models import add_model_arguments, model_settings
+from coref_qa.cli._models import add_job_arguments, add_model_arguments, check_job, model_settings
 from coref_qa.cli._outputs import OUTPUTS, default_output, table_view, view
 from coref_qa.cli._process import rare_collections
 from coref_qa.cli._resuming import journal_for
@@ -26,7 +26,6 @@ from coref_qa.jobs.job import Item, Job
 from coref_qa.jobs.pool import workers
 from coref_qa.jobs.task import Task
 from coref_qa.languages.detection import language_code
-from coref_qa.text.segmentation.size import MAX_WORDS
 
 if TYPE_CHECKING:
     from coref_qa.render.gold import GoldSet
@@ -107,10 +106,7 @@ def _check(arguments: argparse.Namespace, inputs: Inputs, *, rewrites: bool, fol
         raise CorefError("--singletons adds clusters, which resolved text lacks; choose another --to")
     if len(set(arguments.model or ())) < len(arguments.model or ()):
         raise CorefError("--model names one model twice; a comparison needs different ones")
-    if arguments.workers < 1:
-        raise CorefError(f"--workers is {arguments.workers}; give 1 or more")
-    if arguments.text_field is not None and not inputs.tables and any(inputs.formats.values()):
-        raise CorefError("--text-field is for tables and JSON records; if this is one, say which with --from")
+    check_job(arguments, inputs)
     if arguments.to == "parquet" and arguments.output in (None, "-"):
         raise CorefError("Parquet needs a file to write to; add -o")
     if arguments.shard and len(inputs.files) == 1:
@@ -153,11 +149,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--to", choices=OUTPUTS, metavar="FORMAT", help=f"{', '.join(OUTPUTS)} (default: {default})")
     add("--gold", metavar="PATH", help="with --to html: mark wrong and missed links against these clusters")
     add_transfer_arguments(parser)
-    add(
-        "--text-field",
-        metavar="NAME",
-        help="the column or JSON key that holds the text (a table's default: text)",
-    )
+    add_job_arguments(parser)
     add(
         "--min-confidence",
         type=float,
@@ -167,24 +159,9 @@ def _parser() -> argparse.ArgumentParser:
     add(
         "--replace", choices=REPLACE, help="all also expands descriptions and short names (default: pronouns)"
     )
-    add("--language", metavar="CODE", help="of the texts, such as de (default: detected)")
     add("--singletons", action="store_true", default=None, help="also keep what is mentioned only once")
     again = parser.add_mutually_exclusive_group().add_argument
     again("--restart", action="store_true", help="start over; by default an interrupted run goes on")
     again("--resume", action="store_true", help="refuse a job that could not go on after an interruption")
-    add("--workers", type=int, default=1, metavar="N", help="processes, dealt out over the cores or GPUs")
     add("--shard", type=_shard, metavar="I/N", help="do only part I of N, counted from 0")
-    add(
-        "--precision",
-        default="auto",
-        choices=["auto", "fp32", "bf16", "int8"],
-        help="default: the fastest here",
-    )
-    add(
-        "--max-words",
-        type=int,
-        default=MAX_WORDS,
-        metavar="N",
-        help="refuse longer documents (default: %(default)s)",
-    )
     return parser

@@ -35,7 +35,8 @@ class CollectionEntity:
         return {key: value for key, value in asdict(self).items() if key != "named"}
 
     def __repr__(self) -> str:
-        return f"<Entity {self.id} {self.name!r}: {len(self.mentions)} mentions in {len(self.documents)} documents>"
+        counts = f"{len(self.mentions)} mentions in {len(self.documents)} documents"
+        return f"<Entity {self.id} {self.name!r}: {counts}>"
 
 
 @dataclass(frozen=True)
@@ -91,5 +92,6 @@ def joining_of(
     elif why["joined"]:
         reason = f"It joined its best answer, at {answers[0].probability:.0%}."
     else:
-        reason = f"It started an entity, as {'no answer was likely enough' if answers else 'none shared a word with it'}."
+        cause = "no answer was likely enough" if answers else "no other shared a word with it"
+        reason = f"It started an entity, as {cause}."
     return Joining(document, " / ".join([part[0], *part[2]]), reason, answers)

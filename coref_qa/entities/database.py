@@ -45,7 +45,7 @@ class Database:
                 raise CorefError(locate("no such entity index; give it documents to start one", path))
             path.parent.mkdir(parents=True, exist_ok=True)
         with self._explained():
-            # A rollback journal, unlike a write-ahead log, leaves everything in the one file that people copy.
+            # A rollback journal, unlike a write-ahead log, leaves all in the one file that people copy.
             self._connection = sqlite3.connect(path or ":memory:", timeout=_PATIENCE, isolation_level=None)
         if settings is not None and not self.rows("SELECT 1 FROM sqlite_master LIMIT 1"):
             with self.transaction():

@@ -22,7 +22,7 @@ _OPENING = 3  # of a query's mentions, those whose answers are looked at
 
 
 class EntityJudge:
-    """``names``, the rule for what lies beyond the reader's reach, speaks first. ``watch`` is for training."""
+    """``names``, the rule for what lies beyond the reader's reach, speaks first."""
 
     def __init__(
         self,
@@ -35,10 +35,9 @@ class EntityJudge:
         self._document, self._scorer, self._names, self._watch = document, scorer, names, watch
         self._spans = links.span_list
         self._rows = {span: row for row, span in enumerate(self._spans)}
-        tables = (
-            None if own is None else own.float().numpy() for own in (links.vectors, links.types, links.kinds)
-        )
-        self._profiler = Profiler(document, self._rows, *tables)
+        tables = links.vectors, links.types, links.kinds
+        vectors, types, kinds = (None if own is None else own.float().numpy() for own in tables)
+        self._profiler = Profiler(document, self._rows, vectors, types, kinds)
         self._answers = links.answers.numpy()
         self._chances = F.pad(links.total.detach(), (1, 0)).softmax(1)[:, 1:].numpy()  # [m, c]
         self._reach = np.zeros(len(self._spans)) if links.reach is None else links.reach.numpy()
@@ -73,7 +72,7 @@ class EntityJudge:
             self._named.add(kept)
 
     def joins(self, entities: Mapping[Span, Sequence[Span]]) -> Iterator[Ruling]:
-        """In reading order, each entity that is more than pronouns asks the earlier ones that share a word."""
+        """In order, each entity that is more than pronouns asks the earlier ones that share a word."""
         yield from self._names.joins(entities) if self._names else ()
         latest: dict[str, list[Span]] = defaultdict(list)
         for _, asker in sorted((min(own), entity) for entity, own in entities.items()):
@@ -116,7 +115,7 @@ class EntityJudge:
     def _features(self, entity: Span, other: Span, reading: Reading) -> Features:
         pair = features(self._profile(entity), self._profile(other), reading)
         if self._watch:
-            self._watch(*(self._mentions.get(own, [own]) for own in (entity, other)), pair)
+            self._watch(self._mentions.get(entity, [entity]), self._mentions.get(other, [other]), pair)
         return pair
 
     def _profile(self, entity: Span) -> Profile:

@@ -127,9 +127,9 @@ class Profiler:
         worded = [span for span, kind in zip(spans, kinds, strict=True) if kind != "pronoun"]
         rows = [self.rows[span] for span in worded or spans]
         types = np.zeros(len(TYPES), np.float32) if self.types is None else self.types[rows].sum(0)
-        vector = (
-            np.zeros(1, np.float32) if self.vectors is None else (self.vectors[rows] - self.centre).sum(0)
-        )
+        vector = np.zeros(1, np.float32)
+        if self.vectors is not None and self.centre is not None:
+            vector = (self.vectors[rows] - self.centre).sum(0)
         profile = Profile(types, vector, min(spans)[0], max(spans)[0], len(spans), setting=self.setting)
         for (start, end), kind in zip(spans, kinds, strict=True):
             if self.setting and len(profile.around) < 60:

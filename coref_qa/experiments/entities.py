@@ -167,7 +167,7 @@ def _scores(corpora: Sequence[Read], decoding: Config) -> dict[str, Any]:
 
 
 Linked = dict[str, tuple[list[Document], list[list[Part]]]]
-"""For ``entities`` and for ``events``: the documents, and the parts that the model makes of their mentions."""
+"""For ``entities`` and ``events``: the documents, and the parts that the model makes of their mentions."""
 
 
 def _read_across(corpus: Config, resolver: Resolver) -> tuple[Linked, Linked]:

@@ -27,13 +27,13 @@ Done = dict[str, list[Any]]
 
 @dataclass
 class Task:
-    """``settings`` go to ``load``. Every ``product`` but a whole prediction is made of JSON values.
+    """``settings`` go to ``load``. The products ``cells`` and ``clusters`` are made of JSON values.
 
     With ``rivals``, which are other models, a prediction is one of each, by the model's name.
     """
 
     settings: dict[str, Any]
-    product: Literal["cells", "clusters", "prediction"]
+    product: Literal["cells", "clusters", "prediction", "parts"]
     min_confidence: float = MIN_CONFIDENCE
     replace: str = "pronouns"
     progress: bool | None = False
@@ -79,6 +79,10 @@ class Task:
 
     def _value(self, prediction: "Prediction") -> Any:
         document = prediction.document
+        if self.product == "parts":
+            from coref_qa.api.collecting import parts_of
+
+            return parts_of(self.resolver, prediction, every=False)
         if self.product == "cells":
             text, clusters = cells(prediction, self.min_confidence, self.replace)
             return declared_utf8(text) if document.meta.get(MARKUP) == "html" else text, clusters

@@ -10,11 +10,12 @@ from stories import story
 
 import coref_qa
 from coref_qa.active.experiment.finetuning import partial_loss
-from coref_qa.active.experiment.oracle import Oracle, only
+from coref_qa.active.experiment.oracle import Oracle
 from coref_qa.active.selection.strategies import STRATEGIES
 from coref_qa.active.settings import Settings
 from coref_qa.cli import main
 from coref_qa.core.errors import CorefError
+from coref_qa.corpora.across import only
 from coref_qa.model.storage import checkpoint
 
 
