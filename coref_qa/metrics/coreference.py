@@ -48,15 +48,16 @@ class Coreference(evaluate.Metric):
 
 
 def _checked(clusters: list[list[list[int]]], name: str, *, headed: bool) -> list[list[Headed]]:
-    whole: dict[tuple[int, int], Headed] = {}
+    whole: dict[Any, Headed] = {}
     for mention in (mention for cluster in clusters for mention in cluster):
         if not (
-            mention[0] <= mention[2] < mention[1] if len(mention) == 3 else len(mention) == 2 and not headed
+            mention[0] <= mention[2] < mention[1] if len(mention) >= 3 else len(mention) == 2 and not headed
         ):
             shapes = "" if headed else "a [start, end] pair or "
             raise CorefError(
                 f"{name}: {mention} must be {shapes}[start, end, head], with start <= head < end"
             )
-        whole.setdefault((mention[0], mention[1]), tuple(mention))
-    spans = distinct(([(m[0], m[1]) for m in cluster] for cluster in clusters), name)
+        whole.setdefault((*mention[:2], *mention[3:]), tuple(mention))
+    named: list[list[Any]] = [[(*m[:2], *m[3:]) for m in cluster] for cluster in clusters]
+    spans = distinct(named, name)
     return [[whole[span] for span in cluster] for cluster in spans]

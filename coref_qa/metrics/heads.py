@@ -5,18 +5,25 @@ from collections.abc import Sequence
 
 from coref_qa.core.document import Document, Span
 from coref_qa.metrics.matching import Headed
+from coref_qa.metrics.nodes import on_one_scale
 from coref_qa.metrics.pairing import Pair, characters_before
 from coref_qa.text.syntax.heads import Heads, annotated_heads, heads_of
 
 Clusters = Sequence[Sequence[Headed]]
 
 
-def sides(pair: Pair, match: str) -> tuple[Clusters, Clusters]:
+def sides(pair: Pair, match: str, singletons: str = "keep") -> tuple[Clusters, Clusters]:
     """The key and the response, as ``match`` needs them.
 
     Heads found in two ways would differ on equal spans. So a response's own count only if both sides
     have heads or a parse, over the same words. Otherwise they are found as the key's are.
     """
+    if pair.with_nodes:
+        key, response = pair.with_nodes
+        own = annotated_heads(key) or heads_of(key)
+        # The key's heads serve a response that has none only if the two have the same nodes.
+        other = annotated_heads(response) or (own if key.words == response.words else heads_of(response))
+        return on_one_scale(key, response, (own, other), singletons=singletons)
     if match == "exact":
         return pair.key, pair.response
     annotated = annotated_heads(pair.document)

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 MATCHES = ("exact", "partial", "head")
 
 Headed = tuple[int, ...]
-"""A start, an exclusive end and, where the match needs it, the position of the head."""
+"""A start, an exclusive end and, where the match needs it, the position of the head, and then of any gaps."""
 
 # The matrix of a block has at most a quarter of this number's square as cells.
 _BLOCK = 4000
@@ -43,9 +43,12 @@ def align(key: Sequence[Headed], response: Sequence[Headed], match: str) -> dict
 
     Equal mentions match first. The rest are paired so as to cover the greatest total share of key mentions.
     """
-    size = 3 if match == "head" else 2
-    equal = {mention[:size]: mention for mention in key}
-    partner = {mention: equal[mention[:size]] for mention in response if mention[:size] in equal}
+
+    def identity(mention: Headed) -> Headed:
+        return mention if match == "head" else (*mention[:2], *mention[3:])
+
+    equal = {identity(mention): mention for mention in key}
+    partner = {mention: equal[identity(mention)] for mention in response if identity(mention) in equal}
     if match != "exact":
         for ours, theirs in _blocks({*key} - {*partner.values()}, {*response} - partner.keys()):
             if ours and theirs:
@@ -78,10 +81,15 @@ def _shares(key: list[Headed], response: list[Headed], match: str) -> "NDArray":
     """[key, response]: how much of the key mention the response mention covers, or 0 if it cannot match."""
     import numpy as np
 
-    start, end, head = np.array(key).T[:, :, None]
+    start, end, head = np.array([mention[:3] for mention in key]).T[:, :, None]
     first, last = np.array([mention[:2] for mention in response]).T
     if match == "head":
         fits = head == np.array([mention[2] for mention in response])
     else:
         fits = (start <= first) & (first <= head) & (head < last) & (last <= end)
-    return np.where(fits, np.minimum(end, last) - np.maximum(start, first), 0) / np.maximum(end - start, 1)
+    shares = np.where(fits, np.minimum(end, last) - np.maximum(start, first), 0) / np.maximum(end - start, 1)
+    for k, r in zip(*shares.nonzero(), strict=True) if any(len(m) > 3 for m in (*key, *response)) else ():
+        ours, theirs = ({*range(*m[:2])} - {*m[3:]} for m in (key[k], response[r]))
+        holds = match == "head" or (key[k][2] in theirs and theirs <= ours)
+        shares[k, r] = holds * len(ours & theirs) / len(ours)
+    return shares

@@ -24,7 +24,7 @@ def score_with_module(
     """What ``score`` returns, computed by the `evaluate` module."""
     check_singletons(singletons)
     check_match(match)
-    paired = [sides(pair, match) for pair in pairs(key, response)]
+    paired = [sides(pair, match, singletons) for pair in pairs(key, response)]
     scores: dict[str, Any] = load_module().compute(
         references=[ours for ours, _ in paired],
         predictions=[theirs for _, theirs in paired],

@@ -14,6 +14,7 @@ from coref_qa.core.errors import CorefError, CorefWarning
 from coref_qa.core.partial import partial_of
 from coref_qa.formats.source import Role
 from coref_qa.metrics.partial_keys import judged
+from coref_qa.text.syntax.zeros import without_zeros
 
 
 class HasDocument(Protocol):
@@ -40,6 +41,7 @@ class Pair(NamedTuple):
     document: Document
     by_characters: bool
     response_document: Document
+    with_nodes: tuple[Document, Document] | None = None  # as they came, if either has zeros or gaps
 
 
 def documents(side: Side, role: Role) -> Iterator[Document]:
@@ -62,7 +64,16 @@ def pairs(key: Side, response: Side) -> Iterator[Pair]:
     respelt: list[str] = []
     for position, ours, theirs in _matches(documents(key, "key"), documents(response, "response")):
         name = f"document {ours.id!r}" if ours.id else f"document {position + 1}"
-        by_characters = False
+        by_characters, with_nodes = False, None
+        if (
+            ours.tokenized
+            and theirs.tokenized
+            and "partial" not in ours.meta
+            and any(map(_has_nodes, (ours, theirs)))
+        ):
+            with_nodes = ours, theirs
+            if ours.words != theirs.words:
+                ours, theirs = without_zeros(ours), without_zeros(theirs)
         if ours.words == theirs.words:
             spans = ours.spans, theirs.spans
         elif ours.tokenized and theirs.tokenized:
@@ -78,10 +89,14 @@ def pairs(key: Side, response: Side) -> Iterator[Pair]:
             if by_characters:
                 raise CorefError(f"{name} has partial labels, so its response must have the same words")
             predicted = judged(ours, partial, predicted)
-        yield Pair(position, ours.id or theirs.id, gold, predicted, ours, by_characters, theirs)
+        yield Pair(position, ours.id or theirs.id, gold, predicted, ours, by_characters, theirs, with_nodes)
     if respelt:
         notice = f"{respelt[0]}; scored by position (documents spelt differently: {len(respelt)})"
         warnings.warn(notice, CorefWarning, stacklevel=2)
+
+
+def _has_nodes(document: Document) -> bool:
+    return "" in document.words or "marked" in document.meta.get("conllu", ())
 
 
 def distinct(clusters: Iterable[Iterable[Span]], name: str) -> list[list[Span]]:

@@ -10,7 +10,7 @@ from coref_qa.metrics.matching import check_match, count_matched
 from coref_qa.metrics.pairing import Pair, Side, pairs
 
 # Goes up when the same files would get another score.
-SCORER_VERSION = 2
+SCORER_VERSION = 3
 
 
 def score(key: Side, response: Side, *, singletons: str = "keep", match: str = "exact") -> dict[str, Any]:
@@ -42,7 +42,10 @@ def count_pairs(paired: Iterable[Pair], *, singletons: str, match: str = "exact"
     check_singletons(singletons)
     check_match(match)
     counted = {
-        pair.position: (pair.id, count_matched(*sides(pair, match), singletons=singletons, match=match))
+        pair.position: (
+            pair.id,
+            count_matched(*sides(pair, match, singletons), singletons=singletons, match=match),
+        )
         for pair in paired
     }
     return [counted[position] for position in sorted(counted)]

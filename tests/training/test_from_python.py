@@ -1,0 +1,174 @@
+"""Training, scoring and publishing from a program, and the tables that come of it."""
+
+import base64
+import json
+import os
+import subprocess
+import sys
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from threading import Thread
+
+import pytest
+from torch import nn
+
+import coref_qa
+import coref_qa.samples
+from coref_qa import CorefError, parts
+from coref_qa.cli import main
+from coref_qa.model.linkers.ranking import MentionRanker
+
+SMOKE = ["experiment=smoke", "trainer.steps=2", "trainer.eval_every=null", "trainer.precision=fp32"]
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    return coref_qa.train(SMOKE, output=tmp_path_factory.mktemp("python") / "run")
+
+
+def test_a_run_has_its_metrics_and_its_resolver(run):
+    assert run.metrics == json.loads((run.folder / "metrics.json").read_text()) and run.metrics["step"] == 2
+    for model in (run.resolver, run.folder / "best"):
+        assert coref_qa.evaluate(model, ["corpus=smoke"])["conll"] == pytest.approx(
+            run.metrics["dev"]["conll"]
+        )
+
+
+@pytest.mark.parametrize(
+    ("call", "cause"),
+    [
+        (lambda run: coref_qa.train("experiment=smoke"), "a list of strings"),
+        (lambda run: coref_qa.train(["experiment=smok"]), "smok"),
+        (lambda run: coref_qa.train([*SMOKE, "linker=pair"], linker=Nearest), "would have no effect"),
+        (lambda run: coref_qa.train(SMOKE, linker=dict), "must subclass"),
+        (lambda run: coref_qa.evaluate(run.resolver, ["corpus=smoke", "device=cpu"]), "give it to load"),
+        (
+            lambda run: coref_qa.evaluate(run.resolver, ["corpus=smoke"], output=run.folder),
+            "holds a training run",
+        ),
+    ],
+)
+def test_a_mistake_names_its_cause(run, call, cause):
+    with pytest.raises(CorefError, match=cause):
+        call(run)
+
+
+def test_learned_documents_are_refused_by_their_text_unless_train_is_asked_for(run, tmp_path):
+    learned = coref_qa.corpora.documents(coref_qa.samples.corpus()["train"])[:2]
+    coref_qa.write(
+        [
+            coref_qa.Document.from_words([d.words], id=f"new{n}").with_clusters(d.spans)
+            for n, d in enumerate(learned)
+        ],
+        file := tmp_path / "d.jsonl",
+    )
+    files = ["corpus=files", f"corpus.train={file}", f"corpus.dev={file}"]
+    with pytest.raises(CorefError, match="was trained on 2 of these 2 documents"):
+        coref_qa.evaluate(run.resolver, files)
+    assert "conll" in coref_qa.evaluate(run.resolver, [*files, "split=train"])
+
+
+class Nearest(MentionRanker):
+    """Defined here, as it would be in a notebook's cell."""
+
+
+def test_a_part_of_the_programs_own_is_trained_and_loaded(tmp_path):
+    run = coref_qa.train([*SMOKE, "+linker.size=8"], output=tmp_path, linker=Nearest)
+    assert type(run.resolver._model.linker) is Nearest
+    stored = json.loads((tmp_path / "best" / "config.json").read_text())["model"]["linker"]
+    assert stored == {"_target_": f"{__name__}.Nearest", "size": 8}
+
+
+@pytest.mark.parametrize("bases", [(parts.Reader, nn.Module), (nn.Module, parts.Reader)])
+def test_a_reader_may_name_its_bases_in_either_order(bases):
+    class Mine(*bases):
+        def __init__(self):
+            super().__init__()
+            self.layer = nn.Linear(1, 1)
+
+        def forward(self, passage):
+            return passage
+
+    assert Mine()("passage") == "passage" and len([*Mine().parameters()]) == 2
+
+
+@pytest.mark.slow
+def test_the_papers_recipe_runs_all_its_stages_at_toy_size(tmp_path):
+    run = coref_qa.train(["experiment=paper-smoke"], output=tmp_path)
+    assert list(run.metrics["stages"]) == ["squad", "quoref", "proposer"]
+
+
+def test_a_checkpoint_has_a_card_that_names_no_local_file(run):
+    card = (run.folder / "best" / "README.md").read_text()
+    assert all(
+        part in card for part in ("`smoke`", "- en", "steps: 2", f"{run.metrics['dev']['conll']:.1f} |")
+    )
+    assert str(run.folder.parent) not in card and (run.folder / "last" / "README.md").is_file()
+
+
+class Hub(BaseHTTPRequestHandler):
+    """As much of the hub as an upload of small files needs."""
+
+    def do_POST(self):
+        body, answer = self.rfile.read(int(self.headers["Content-Length"])), {}
+        if self.path.endswith("/repos/create"):
+            self.server.created = json.loads(body)
+            answer = {"url": f"http://{self.headers['Host']}/orla/kiln"}
+        elif "/preupload/" in self.path:
+            files = json.loads(body)["files"]
+            answer = {
+                "files": [{"path": f["path"], "uploadMode": "regular", "shouldIgnore": False} for f in files]
+            }
+        elif "/commit/" in self.path:
+            values = [json.loads(line)["value"] for line in body.splitlines()[1:]]
+            self.server.files = {value["path"]: base64.b64decode(value["content"]) for value in values}
+            answer = {
+                "commitUrl": f"http://{self.headers['Host']}/orla/kiln/commit/{'0' * 40}",
+                "commitOid": "0" * 40,
+            }
+        self.send_response(200)
+        self.send_header("Content-Length", str(len(content := json.dumps(answer).encode())))
+        self.end_headers()
+        self.wfile.write(content)
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.mark.slow
+def test_publish_uploads_a_checkpoint_that_loads_and_its_card(run, tmp_path):
+    with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as hub:
+        Thread(target=hub.serve_forever, daemon=True).start()
+        mock = {
+            "HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}",
+            "HF_TOKEN": "hf_test",
+            "HF_HUB_OFFLINE": "0",
+        }
+        command = [sys.executable, "-m", "coref_qa", "publish", str(run.folder / "last"), "orla/kiln"]
+        done = subprocess.run(
+            command, env=os.environ | mock | {"HF_HUB_DISABLE_XET": "1"}, capture_output=True, text=True
+        )
+        hub.shutdown()
+    assert done.returncode == 0, done.stderr
+    assert hub.created.get("private") or hub.created["visibility"] == "private"
+    assert "README.md" in hub.files and "state.safetensors" not in hub.files
+    for name, content in hub.files.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_bytes(content)
+    assert coref_qa.load(tmp_path).languages == ["en"]
+
+
+@pytest.mark.parametrize(
+    ("suffix", "cell"),
+    [(".csv", ",95% low,95% high"), (".md", "| 95% interval | p |"), (".tex", r"95\% interval & p \\")],
+)
+def test_report_writes_a_table_for_a_paper(run, tmp_path, suffix, cell):
+    for name, eagerness in (("a_1", 0), ("b_2", 9)):
+        overrides = ["corpus=smoke", f"+linker.eagerness={eagerness}"]
+        coref_qa.evaluate(run.folder / "best", overrides, output=tmp_path / "sweep" / name)
+    assert (
+        main(
+            ["report", str(tmp_path / "sweep"), "--against", "a_1", "-o", str(out := tmp_path / f"t{suffix}")]
+        )
+        == 0
+    )
+    assert cell in (table := out.read_text()) and ("b_2" if suffix == ".csv" else r"b\_2") in table
