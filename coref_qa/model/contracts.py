@@ -7,7 +7,7 @@ take a ``reader``, and a reader a ``query``. What a part can do is an attribute 
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Protocol, runtime_checkable
+from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
 import torch
 from torch import Tensor
@@ -28,6 +28,8 @@ Found = Callable[[Tensor], object]
 """Is told each section's spans [k, 2], recovered ones too, while its vectors are at hand."""
 
 
+# A part also subclasses `nn.Module`. So that this may come first or second, the protocols pass `__init__`
+# on and leave `__call__` to it.
 class Proposer(Protocol):
     """Finds the spans that may be mentions."""
 
@@ -35,9 +37,13 @@ class Proposer(Protocol):
     scores_every_span: bool = False  # it then runs on given mentions too: its scores measure distance
     local: bool = False  # it reads only a passage's tensors, and heeds ``sizes``: see ``Linker.local``
 
-    @abstractmethod
-    def __call__(self, passage: Encoded) -> Mentions:
-        """Write it as ``forward``."""
+    def __init__(self) -> None:
+        super().__init__()
+
+    if TYPE_CHECKING:
+
+        def __call__(self, passage: Encoded) -> Mentions:
+            """Write it as ``forward``."""
 
 
 class Linker(Protocol):
@@ -50,11 +56,15 @@ class Linker(Protocol):
     # much longer ones in sections. 0 for neither.
     local: int = 0
 
-    @abstractmethod
-    def __call__(
-        self, passage: Encoded, mentions: Mentions, gold: Gold | None = None
-    ) -> tuple[Links, Tensor]:
-        """The links, and their loss against ``gold`` (0 without it). Write it as ``forward``."""
+    def __init__(self) -> None:
+        super().__init__()
+
+    if TYPE_CHECKING:
+
+        def __call__(
+            self, passage: Encoded, mentions: Mentions, gold: Gold | None = None
+        ) -> tuple[Links, Tensor]:
+            """The links, and their loss against ``gold`` (0 without it). Write it as ``forward``."""
 
     def in_sections(self, sections: Iterable[tuple[Encoded, Mentions]], found: Found) -> Links:
         """The links of one text, given a stretch at a time. Only a ``local`` linker is asked."""
@@ -123,9 +133,13 @@ class Reader(Protocol):
     attends: int = 0  # for a reader that is given no text: the words on each side that a query attends to
     local: bool = False  # it takes joined texts, and its `score` needs nothing but the queries
 
-    @abstractmethod
-    def __call__(self, passage: Encoded) -> Reading:
-        """Write it as ``forward``."""
+    def __init__(self) -> None:
+        super().__init__()
+
+    if TYPE_CHECKING:
+
+        def __call__(self, passage: Encoded) -> Reading:
+            """Write it as ``forward``."""
 
     def answer(
         self, passage: Document, questions: Sequence[Document], *, encoder: Encoder, heads: HeadFinder

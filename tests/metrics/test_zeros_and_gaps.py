@@ -31,7 +31,8 @@ def scored(tmp_path):
             (tmp_path / "key.conllu", tmp_path / "response.conllu"),
             {"singletons": "drop"} | settings,
         )
-        assert (found := coref_qa.score(*files, **settings)) == score_with_module(*files, **settings)
+        found = coref_qa.score(*files, **settings)
+        assert found == score_with_module(*files, **settings)
         return round(found["mentions"]["recall"]), round(found["mentions"]["precision"])
 
     return scored

@@ -15,7 +15,7 @@ import coref_qa
 import coref_qa.samples
 from coref_qa import CorefError, parts
 from coref_qa.cli import main
-from coref_qa.model.linkers.ranking import MentionRanker
+from coref_qa.model.linkers.ranking import RankingLinker
 
 SMOKE = ["experiment=smoke", "trainer.steps=2", "trainer.eval_every=null", "trainer.precision=fp32"]
 
@@ -67,7 +67,7 @@ def test_learned_documents_are_refused_by_their_text_unless_train_is_asked_for(r
     assert "conll" in coref_qa.evaluate(run.resolver, [*files, "split=train"])
 
 
-class Nearest(MentionRanker):
+class Nearest(RankingLinker):
     """Defined here, as it would be in a notebook's cell."""
 
 
