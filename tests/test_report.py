@@ -76,7 +76,7 @@ def test_the_bootstrap_is_paired(tmp_path, report):
     job(tmp_path / "3", 4, size=2, seed=2)
     base, same, better = report("--json", "--against", "0")["settings"]
     assert "comparison" not in base
-    assert same["comparison"] == {"difference": 0, "interval": [0, 0]}
+    assert same["comparison"] == {"difference": 0, "interval": [0, 0], "p": 1}
     low, high = better["comparison"]["interval"]
     assert 0 <= low < better["comparison"]["difference"] == pytest.approx(37.5) and high > 37.5
     assert "+37.50" in report("--against", str(tmp_path / "0"))

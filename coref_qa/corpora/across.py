@@ -28,10 +28,10 @@ def only(document: Document, kind: str) -> Document:
     return replace(kept, meta={**document.meta, "ecb": {**ecb, "instances": instances, "tags": tags}})
 
 
-def identities(document: Document) -> list[Hashable]:
-    """For each cluster, what it has in common with those of its entity in other documents."""
+def identities(document: Document, number: int) -> list[Hashable]:
+    """For each cluster of the document with this number, what it shares with its entity's in others."""
     shared = _ecb(document, "across=true")["instances"]
-    return [instance or (document.id, number) for number, instance in enumerate(shared)]
+    return [instance or (number, own) for own, instance in enumerate(shared)]
 
 
 def _ecb(document: Document, needed_by: str, *, tags: bool = False) -> dict:

@@ -51,7 +51,7 @@ def scored(
     gold = _grouped(
         (identity, (number, m.start_char, m.end_char))
         for number, document in enumerate(key)
-        for identity, cluster in zip(identities(document), document.clusters, strict=True)
+        for identity, cluster in zip(identities(document, number), document.clusters, strict=True)
         for m in cluster
     )
     flat = [(number, _aligned(key[number], part)) for number, own in enumerate(parts) for part in own]

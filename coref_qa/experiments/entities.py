@@ -209,8 +209,8 @@ def _across(
 
 def _labelled(keys: list[Document], parts: list[list[Part]]) -> Iterator[tuple[Profile, Hashable, Hashable]]:
     """ECB+ links entities within a topic, with which each of its ids begins."""
-    for key, own in zip(keys, parts, strict=True):
-        clusters = zip(identities(key), key.clusters, strict=True)
+    for number, (key, own) in enumerate(zip(keys, parts, strict=True)):
+        clusters = zip(identities(key, number), key.clusters, strict=True)
         entity = {(m.start_char, m.end_char): identity for identity, cluster in clusters for m in cluster}
         yield from ((part.profile, entity[part.mentions[0]], key.id.partition("_")[0]) for part in own)
 

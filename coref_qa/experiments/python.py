@@ -59,12 +59,7 @@ def train(
 
     given = {"proposer": proposer, "reader": reader, "linker": linker, "query": query}
     parts = {group: described(group, part) for group, part in given.items() if part is not None}
-    # A group that is emptied takes the overrides' keys as its only arguments.
-    emptied = [f"{group}=null" for group in parts]
-    with composed("train", overrides if isinstance(overrides, str) else [*overrides, *emptied]) as (
-        config,
-        folder,
-    ):
+    with composed("train", overrides) as (config, folder):
         if output is not None and typed("hydra.run.dir"):
             raise CorefError("output and hydra.run.dir name the same folder; give one of them")
         for group, part in parts.items():
@@ -76,7 +71,7 @@ def train(
 
 
 def _own_keys(group: str, settings: dict[str, Any], overrides: Sequence[str]) -> dict[str, Any]:
-    """Those that the overrides set. An experiment's were meant for the part that is replaced."""
+    """Those that the overrides set. The config's own were meant for the part that is replaced."""
     names = {override.lstrip("+").partition("=")[0] for override in overrides}
     return {key: value for key, value in settings.items() if f"{group}.{key}" in names}
 

@@ -30,17 +30,18 @@ def other_language(text: str) -> str | None:
     # Nearly all English stops here, and so never waits for the classifier to load.
     if len(words) < 4 or sum(word in _telling() for word in words) >= len(words) / 10:
         return None
-    return _likeliest(" ".join(words), margin=12)
+    return _likeliest(" ".join(dict.fromkeys(words)), margin=12)
 
 
 def is_foreign(stretch: str) -> bool:
     """Whether a sentence or a quotation within an English text is in another language."""
-    words = regex.findall(r"\p{L}+", stretch.lower())
-    # A few words fit many languages by chance, so a stretch needs some that English does not know.
-    plain = [word for word in regex.findall(r"\p{L}+", stretch) if not word.istitle()]
-    strange = [word for word in plain if word not in language("en").words.function_words]
-    unlikely = len(strange) > 1 and _telling().isdisjoint(words)
-    return unlikely and bool(_likeliest(" ".join(plain), margin=7))
+    from coref_qa.text.segmentation.backend import stop_words
+
+    words = {*regex.findall(r"\p{L}+", stretch.lower())}
+    if len(words) < 2 or not _telling().isdisjoint(words) or not (code := _likeliest(stretch, margin=5)):
+        return False
+    # A few words fit many languages by chance, so one of them must be that language's own.
+    return not words.isdisjoint(stop_words(code) - stop_words("en"))
 
 
 def _likeliest(text: str, margin: float) -> str | None:

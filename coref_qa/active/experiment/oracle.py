@@ -24,7 +24,7 @@ class Oracle:
         numbers: dict[Hashable, int] = {}
         entities = []
         for number, document in enumerate(documents):
-            shared = identities(document) if across else [None] * len(document.spans)
+            shared = identities(document, number) if across else [None] * len(document.spans)
             own = {
                 span: numbers.setdefault(instance or (number, n), len(numbers))
                 for n, (cluster, instance) in enumerate(zip(document.spans, shared, strict=True))

@@ -149,8 +149,9 @@ def test_explain_shows_exactly_what_the_reader_was_given(toy_folder, qa_folder):
     (ids,) = given  # `ask` rereads no other query
     expected = AutoTokenizer.from_pretrained(qa_folder)(explanation.query, explanation.passage)["input_ids"]
     assert [piece for piece in ids if piece != reader.padding] == expected
-    # A reader that the user names scores alone.
-    assert [a.total for a in explanation.answers] == pytest.approx([a.reader for a in explanation.answers])
+    # A reader that the user names ranks the answers alone, and the first pass weighs them against ε.
+    shifts = [a.total - a.reader for a in explanation.answers if a.mention]
+    assert len(shifts) > 1 and shifts == pytest.approx([shifts[0]] * len(shifts), abs=1e-3)
     assert explanation.passage in str(explanation) and "before" in str(explanation)
 
 
