@@ -16,8 +16,8 @@ from coref_qa import Document
 
 STEPS = 40
 READERS = {
-    "shared": "experiment=default stages=[] trainer.batch_words={words}",
-    "shared, query layers": "experiment=default stages=[] reader.query_layers=2 trainer.batch_words={words}",
+    "shared": "experiment=ontogum stages=[] trainer.batch_words={words}",
+    "shared, query layers": "experiment=ontogum stages=[] reader.query_layers=2 trainer.batch_words={words}",
     "joint": "experiment=joint corpus=ontogum stages=[]",
     "rereader": "experiment=corefqa trainer.batch_size=8",
 }

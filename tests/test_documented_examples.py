@@ -17,11 +17,19 @@ def blocks(page, language):
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", "docs/api.md", "docs/queries.md", "docs/rewriting.md", "docs/text.md"]
+    "page",
+    [
+        "README.md",
+        *(
+            f"docs/{name}.md"
+            for name in ["api", "entities", "languages", "queries", "rewriting", "text", "training"]
+        ),
+    ],
 )
 @pytest.mark.slow
 @pytest.mark.network
-def test_python_examples_run_and_print_what_they_say(page, capsys):
+def test_python_examples_run_and_print_what_they_say(page, capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     code = "\n".join(blocks(page, "python"))
     exec(compile(code, page, "exec"), {})
     printed = capsys.readouterr().out.splitlines()
