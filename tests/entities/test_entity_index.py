@@ -1,4 +1,4 @@
-"""Ids stay, corrections hold, and the file stays whole. The scorer here joins equal names and nothing else."""
+"""Ids stay, corrections hold, and the file stays whole. The scorer here joins equal names only."""
 
 import csv
 import json
@@ -106,7 +106,8 @@ def test_a_kill_within_a_transaction_leaves_the_index_whole(index):
     program = (
         "import os, sys, coref_qa; from coref_qa.entities.linking import Linker\n"
         "Linker._renew = lambda *_: os._exit(9)\n"
-        "index = coref_qa.EntityIndex(sys.argv[1]); index._database.run('PRAGMA cache_size = 1'); index.remove('a')"
+        "index = coref_qa.EntityIndex(sys.argv[1])\n"
+        "index._database.run('PRAGMA cache_size = 1'); index.remove('a')"
     )
     assert subprocess.run([sys.executable, "-c", program, index._database.path]).returncode == 9
     assert grouped(index) == {"e1": "ac", "e2": "b", "e3": "d"}
