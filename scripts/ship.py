@@ -3,6 +3,7 @@
 python scripts/ship.py RUN NAME [KEY=VALUE ...]            the run's best weights
 python scripts/ship.py RUN NAME [KEY=VALUE ...] --first-pass default     a rereader over a shipped model
 python scripts/ship.py large literary --convention litbank               another name for a convention
+python scripts/ship.py RUN entity_scorer                                 the scorer of a run of task=entities
 """
 
 import argparse
@@ -16,6 +17,7 @@ from omegaconf import OmegaConf
 from safetensors.torch import load_file
 
 import coref_qa
+from coref_qa.entities.scorer import FILE
 from coref_qa.experiments.config import corpus_splits
 from coref_qa.metrics.calibration import fit, outcomes
 from coref_qa.model.storage import checkpoint
@@ -26,9 +28,15 @@ parser.add_argument("run")
 parser.add_argument("name")
 parser.add_argument("overrides", nargs="*", help="such as conventions.litbank.eagerness=0.5")
 parser.add_argument("--first-pass", help="the shipped model to put a run of task=reread over")
+parser.add_argument("--other-languages", help="the shipped model that is handed any other language")
 parser.add_argument("--convention", help="RUN is a shipped model, whose weights NAME shares")
 options = parser.parse_args()
 folder = SHIPPED / options.name
+
+if options.name == FILE.stem:
+    scorers = checkpoint.read_config(Path(options.run, "best")).model.decoding["entities"]
+    FILE.write_text(json.dumps(scorers).replace('], "', '],\n"') + "\n")
+    sys.exit()
 
 if options.convention:
     config = checkpoint.read_config(SHIPPED / options.run).predicting(options.convention)
@@ -40,6 +48,7 @@ best = Path(options.run, "best")
 config, weights = checkpoint.read_config(best), load_file(best / checkpoint.WEIGHTS)
 if config.standalone:
     sys.exit(f"{best} holds a whole encoder; a shipped model is an adapter (trainer.adapter_rank)")
+config = replace(config, other_languages=options.other_languages)
 for override in options.overrides:
     name, value = override.split("=")
     group, *path, key = name.split(".")
@@ -59,6 +68,7 @@ if options.first_pass:
         first,
         model=replace(first.model, reread=config.model.reread),
         first_pass=options.first_pass,
+        other_languages=None,
         trained_on=first.trained_on | config.trained_on,
     )
 folder.mkdir(exist_ok=True)
