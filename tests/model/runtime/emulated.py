@@ -1,4 +1,4 @@
-"""Trains and predicts on "cuda", once with every kind of model and part. `.ci/run` gives it to an emulator."""
+"""Trains and predicts on "cuda", with every kind of model and part. `.ci/run` gives it to an emulator."""
 
 import sys
 import tempfile
