@@ -21,7 +21,7 @@ from coref_qa.model.storage.locate import SHIPPED
 
 ROOT = Path(__file__).parents[2]
 PASSAGE = (ROOT / "coref_qa" / "samples" / "passage.txt").read_text("utf-8")
-NAMES = ["corefqa", "default", "fast", "large", "literary"]
+NAMES = ["corefqa", "default", "fast", "large", "literary", "multilingual"]
 NON_COMMERCIAL = ["essay", "fiction", "letter", "podcast", "whow"]
 
 pytestmark = pytest.mark.network
@@ -40,7 +40,7 @@ def test_the_weights_keep_to_their_budget():
     assert checkpoint.shipped() == NAMES
     assert sorted(sizes) == [name for name in NAMES if name != "literary"]
     assert max(sizes.values()) <= 25
-    assert sum(sizes.values()) <= 58
+    assert sum(sizes.values()) <= 80
 
 
 @pytest.mark.parametrize("name", ["default", "fast", "large"])

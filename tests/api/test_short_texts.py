@@ -13,7 +13,7 @@ KINDS = short.read()
 # The least share right, in percent: of the five kinds together, of the worst of them, and of "other".
 FLOORS = {
     "fast": (33, 10, 89),
-    "default": (60, 42, 92),
+    "default": (83, 75, 92),
     "large": (75, 55, 94),
 }
 
