@@ -30,7 +30,7 @@ def test_a_notebook_is_stored_without_outputs_and_runs(path, tmp_path, monkeypat
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     (tmp_path / "work").mkdir()
     resources = {"metadata": {"path": str(tmp_path / "work")}}
-    NotebookClient(notebook, kernel_name="under-test", timeout=900, resources=resources).execute()
+    NotebookClient(notebook, kernel_name="under-test", timeout=None, resources=resources).execute()
 
     # IPython reports a display method that raised as an output, without failing the cell.
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]

@@ -12,7 +12,6 @@ Weight = Annotated[float, Field(ge=0)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Signed = Annotated[float, "may be negative"]
 
-_SHARES = ("dropout", "warmup", "swap", "share")
 _STRICT = ConfigDict(strict=True, arbitrary_types_allowed=True)
 
 
@@ -24,16 +23,17 @@ def check_types(settings: dict[str, Any], types: dict[str, Any], *, prefix: str)
         try:
             TypeAdapter(list[types[name]], config=_STRICT).validate_python([value])  # type: ignore[valid-type]
         except ValidationError as error:
+            if types[name] is Share and isinstance(value, int | float):
+                cause = "is a share, so at most 1" if value > 1 else "must not be negative"
+                raise CorefError(f"{prefix}{name}={value!r} {cause}") from None
             causes = (found["msg"].removeprefix("Input should ") for found in error.errors())
             raise CorefError(f"{prefix}{name}={value!r} must {' or '.join(causes)}") from None
 
 
 def check_settings(settings: dict[str, Any], types: dict[str, Any], *, prefix: str) -> None:
-    """Types, and the ranges that all of this package's own numbers keep to."""
+    """Types, and that none of this package's own numbers is negative unless it is ``Signed``."""
     check_types(settings, types, prefix=prefix)
     for name, value in settings.items():
         if isinstance(value, float | int):
             if not (abs(value) if types[name] is Signed else value) >= 0:
                 raise CorefError(f"{prefix}{name}={value!r} must not be negative")
-            if name.endswith(_SHARES) and value > 1:
-                raise CorefError(f"{prefix}{name}={value!r} is a share, so at most 1")

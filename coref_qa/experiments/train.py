@@ -11,7 +11,7 @@ from hydra.core.hydra_config import HydraConfig
 from hydra.types import RunMode
 
 from coref_qa.core.errors import CorefError
-from coref_qa.core.settings import check_settings
+from coref_qa.core.settings import Share, check_settings
 from coref_qa.experiments.config import Config, call, is_main_process, typed
 from coref_qa.experiments.evaluate import predict_corpus, treebank_scores
 from coref_qa.experiments.results import write_command, write_predictions, write_results
@@ -170,7 +170,7 @@ def _rereading(config: Config, stages: Sequence[Stage]) -> Config | None:
         if typed(f"trainer.{key}")
     ]:
         raise CorefError(f"{unused[0]} is for the first pass, so it would have no effect on task=reread")
-    types = {"queries_from": str, "share": float, "adapters_from_first_pass": bool}
+    types = {"queries_from": str, "share": Share, "adapters_from_first_pass": bool}
     check_settings(config["task"], types, prefix="task.")
     return config["task"]
 

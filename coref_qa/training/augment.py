@@ -4,8 +4,7 @@ from random import Random
 from typing import Any
 
 from coref_qa.core.document import Document
-from coref_qa.core.errors import CorefError
-from coref_qa.core.settings import check_settings
+from coref_qa.core.settings import Share, check_settings
 from coref_qa.languages import language, language_of
 from coref_qa.training.excerpts import excerpt
 
@@ -13,9 +12,7 @@ _SHORT_SENTENCES = 4
 
 
 def check_augment(shares: dict[str, Any]) -> dict[str, float]:
-    check_settings(shares, dict.fromkeys([*language("en").augmentations, "short"], float), prefix="augment.")
-    if wrong := [name for name, share in shares.items() if share > 1]:
-        raise CorefError(f"augment.{wrong[0]}={shares[wrong[0]]} is a share, so at most 1")
+    check_settings(shares, dict.fromkeys([*language("en").augmentations, "short"], Share), prefix="augment.")
     return shares
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from coref_qa.core.errors import CorefError
-from coref_qa.core.settings import check_settings
+from coref_qa.core.settings import Share, check_settings
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,11 +17,11 @@ class TrainerSettings:
     workers: int | None = None
     min_words: int
     max_words: int
-    speaker_dropout: float
-    gender_swap: float
+    speaker_dropout: Share
+    gender_swap: Share
     encoder_rate: float
     head_rate: float
-    warmup: float
+    warmup: Share
     weight_decay: float
     clip: float
     adapter_rank: int | None
@@ -44,7 +44,7 @@ class TrainerSettings:
             raise CorefError("trainer.clip must be above 0; inf switches clipping off")
         for name, kind in self.__annotations__.items():
             if (
-                kind not in (float, bool)
+                kind not in (float, bool, Share)
                 and name not in ("frozen_layers", "workers")
                 and getattr(self, name) == 0
             ):

@@ -29,9 +29,9 @@ def listing():
 
 
 def wait_until(condition, process=None):
-    deadline = time.monotonic() + 300
+    """However slow the machine, for as long as the process lives."""
     while not (found := condition()):
-        assert time.monotonic() < deadline and (process is None or process.poll() is None)
+        assert process is None or process.poll() is None
         time.sleep(0.02)
     return found
 

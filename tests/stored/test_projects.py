@@ -158,3 +158,21 @@ def test_version_2_opens_whole(tmp_path):
     assert Questions(project).passed() == [(her,)]
     project.submit(project.revision, Action("pair", "redo"))
     assert [THE_KILN, IT] in linked(project)
+
+
+def test_a_done_of_version_2_that_was_reopened_confirms_nothing(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "p.db")) as database:
+        database.executescript((Path(__file__).with_name("version_2") / "reopened.sql").read_text("utf-8"))
+    project = Project(Store(tmp_path / "p.db"))
+    assert linked(project) == [[ORLA, SHE], [BROTHER, HE]]
+    assert project.finished(1) and project.store.held_out() == {1}
+    for _ in range(2):  # back to before it was reopened
+        project.submit(project.revision, Action("document", "undo"))
+    assert project.finished(0) and len(linked(project)[0]) == 4
+
+
+def test_version_3_opens_whole(tmp_path):
+    project = Project(Store(stored(3, tmp_path)))
+    assert project.finished(0) and [*map(len, linked(project))] == [4, 2]
+    project.submit(project.revision, Action("document", "reopen", document=0))
+    assert linked(project) == [[ORLA, SHE], [BROTHER, HE]]

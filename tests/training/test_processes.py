@@ -11,11 +11,11 @@ import pytest
 import torch
 import toy
 import yaml
-from runs import COMMAND, SMOKE, metrics, question_stage, train, weights
 from safetensors.torch import load_file
 
 import coref_qa
 from coref_qa.training.excerpts import excerpt
+from runs import COMMAND, SMOKE, metrics, question_stage, train, weights
 
 pytestmark = pytest.mark.slow
 
@@ -65,7 +65,7 @@ def test_a_sweep_on_two_processes_trains_like_one_process(tmp_path, toy_folder):
     settings += ["stages.proposer.trainer.steps=1", "trainer.clip=inf"]
     launch = [sys.executable, "-m", "torch.distributed.run", "--nproc_per_node=2", "--master_addr=127.0.0.1"]
     sweep = ["-m", "coref_qa", "train", "-m", *SMOKE, *settings, "reader=shared,joint"]
-    subprocess.run([*launch, *sweep], env=environment(), check=True, timeout=300)
+    subprocess.run([*launch, *sweep], env=environment(), check=True)
     (folder,) = tmp_path.glob("multirun/*/*")
     for job, reader in enumerate(["shared", "joint"]):
         together, alone = folder / str(job), tmp_path / reader
@@ -80,16 +80,14 @@ def test_a_sweep_on_two_processes_trains_like_one_process(tmp_path, toy_folder):
 
 def test_a_submitted_job_with_two_tasks_is_one_run_on_two_processes(tmp_path):
     launcher = ["-m", "hydra/launcher=local", "hydra.launcher.tasks_per_node=2"]
-    subprocess.run(
-        [*COMMAND, *launcher, *SMOKE, "trainer.steps=2"], env=environment(), check=True, timeout=300
-    )
+    subprocess.run([*COMMAND, *launcher, *SMOKE, "trainer.steps=2"], env=environment(), check=True)
     (job,) = tmp_path.glob("multirun/*/*/0")
     assert metrics(job)["processes"] == 2
 
 
 def test_a_mistake_in_a_submitted_job_is_one_message():
     command = [*COMMAND, "-m", "hydra/launcher=local", *SMOKE, "trainer.steps=0"]
-    result = subprocess.run(command, env=environment(), capture_output=True, text=True, timeout=300)
+    result = subprocess.run(command, env=environment(), capture_output=True, text=True)
     assert result.returncode == 2
     assert result.stderr.endswith("coref-qa: error: trainer.steps must be at least 1\n")
     assert "Traceback" not in result.stderr

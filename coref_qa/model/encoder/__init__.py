@@ -12,6 +12,7 @@ from torch.nn import functional as F
 
 from coref_qa.core.document import Document
 from coref_qa.core.errors import CorefError
+from coref_qa.core.settings import Share
 from coref_qa.model.encoder.backbone import load_backbone
 from coref_qa.model.encoder.inputs import Input, owned, tokenize
 from coref_qa.model.encoder.subwords import Subwords
@@ -71,7 +72,7 @@ class Encoder(nn.Module):
         cased: bool | None = None,
         window: int = 512,
         overlap: int = 0,
-        dropout: float = 0.0,
+        dropout: Share = 0.0,
         layers: int | None = None,
         speakers: bool = True,
         frozen_embeddings: bool = True,

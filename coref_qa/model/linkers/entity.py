@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from coref_qa.core.errors import CorefError
+from coref_qa.core.settings import Share
 from coref_qa.languages import language_of
 from coref_qa.model.encoder import Encoded, Encoder
 from coref_qa.model.linkers.baseline import Baseline, Scored
@@ -58,7 +59,7 @@ class EntityLinker(Baseline):
         shortlist: int = 30,
         string_match: bool = True,
         size: int = 512,
-        dropout: float = 0.1,
+        dropout: Share = 0.1,
     ) -> None:
         super().__init__(max_distance)
         if shortlist < 1:

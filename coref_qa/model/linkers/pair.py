@@ -6,6 +6,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from coref_qa.core.errors import CorefError
+from coref_qa.core.settings import Share
 from coref_qa.model.encoder import Encoder
 from coref_qa.model.linkers.baseline import Scored
 from coref_qa.model.linkers.ranking import RankingLinker
@@ -33,7 +34,7 @@ class PairLinker(RankingLinker):
         decoding: str = "closest",
         string_match: bool = True,
         size: int = 512,
-        dropout: float = 0.1,
+        dropout: Share = 0.1,
     ) -> None:
         if sampling not in _WEIGHTS:
             raise CorefError(f"linker.sampling is {sampling!r}; choose soon or all")

@@ -7,6 +7,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from coref_qa.core.errors import CorefError
+from coref_qa.core.settings import Share
 from coref_qa.model.encoder import Encoded, Encoder
 from coref_qa.model.linkers.baseline import Baseline, Scored
 from coref_qa.model.linkers.pair_features import Cues
@@ -40,7 +41,7 @@ class RankingLinker(Baseline):
         refinements: int = 0,
         string_match: bool = True,
         size: int = 512,
-        dropout: float = 0.1,
+        dropout: Share = 0.1,
     ) -> None:
         super().__init__(max_distance)
         if shortlist == 0:

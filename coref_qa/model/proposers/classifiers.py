@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from coref_qa.core.settings import Share
 from coref_qa.model.contracts import Proposer
 from coref_qa.model.encoder import Encoded, Encoder
 from coref_qa.model.mentions import Mentions
@@ -42,7 +43,7 @@ class ClassifierProposer(nn.Module, Proposer):
         ratio: float = 0.2,
         min_probability: float = 1e-6,
         hidden: int = 256,
-        dropout: float = 0.1,
+        dropout: Share = 0.1,
     ) -> None:
         super().__init__()
         self.max_width, self.ratio, self.floor = (

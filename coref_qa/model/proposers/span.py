@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from coref_qa.core.errors import CorefError
+from coref_qa.core.settings import Share
 from coref_qa.model.contracts import Proposer
 from coref_qa.model.encoder import Encoded, Encoder
 from coref_qa.model.mentions import BLOCK, Mentions
@@ -34,7 +35,7 @@ class SpanProposer(nn.Module, Proposer):
         ratio: float = 0.35,
         min_probability: float = 0.01,
         hidden: int = 256,
-        dropout: float = 0.1,
+        dropout: Share = 0.1,
     ) -> None:
         super().__init__()
         self.max_width, self.ratio = max_width, ratio

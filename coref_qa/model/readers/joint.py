@@ -13,6 +13,7 @@ from torch.nn.utils.rnn import pad_sequence
 from coref_qa.core.document import Document, Span
 from coref_qa.core.errors import CorefError
 from coref_qa.core.ranking import Prompt
+from coref_qa.core.settings import Share
 from coref_qa.model.contracts import CLOSE, OPEN, Queries, Query, Reader, Reading
 from coref_qa.model.encoder import Encoded, Encoder, pool
 from coref_qa.model.encoder.spans import HeadFinder, Spans, span_summary
@@ -50,7 +51,7 @@ class JointReader(nn.Module, Reader):
         query_length: int = 96,
         reach: int | None = None,
         size: int = 512,
-        dropout: float = 0.1,
+        dropout: Share = 0.1,
         drop_unread: bool = False,
         span_network: bool = False,
         query: Query | None = None,

@@ -13,7 +13,7 @@ from torch.nn import functional as F
 from coref_qa.core.document import Document, Span
 from coref_qa.core.errors import CorefError
 from coref_qa.core.ranking import Prompt, Reread
-from coref_qa.core.settings import Signed
+from coref_qa.core.settings import Share, Signed
 from coref_qa.model.contracts import Query
 from coref_qa.model.links import Links
 from coref_qa.model.readers.choosing import PROMPT, reader_for
@@ -46,7 +46,7 @@ class Rereader(nn.Module):
         reader: str | Callable[..., Any],
         query: Query,
         revision: str | None = None,
-        share: float = 0.15,
+        share: Share = 0.15,
         weight: float = 1.0,
         eagerness: Signed = 0.0,
         candidates: int = 5,

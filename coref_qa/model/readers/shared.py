@@ -14,6 +14,7 @@ from torch.nn import functional as F
 
 from coref_qa.core.document import Document
 from coref_qa.core.errors import CorefError
+from coref_qa.core.settings import Share
 from coref_qa.model.contracts import END, START, Queries, Reader, Reading
 from coref_qa.model.encoder import Encoded, Encoder
 from coref_qa.model.encoder.spans import POOLED_WORDS, HeadFinder, Spans, distance_buckets, span_summary
@@ -47,7 +48,7 @@ class SharedReader(nn.Module, Reader):
         query_layers: int = 2,
         context: int = 256,
         size: int = 512,
-        dropout: float = 0.1,
+        dropout: Share = 0.1,
         copy_layers: bool = True,
     ) -> None:
         super().__init__()

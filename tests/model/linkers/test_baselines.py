@@ -71,7 +71,10 @@ def test_every_linker_overfits_saves_and_reloads(trained, name):
         antecedent = {link.mention: link.antecedent for link in prediction.links}
         assert all(antecedent[mention] in cluster for cluster in KILN.clusters for mention in cluster[1:])
         # Soon's sampling never shows a first mention, so pair cannot learn by heart to leave one alone.
-        assert name == "pair" or prediction.document.spans == KILN.spans
+        firsts = {cluster[0] for cluster in KILN.clusters}
+        assert antecedent.keys() - firsts == {mention for cluster in KILN.clusters for mention in cluster[1:]}
+        if name != "pair":
+            assert prediction.document.spans == KILN.spans
     stored = any(".reader." in weight for weight in load_file(folder / "model.safetensors"))
     described = json.loads((folder / "config.json").read_text())["model"]["reader"]
     assert stored == bool(described) == (name == "qa")
@@ -85,7 +88,8 @@ def test_every_linker_learns_links_that_distance_does_not_tell(name):
         decoded = decode(model.link([document])[0], singletons=True)
         antecedent = {mention: answer for mention, answer, _ in decoded.links}
         assert [antecedent.get(pronoun) for _, pronoun in document.spans] == [c[0] for c in document.spans]
-        assert name == "pair" or decoded.clusters == document.spans
+        if name != "pair":  # which may also link a first mention; with sampling=all it learns not to
+            assert decoded.clusters == document.spans
 
 
 @pytest.mark.parametrize("name", BASELINES)
