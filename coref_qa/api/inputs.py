@@ -95,6 +95,8 @@ def _document(
         raise CorefError(
             f"expected text, a list of words or sentences, or a Document, not {type(text).__name__}"
         )
+    if any(own == "" or (isinstance(own, list | tuple) and "" in own) for own in text):
+        raise CorefError("every word must be a non-empty string; only a Document can hold a zero")
     if all(isinstance(sentence, list | tuple) for sentence in text):
         return Document.from_words(text, speakers=speakers)
     words: Any = text

@@ -34,6 +34,5 @@ def check_settings(settings: dict[str, Any], types: dict[str, Any], *, prefix: s
     """Types, and that none of this package's own numbers is negative unless it is ``Signed``."""
     check_types(settings, types, prefix=prefix)
     for name, value in settings.items():
-        if isinstance(value, float | int):
-            if not (abs(value) if types[name] is Signed else value) >= 0:
-                raise CorefError(f"{prefix}{name}={value!r} must not be negative")
+        if isinstance(value, float | int) and not (abs(value) if types[name] is Signed else value) >= 0:
+            raise CorefError(f"{prefix}{name}={value!r} must not be negative")

@@ -33,7 +33,8 @@ class Plan(NamedTuple):
         if self.swap_gender:
             whole = language_of(whole).swap_gender(whole)
         part = with_kinds(excerpt(whole, self.start, self.end))
-        part = replace(part, speakers=[]) if self.drop_speakers else part
+        # Partial labels may rest on nothing but who speaks.
+        part = replace(part, speakers=[]) if self.drop_speakers and "partial" not in part.meta else part
         return part if zeros or not any(part.words) else without_zeros(part)
 
 

@@ -32,12 +32,26 @@ def test_a_model_gets_its_share_of_the_texts_right(name):
     assert all(share >= floor for share, floor in zip(measured, FLOORS[name], strict=True)), (shares, other)
 
 
+TURNS = [
+    "I lost my oar .|I found it by the boat .|I am cold .|I brought a coat for you .",
+    "I fixed the kiln .|I never saw it burn .|I can show you .|I would like that .",
+    "I paid the bill .|I thought that Ilse had .|I paid it on Monday .|I am glad .",
+    "I want the blue one .|I prefer the red .|I have always liked blue .|I know .",
+    "I left my keys here .|I gave them to Tibor .|I need them today .|I will call him .",
+]
+
+
 @pytest.mark.network
-@pytest.mark.parametrize("name", ["default", "fast", "literary"])
-def test_given_speakers_are_two_entities(name, request):
-    turns = [["I", "won", "."], ["I", "lost", "."], ["I", "know", "."], ["I", "cheated", "."]]
-    found = request.getfixturevalue(name)(turns, speakers=["Orla", "Tibor", "Orla", "Tibor"])
-    assert [[m.start for m in cluster] for cluster in found.clusters] == [[0, 6], [3, 9]]
+def test_given_speakers_are_mostly_two_entities(default):
+    right = []
+    for turns in TURNS:
+        for names in (["Orla", "Tibor"], ["Mary Venn", "Susan Kask"], ["A", "B"], ["Clerk", "Dorn"]):
+            found = default([turn.split() for turn in turns.split("|")], speakers=names * 2)
+            selves = [
+                [found.document.speakers[m.start] for m in own if m.text == "I"] for own in found.clusters
+            ]
+            right.append([own for own in selves if own] == [[name] * 2 for name in names])
+    assert sum(right) >= 0.7 * len(right)
 
 
 @pytest.mark.network

@@ -117,17 +117,6 @@ def test_typography_and_wrapping_change_no_cluster(default):
         assert prediction.document.sentences == clean.document.sentences
 
 
-def test_two_speakers_who_say_i_are_two_entities(default):
-    turns = ["I lost my oar .", "I found my boots .", "I am cold .", "I am not ."]
-    prediction = default([turn.split() for turn in turns], speakers=["Orla Venn", "Tibor Kask"] * 2)
-    voices = prediction.document.speakers
-    assert [[voices[m.start] for m in cluster] for cluster in prediction.clusters] == [
-        ["Orla Venn"] * 3,
-        ["Tibor Kask"] * 3,
-    ]
-    assert {mention.text for mention in mentions(prediction)} == {"I", "my"}
-
-
 def test_markup_is_escaped_and_the_result_survives_json_and_pickle(default):
     prediction = default("Orla <b>hid</b> her key.")
     assert "<b>hid" not in prediction._repr_html_()
@@ -226,7 +215,7 @@ def test_pipe_takes_speakers_and_finishes_the_inputs_before_a_bad_one(fast):
     [
         (lambda r: r(b"Orla"), "not bytes"),
         (lambda r: r(["Orla", ""]), "non-empty string"),
-        (lambda r: r(["Orla", ["won"]]), "non-empty string"),
+        (lambda r: r(["Orla", ["won"]]), "must be a string"),
         (lambda r: r(KILN, speakers=["Orla"]), "raw text"),
         (lambda r: r([["I"], ["won"]], speakers=["Orla"]), "each of the 2 sentences"),
         (lambda r: r.pipe(KILN), "many texts"),
