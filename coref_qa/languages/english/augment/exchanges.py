@@ -11,8 +11,10 @@ from coref_qa.languages.english.augment.cast import ROLES, Person
 _TURNS = [
     "+I (sent|booked|moved|checked|signed|printed|ordered|missed) (the|a) THING (today|again|early|).",
     "+I (am|was|feel|will be|got) (late|ready|tired|sorry|sure|busy|hungry|lost|fine|worried|back).",
-    "+I (agree|doubt that|see|forgot|tried|refuse|promise|hope so|did|do not mind|give up|disagree|remember).",
-    "(No|Yes|Well|Actually|Sorry|Then|Honestly) , +I (did not|have|can not|would|already did|must go|waited).",
+    "+I (agree|doubt that|see|forgot|tried|refuse|promise|hope so|"
+    "did|do not mind|give up|disagree|remember).",
+    "(No|Yes|Well|Actually|Sorry|Then|Honestly) , +I (did not|"
+    "have|can not|would|already did|must go|waited).",
     "+My THING (is broken|came late|is upstairs|has gone|was fine|needs work).",
     "+I (think|said|guess|hope|know) +I (should leave|can help|was wrong|need more time|saw +my THING).",
     "(Nobody told|That surprises|Please call|It suits|Do not blame|Send it to) +me.",
