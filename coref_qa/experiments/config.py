@@ -58,7 +58,8 @@ def resolved(config: DictConfig) -> Config:
     try:
         values: Any = OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
     except (MissingMandatoryValue, InterpolationToMissingValueError) as error:
-        key = str(error).partition("Missing mandatory value: ")[2].partition("\n")[0] or error.full_key
+        named = str(error).partition("Missing mandatory value: ")[2].partition("\n")[0]
+        key = named if isinstance(error, InterpolationToMissingValueError) and named else error.full_key
         raise CorefError(f"{key} has no value; add {key}=... to the command") from None
     return values
 

@@ -77,11 +77,9 @@ def test_one_model_learns_two_conventions(run):
 def test_the_commands_take_a_convention(run, tmp_path, capsys):
     things = run.parent / "things.jsonl"
     corpus = ["corpus=files", f"corpus.train={things}", f"corpus.dev={things}"]
-    assert (
-        main(["evaluate", f"model={run}/best", *corpus, "convention=things", f"hydra.run.dir={tmp_path}"])
-        == 0
-    )
-    assert json.loads((tmp_path / "metrics.json").read_text())["dev"]["conll"] == 100
+    asked = [f"model={run}/best", "split=train", "convention=things", f"hydra.run.dir={tmp_path}"]
+    assert main(["evaluate", *corpus, *asked]) == 0
+    assert json.loads((tmp_path / "metrics.json").read_text())["train"]["conll"] == 100
     out = tmp_path / "out.jsonl"
     options = ["--model", f"{run}/best", "--convention", "things", "--to", "jsonl", "-o", str(out)]
     assert main(["predict", str(things), *options]) == 0

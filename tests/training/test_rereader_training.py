@@ -26,7 +26,7 @@ def recipe(toy_folder, qa_folder):
     coref_qa.write([OTHERWISE], "gold.jsonl")
     shutil.copytree(qa_folder, "qa")
     return [
-        *("experiment=corefqa", "tracker=none", "trainer.precision=fp32", f"init={toy_folder}"),
+        *("experiment=reread", "tracker=none", "trainer.precision=fp32", f"init={toy_folder}"),
         *("corpus=files", "corpus.train=gold.jsonl", "corpus.dev=gold.jsonl", "trainer.gender_swap=0"),
         *(f"task.queries_from={toy_folder}", "task.share=1", "task.adapters_from_first_pass=false"),
         *("reread.reader=qa", "reread.revision=null", "reread.share=1", "reread.weight=1", "query=question"),

@@ -149,7 +149,7 @@ def test_other_stages_do_not_resume_a_run(tmp_path, capsys):
 def conll_2012(name):
     rows = (
         [("Orla", "(0)"), ("fixed", "-"), ("the", "(1"), ("kiln", "1)"), (".", "-")],
-        [("She", "(0)"), ("won", "-")],
+        [("She", "(0)"), ("won", "-"), (name, "-")],
     )
     lines = []
     for part in range(2):
