@@ -73,7 +73,9 @@ def _of_names(query: Profile, answer: Profile, one: Name, other: Name) -> dict[s
     pairs = [(ours, theirs) for ours in a.names for theirs in b.names]
     short, long = sorted((one.words, other.words), key=len)
     within = {*short} <= {*long}
-    kin = not query.given.isdisjoint(answer.given)
+    # A surname that stands alone is no first name.
+    surnames = {name.words[-1] for name in (*a.names, *b.names) if len(name.words) > 1}
+    kin = bool(query.given & answer.given - surnames)
     initial = min(len(short[0]), len(long[0])) == 1 and short[0][0] == long[0][0]
     return {
         "both named": 1.0,

@@ -15,8 +15,8 @@ from coref_qa.entities.profiles import Profile, Profiler
 from coref_qa.entities.scorer import Features, Scorer
 from coref_qa.model.links import Links
 
-Watch = Callable[[Sequence[Span], Sequence[Span], Features], object]
-"""Is shown the mentions and features of each pair that is judged, to learn from."""
+Watch = Callable[[Sequence[Span], Sequence[Span], Profile, Profile, Reading], object]
+"""Is shown the mentions and profiles of each pair that is judged, to learn from."""
 _NEAREST, _LARGEST = 5, 2  # entities that answer for each of a query's keys
 _OPENING = 3  # of a query's mentions, those whose answers are looked at
 
@@ -113,10 +113,11 @@ class EntityJudge:
             yield Ruling(asker, self._called(asker), tuple(answers), ranked[0][1], note)
 
     def _features(self, entity: Span, other: Span, reading: Reading) -> Features:
-        pair = features(self._profile(entity), self._profile(other), reading)
+        query, answer = self._profile(entity), self._profile(other)
         if self._watch:
-            self._watch(self._mentions.get(entity, [entity]), self._mentions.get(other, [other]), pair)
-        return pair
+            ours, theirs = (self._mentions.get(own, [own]) for own in (entity, other))
+            self._watch(ours, theirs, query, answer, reading)
+        return features(query, answer, reading)
 
     def _profile(self, entity: Span) -> Profile:
         if entity not in self._profiles:

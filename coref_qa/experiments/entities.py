@@ -139,7 +139,7 @@ def _within(corpora: Sequence[Read], decoding: Config, cuts: int, fitting: Confi
                 for own in (links, entity_scorer.cut(links, len(key.offsets), cuts, random)):
                     # A corpus without singletons has marked whatever corefers.
                     settings = {"by_entity": by_entity, "exhaustive": corpus.singletons == "drop"}
-                    examples += entity_scorer.within(key, own, scorer, **settings)
+                    examples += entity_scorer.within(key, own, scorer, random, **settings)
         weights = entity_scorer.fit(examples, **fitting)
 
     def mean(changes: Config) -> float:

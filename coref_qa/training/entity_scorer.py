@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from math import inf
 from random import Random
+from string import ascii_lowercase
 from typing import Any, NamedTuple
 
 import torch
@@ -12,18 +13,21 @@ from torch import nn
 
 from coref_qa.core.document import Document, Span
 from coref_qa.core.errors import CorefError
+from coref_qa.core.traits import TYPES
 from coref_qa.entities.decoding import decode
 from coref_qa.entities.features import Reading, features
 from coref_qa.entities.judge import EntityJudge
 from coref_qa.entities.profiles import Profile
 from coref_qa.entities.scorer import Features, Scorer
 from coref_qa.languages import language_of
+from coref_qa.languages.name import Name
 from coref_qa.model.links import Links
 
 IDLE = {"hidden": {"none": [0.0]}, "bias": [0.0], "output": [0.0], "offset": 0.0, "join": 1.0, "refuse": 0.0}
 """A scorer that joins and refuses nothing."""
 _TYPE_DROPOUT = 0.2  # models without type heads use the scorer too
-_OF_TYPES = ("same type", "other type", "person", "organization", "place", "event", "time", "object", "other")
+_SONS = 0.3  # of the namesakes that are made of people
+_OF_TYPES = ("same type", "other type", *TYPES)
 
 
 class Example(NamedTuple):
@@ -49,7 +53,7 @@ class Truth:
 
 
 def within(
-    key: Document, links: Links, scorer: Scorer, *, by_entity: bool, exhaustive: bool
+    key: Document, links: Links, scorer: Scorer, random: Random, *, by_entity: bool, exhaustive: bool
 ) -> list[Example]:
     """The pairs that decoding with ``scorer`` asks about.
 
@@ -57,10 +61,12 @@ def within(
     """
     truth, examples = Truth(key), []
 
-    def watch(ours: Sequence[Span], theirs: Sequence[Span], pair: Features) -> None:
+    def watch(
+        ours: Sequence[Span], theirs: Sequence[Span], query: Profile, answer: Profile, reading: Reading
+    ) -> None:
         one, other = truth(ours), truth(theirs)
         if exhaustive or one is not None or other is not None:
-            examples.append(Example(pair, one == other is not None))
+            examples.extend(_with_a_namesake(query, answer, reading, one == other is not None, random))
 
     decode(links, singletons=True, by_entity=by_entity, judge=EntityJudge(key, links, scorer, None, watch))
     return examples
@@ -92,9 +98,36 @@ def across(parts: Iterable[tuple[Profile, Hashable, Hashable]], random: Random) 
         for other, theirs, their_scope in random.sample([*met.values()], min(len(met), 12)):
             # Nobody has said whether one name in two scopes is one entity, and it mostly is.
             if scope == their_scope or not _may_be_one_name(profile, other):
-                yield Example(features(profile, other, Reading()), entity == theirs and scope == their_scope)
+                same = entity == theirs and scope == their_scope
+                yield from _with_a_namesake(profile, other, Reading(), same, random)
         for key in profile.keys():  # noqa: SIM118 - not a dict
             earlier.setdefault(key, []).append(part)
+
+
+def _with_a_namesake(
+    query: Profile, answer: Profile, reading: Reading, same: bool, random: Random
+) -> Iterator[Example]:
+    """The pair, and for one entity in full under one name, a twin that differs in nothing but that name.
+
+    Corpora have too few namesakes to teach that a like context does not make two people one.
+    """
+    yield Example(features(query, answer, reading), same)
+    full = query.digest.fullest
+    if not (same and full and len(full.words) > 1 and not reading.linked):
+        return
+    if full.words not in {name.words for name in answer.digest.names}:
+        return
+    first = "".join(random.choices(ascii_lowercase, k=len(full.words[0]) + 1))
+    son = not full.suffix and TYPES[int(query.types.argmax())] == "person" and random.random() < _SONS
+
+    def renamed(name: Name) -> Name:
+        if son:
+            return name._replace(suffix="jr") if len(name.words) > 1 else name
+        return name._replace(words=tuple(first if word == full.words[0] else word for word in name.words))
+
+    names = Counter({renamed(name): count for name, count in query.names.items()})
+    twin = replace(query, names=names, given=query.given if son else {name.words[0] for name in names})
+    yield Example(features(twin, answer, reading), False)
 
 
 def _may_be_one_name(one: Profile, other: Profile) -> bool:

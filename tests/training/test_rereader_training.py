@@ -3,7 +3,6 @@ import shutil
 import pytest
 import torch
 import toy
-from runs import train, weights
 from safetensors.torch import load_file
 from stories import story
 
@@ -15,6 +14,7 @@ from coref_qa.model.readers.rereading import Doubt
 from coref_qa.model.storage import checkpoint
 from coref_qa.training.rereading import Asked, Rereading
 from coref_qa.training.tasks import Coreference
+from runs import train, weights
 
 pytestmark = pytest.mark.slow
 # The first pass knows these words by heart with other links, so only the reader can get them right.
