@@ -2,14 +2,16 @@
 
 import hashlib
 import json
+from collections import defaultdict
 from collections.abc import Sequence
 from importlib.resources import files
 from typing import TYPE_CHECKING, Any, NamedTuple
 from weakref import WeakKeyDictionary
 
+from coref_qa.api.entity import Entity
 from coref_qa.api.prediction import Prediction
 from coref_qa.core.arrays import Floats
-from coref_qa.core.document import Document, Span
+from coref_qa.core.document import Document, Mention, Span
 from coref_qa.entities.parts import Part, profiles_in
 from coref_qa.text.segmentation.markup import KEY as MARKUP
 from coref_qa.text.segmentation.markup import visible
@@ -55,8 +57,8 @@ class Source(NamedTuple):
 
 
 def parts_of(resolver: "Resolver", prediction: Prediction, *, every: bool) -> list[Part]:
-    """Its entities. One that is mentioned once needs a name, unless ``every`` one is wanted."""
-    kept = [entity for entity in prediction.entities if every or entity.named or len(entity.mentions) > 1]
+    """Its entities. One that is mentioned once needs a name of its own, unless ``every`` one is wanted."""
+    kept = prediction.entities if every else _worth_an_id(prediction.entities)
     if not kept:
         return []
     document, own = visible(prediction.document), resolver._for(prediction.document)
@@ -67,7 +69,21 @@ def parts_of(resolver: "Resolver", prediction: Prediction, *, every: bool) -> li
     return [
         Part(e.name, e.named, e.aliases, e.type, [(m.start_char, m.end_char) for m in e.mentions], profile)
         for e, profile in zip(kept, profiles, strict=True)
+        if every or len(e.mentions) > 1 or profile.names  # a capital alone makes no name
     ]
+
+
+def _worth_an_id(entities: Sequence[Entity]) -> list[Entity]:
+    """Not a lone "Monday", nor the name within "her father, Olav Venn", which is that mention again."""
+    places = defaultdict[str, list[Mention]](list)
+    for entity in entities:
+        places[entity.name] += entity.mentions
+
+    def stands_alone(entity: Entity) -> bool:
+        (own,) = entity.mentions
+        return not any(m != own and m.start <= own.start and own.end <= m.end for m in places[entity.name])
+
+    return [e for e in entities if len(e.mentions) > 1 or (e.named and e.type != "time" and stands_alone(e))]
 
 
 def centre_of(resolver: "Resolver") -> Floats:
