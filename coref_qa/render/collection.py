@@ -13,7 +13,7 @@ from typing import Any, Protocol, TextIO
 from xml.etree import ElementTree
 
 from coref_qa.core.explanation import printable
-from coref_qa.entities.collection import CollectionEntity, Joining
+from coref_qa.entities.collection import CollectionEntity, Joining, Occurrence
 from coref_qa.formats import records
 from coref_qa.formats.tables.delimited import as_cell
 from coref_qa.formats.writing import replaced, text_file
@@ -97,6 +97,17 @@ def _graphml(index: Collection, stream: TextIO) -> None:
     stream.write(f'<?xml version="1.0" encoding="UTF-8"?>\n{ElementTree.tostring(root, "unicode")}\n')
 
 
+def _passage(text: str, mention: Occurrence) -> list[str]:
+    """What comes before the mention, its text, and what follows. A word that would be cut is left out."""
+    start, end = mention.start_char, mention.end_char
+    before, after = text[max(0, start - _CONTEXT) : start], text[end : end + _CONTEXT]
+    if start > _CONTEXT:
+        before = "… " + before.split(" ", 1)[-1]
+    if text[end + _CONTEXT :].strip():
+        after = after.rsplit(" ", 1)[0] + " …"
+    return [before, mention.text, after]
+
+
 def _html(index: Collection, stream: TextIO) -> None:
     entities, texts = index.entities, dict[str, str]()
 
@@ -109,14 +120,7 @@ def _html(index: Collection, stream: TextIO) -> None:
                 texts.get(document) or texts.setdefault(document, index.text(document)),
                 list(own),
             )
-            passages = [
-                [
-                    text[max(0, m.start_char - _CONTEXT) : m.start_char],
-                    m.text,
-                    text[m.end_char : m.end_char + _CONTEXT],
-                ]
-                for m in mentions[:_PASSAGES]
-            ]
+            passages = [_passage(text, mention) for mention in mentions[:_PASSAGES]]
             places.append(
                 {"id": document, "count": len(mentions), "passages": passages, "why": reasons[document]}
             )

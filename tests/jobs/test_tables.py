@@ -52,6 +52,12 @@ def test_a_spreadsheets_titles_and_byte_order_mark_are_kept(predict, encoding):
     assert [row[:3] for row in cells(written, ";")[4:]] == [["1", TEXT, RESOLVED]]
 
 
+def test_a_table_in_a_code_fence_is_refused(predict):
+    put("a.csv", f"```csv\nid,text\n1,{TEXT}\n```\n")
+    status, out, err = predict("a.csv")
+    assert (status, out) == (2, "") and "code fence" in err
+
+
 def test_tsv_without_quoting_keeps_its_quotation_marks(predict):
     put("a.tsv", 'text\tid\n"Stop," she said.\t1\n"Go\t2\n')
     assert [row["text"] for row in records(predict("a.tsv --to jsonl")[1])] == ['"Stop," she said.', '"Go']
