@@ -9,6 +9,7 @@ from hydra import compose, initialize_config_module
 from omegaconf import OmegaConf
 
 from coref_qa import Document
+from coref_qa.core.clusters import Partition
 from coref_qa.model.storage.build import Blueprint, build
 from coref_qa.text.syntax.parse import Word, with_parse
 
@@ -119,3 +120,11 @@ def learn(model, documents, steps, **options):
 
 def texts(prediction):
     return [[mention.text for mention in cluster] for cluster in prediction.clusters]
+
+
+def closure(mentions, links, **corrections):
+    """The clusters of these links, taken in order."""
+    partition = Partition(mentions, **corrections)
+    for a, b in links:
+        partition.join(a, b)
+    return partition.clusters()

@@ -42,7 +42,7 @@ def active(config: Config, folder: Path) -> float:
     )
     parts = [_drawn(training, config), held_out, *(_drawn(split, config) for split in dev)]
     asked, unseen, *tuning = _samples(parts, config)
-    _warn_if_seen(asked, unseen, config)
+    _check_unseen(asked, unseen)
 
     def start(sample: Sample, settings: Settings) -> Session:
         chosen = {"strategy": config["strategy"]["name"], "features": config["features"], "seed": seed}
@@ -96,6 +96,12 @@ def _check(config: Config) -> None:
         raise CorefError(
             f"questions={questions!r} must be a number of at least 0; it counts for each mention"
         )
+    chooses = config["tune"] is True or (config["finetune"] is True and config["trainer"]["eval_every"])
+    if chooses and config["unseen"] == "dev":
+        raise CorefError(
+            "tune=true and trainer.eval_every choose on dev, so it is not unseen; give unseen=test"
+        )
+    config["unseen"] = config["unseen"] or ("test" if chooses else "dev")
     if config["unseen"] not in ("dev", "test"):
         raise CorefError(f"unseen={config['unseen']!r} must be dev or test")
     for key in ("across", "careful", "finetune", "tune"):
@@ -109,16 +115,10 @@ def _check(config: Config) -> None:
         TrainerSettings.of(config["trainer"])
 
 
-def _warn_if_seen(asked: Sample, unseen: Sample, config: Config) -> None:
-    causes, texts = [], {document.text for document in asked.documents if document.clusters}
+def _check_unseen(asked: Sample, unseen: Sample) -> None:
+    texts = {document.text for document in asked.documents if document.clusters}
     if shared := [document.id for document in unseen.documents if document.text in texts]:
-        causes.append(f"the document {shared[0]!r} is also asked about")
-    if config["unseen"] == "dev" and config["tune"]:
-        causes.append("tune=true chooses its settings on dev; add unseen=test")
-    if config["unseen"] == "dev" and config["finetune"] and config["trainer"]["eval_every"]:
-        causes.append("trainer.eval_every chooses the checkpoint on dev; add unseen=test")
-    for cause in causes:
-        warnings.warn(f"the unseen scores are optimistic: {cause}", CorefWarning, stacklevel=1)
+        raise CorefError(f"the document {shared[0]!r} is asked about, so it cannot also be scored as unseen")
 
 
 def _drawn(split: list[Document], config: Config) -> list[Document]:

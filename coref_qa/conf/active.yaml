@@ -9,7 +9,7 @@ defaults:
 seed: 1
 documents: 10 # at most this many training documents, drawn by the seed, are asked about; null is all
 questions: 0.5 # for each of their mentions
-unseen: dev # the split that is scored with the learned metric alone
+unseen: null # the split that is scored with the learned metric alone: dev, or test if anything is chosen on dev
 features: english # or neutral, events
 across: false # entities span documents; the corpus must be ECB+
 mentions: all # or ECB+'s events or entities

@@ -1,4 +1,4 @@
-"""The one transitive closure: links between mentions become clusters, and corrections always hold."""
+"""Transitive closure: links between mentions become clusters, and corrections always hold."""
 
 from __future__ import annotations
 
@@ -102,24 +102,3 @@ class Partition(Generic[T]):
     def _enter(self, mention: T) -> T:
         self._parent.setdefault(mention, mention)
         return self.find(mention)
-
-
-def closure(
-    mentions: Iterable[T],
-    links: Iterable[tuple[T, T]],
-    *,
-    must_link: Iterable[tuple[T, T]] = (),
-    cannot_link: Iterable[tuple[T, T]] = (),
-) -> list[list[T]]:
-    """Sorted clusters of every mention named in any argument, singletons included.
-
-    ``links`` come in order of priority: one that would join a cannot-link pair, directly or
-    through earlier links, is skipped.
-
-    Raises:
-        Contradiction: The must-links join a cannot-link pair.
-    """
-    partition = Partition(mentions, must_link=must_link, cannot_link=cannot_link)
-    for a, b in links:
-        partition.join(a, b)
-    return partition.clusters()

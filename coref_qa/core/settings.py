@@ -6,9 +6,7 @@ from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
 
 from coref_qa.core.errors import CorefError
 
-Count = Annotated[int, Field(ge=0)]
 Size = Annotated[int, Field(ge=1)]
-Weight = Annotated[float, Field(ge=0)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Signed = Annotated[float, "may be negative"]
 

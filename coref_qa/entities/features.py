@@ -72,7 +72,6 @@ def _of_names(query: Profile, answer: Profile, one: Name, other: Name) -> dict[s
     a, b = query.digest, answer.digest
     pairs = [(ours, theirs) for ours in a.names for theirs in b.names]
     short, long = sorted((one.words, other.words), key=len)
-    within = {*short} <= {*long}
     # A surname that stands alone is no first name.
     surnames = {name.words[-1] for name in (*a.names, *b.names) if len(name.words) > 1}
     kin = bool(query.given & answer.given - surnames)
@@ -81,7 +80,7 @@ def _of_names(query: Profile, answer: Profile, one: Name, other: Name) -> dict[s
         "both named": 1.0,
         "same name": float(any(ours.words == theirs.words for ours, theirs in pairs)),
         "same fullest name": float(short == long),
-        "one name within the other": float(within),
+        "one name within the other": float(one.within(other) or other.within(one)),
         "query's name is the shorter": float(len(one.words) < len(other.words)),
         "words in the shorter name": log1p(len(short)),
         "words of the names": _overlap(a.name_words, b.name_words),
@@ -92,7 +91,9 @@ def _of_names(query: Profile, answer: Profile, one: Name, other: Name) -> dict[s
         "other middle name": float(
             len(short) > 1 and (short[0], short[-1]) == (long[0], long[-1]) and short != long
         ),
-        "initials": float(any(_abbreviates(*pair) or _abbreviates(*pair[::-1]) for pair in pairs)),
+        "initials": float(
+            any(ours.abbreviates(theirs) or theirs.abbreviates(ours) for ours, theirs in pairs)
+        ),
         "same title": float(any(ours.title == theirs.title != "" for ours, theirs in pairs)),
         "other title": float(bool(one.title and other.title) and one.title != other.title),
         "other suffix": float(
@@ -100,12 +101,6 @@ def _of_names(query: Profile, answer: Profile, one: Name, other: Name) -> dict[s
         ),
         "other number": float(_numbers(short) != _numbers(long)),
     }
-
-
-def _abbreviates(short: Name, long: Name) -> bool:
-    letters = "".join(short.words).replace(".", "")
-    ways = ([word[0] for word in long.words], [word[0] for word in long.words if len(word) > 3])
-    return len(letters) > 1 and letters in map("".join, ways)
 
 
 def _numbers(words: tuple[str, ...]) -> set[str]:

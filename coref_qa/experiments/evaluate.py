@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from coref_qa.core.document import Document
 from coref_qa.core.errors import CorefError, CorefWarning
+from coref_qa.evaluation.corpus import predict_corpus, refuse_learned, treebank_scores
 from coref_qa.evaluation.probes import running as probe
 from coref_qa.experiments.config import Config, corpus_splits, is_main_process, typed
 from coref_qa.experiments.results import write_predictions, write_results
@@ -16,11 +15,9 @@ from coref_qa.metrics.error_plot import plot
 from coref_qa.metrics.errors import analyse
 from coref_qa.metrics.matching import check_match
 from coref_qa.metrics.pairing import pairs
-from coref_qa.metrics.scoring import by_treebank, count_documents
 
 if TYPE_CHECKING:
     from coref_qa.api.resolver import Resolver
-    from coref_qa.training.diagnostics import Examined
 
 PARTS = ("encoder", "proposer", "reader", "linker", "reread", "query", "decoding")
 _OF_A_CORPUS = ("corpus", "mentions", "match", "across")
@@ -51,7 +48,8 @@ def evaluate(config: Config, folder: Path | None, resolver: Resolver | None = No
     from coref_qa.metrics.calibration import outcomes, reliability
 
     resolver = resolver or _resolver(config)
-    _check_unseen(config, resolver, key)
+    if config["split"] != "train":
+        refuse_learned(resolver, key)
     if config["mentions"] != "gold" and resolver._model.needs_mentions:
         notice = f"{config['model']} has proposer=gold and finds no mentions, so this is mentions=gold"
         warnings.warn(notice, CorefWarning, stacklevel=1)
@@ -75,33 +73,6 @@ def evaluate(config: Config, folder: Path | None, resolver: Resolver | None = No
     return scores | more
 
 
-def treebank_scores(key: Sequence[Document], response: Sequence[Document], **settings: str) -> Config:
-    """Nothing unless the documents come from several."""
-    treebanks = [document.meta.get("treebank") for document in key]
-    if len(set(treebanks)) < 2:
-        return {}
-    return by_treebank(treebanks, [counts for _, counts in count_documents(key, response, **settings)])
-
-
-def _check_unseen(config: Config, resolver: Resolver, key: Sequence[Document]) -> None:
-    from coref_qa.model.storage.provenance import learned, suspected
-
-    if config["split"] == "train":
-        return
-    sources = resolver._trained_on
-    if seen := [(d.id, name) for d, name in zip(key, learned(sources, key), strict=True) if name]:
-        raise CorefError(
-            f"the model was trained on {len(seen)} of these {len(key)} documents, such as {seen[0][0]!r} of "
-            f"{seen[0][1]}, so its score would mislead. Choose other documents, or give them as the split "
-            "train and ask for split=train"
-        )
-    if name := next(filter(None, suspected(sources, key)), None):
-        notice = (
-            f"the model was trained on {name} by an earlier release, which did not record on what part of it"
-        )
-        warnings.warn(notice, CorefWarning, stacklevel=1)
-
-
 def _evaluate_across(config: Config, folder: Path | None, resolver: Resolver | None) -> Config:
     from coref_qa.evaluation.across import score_across
 
@@ -113,7 +84,8 @@ def _evaluate_across(config: Config, folder: Path | None, resolver: Resolver | N
         raise CorefError("across=true matches mentions in its own way, so match would have no effect")
     (key,) = corpus_splits(config["corpus"], config["split"])
     resolver = resolver or _resolver(config)
-    _check_unseen(config, resolver, key)
+    if config["split"] != "train":
+        refuse_learned(resolver, key)
     scores = score_across(resolver, key, config["mentions"], singletons=config["corpus"]["singletons"])
     if folder:
         write_results(folder, config, {config["split"]: scores})
@@ -158,22 +130,3 @@ def _resolver(config: Config) -> Resolver:
         precision=config["precision"],
         convention=config["convention"],
     )
-
-
-def predict_corpus(
-    resolver: Resolver, key: Sequence[Document], *, gold_mentions: bool = False
-) -> list[Examined]:
-    """What a user gets for these documents. The processes of a launch share the work."""
-    from coref_qa.training.diagnostics import Examined
-    from coref_qa.training.evaluation import sharded_documents
-
-    gold_mentions = gold_mentions or resolver._model.needs_mentions
-
-    def resolve(documents: list[Document]) -> list[Examined]:
-        if gold_mentions:
-            found = [resolver(d, mentions=[m for cluster in d.clusters for m in cluster]) for d in documents]
-        else:
-            found = list(resolver.pipe(documents, progress=False))
-        return [Examined(prediction.document, prediction.ranking) for prediction in found]
-
-    return sharded_documents(key, resolve, label="resolving")

@@ -10,8 +10,8 @@ import torch
 from coref_qa.api.loading import load_with
 from coref_qa.core.errors import CorefError
 from coref_qa.corpora.question_sets import question_sets
+from coref_qa.evaluation.corpus import predict_corpus
 from coref_qa.experiments.config import Config, corpus_splits
-from coref_qa.experiments.evaluate import predict_corpus
 from coref_qa.metrics import score
 from coref_qa.metrics.calibration import fit, outcomes
 from coref_qa.training.augment import check_augment

@@ -12,8 +12,8 @@ from hydra.types import RunMode
 
 from coref_qa.core.errors import CorefError
 from coref_qa.core.settings import Share, check_settings
+from coref_qa.evaluation.corpus import predict_corpus, treebank_scores
 from coref_qa.experiments.config import Config, call, is_main_process, typed
-from coref_qa.experiments.evaluate import predict_corpus, treebank_scores
 from coref_qa.experiments.results import write_command, write_predictions, write_results
 from coref_qa.training.settings import TrainerSettings
 from coref_qa.training.stages import Stage, read_stages
@@ -58,7 +58,7 @@ def train(config: Config, folder: Path) -> Config:
     from coref_qa.model.storage import checkpoint
     from coref_qa.model.storage.build import PARTS
     from coref_qa.model.storage.locate import find_model
-    from coref_qa.model.storage.provenance import recorded
+    from coref_qa.model.storage.provenance import check_dev, recorded
     from coref_qa.training.chain import Chain, make_accelerator
     from coref_qa.training.languages import languages_in
     from coref_qa.training.mixture import Mixture
@@ -75,6 +75,7 @@ def train(config: Config, folder: Path) -> Config:
         earlier = [stage_task(stage, task) for stage in stages]
         blueprint = with_conventions(blueprint, conventions_of(sources), init=init)
         model, stored = starting_model(blueprint, init=init, seed=seed)
+        check_dev(stored.trained_on, task.train, task.dev)
         corpora = [
             (str(s.data["name"]), t.train)
             for s, t in zip(stages, earlier, strict=True)

@@ -11,6 +11,7 @@ from typing import Any
 
 from coref_qa.core.errors import CorefError
 from coref_qa.formats.conllu import without_annotation
+from coref_qa.formats.corefud import fits_marked
 
 _OURS = ("conll", "conllu", "ecb", "extra", "unnamed", "numbered", "prose_of")
 
@@ -51,6 +52,7 @@ def _fits_conllu(kept: dict[str, Any]) -> bool:
         and all(line[:1] in ("", "#") or line.count("\t") == 9 for line in kept["lines"])
         and isinstance(heads := kept.get("heads", []), list)
         and all(map(_fits_head, heads))
+        and fits_marked(kept.get("marked", []))
     )
 
 

@@ -12,6 +12,7 @@ _SAMPLE = 2000
 _WORD = regex.compile(
     r"\b\p{Ll}[\p{L}\p{M}]*|[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{2}|\p{Lo}[\p{L}\p{M}]*"
 )
+_QUOTATION = regex.compile(r'"[^"]*"|“[^“”]*”')
 _SAME = {"nb": "no", "nn": "no"}
 
 
@@ -30,6 +31,9 @@ def other_language(text: str) -> str | None:
     # Nearly all English stops here, and so never waits for the classifier to load.
     if len(words) < 4 or sum(word in _telling() for word in words) >= len(words) / 10:
         return None
+    narration = _WORD.findall(_QUOTATION.sub(" ", text[:_SAMPLE]))
+    if 1 < len(narration) < len(words) and not _likeliest(" ".join(narration), margin=0):
+        return None  # English that quotes another language
     return _likeliest(" ".join(dict.fromkeys(words)), margin=12)
 
 

@@ -188,6 +188,12 @@ def _compare(ours: Sequence[str], theirs: Sequence[str], name: str, unit: str) -
             f"{name} has {len(ours)} {unit}s in the key and {len(theirs)} in the response: {difference}; "
             "predict on the key's own file to keep its words"
         )
+    # A side that hides its words, as behind "_", has few different ones.
+    if (
+        2 * sum(a != b for a, b in zip(ours, theirs, strict=True)) > len(ours)
+        and min(len({*ours}), len({*theirs})) > 4
+    ):
+        raise CorefError(f"{name} is another text in the response, as most {unit}s differ: {difference}")
     return [f"{name}: {difference}"]
 
 

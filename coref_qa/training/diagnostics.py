@@ -27,12 +27,6 @@ class Examined(NamedTuple):
         return {(start, end) for start, end in self.ranking.spans[self.ranking.proposed].tolist()}
 
 
-def examine(
-    model: CorefModel, document: Document, *, singletons: bool, convention: str | None = None
-) -> Examined:
-    return examine_all(model, [document], singletons=singletons, convention=convention)[0]
-
-
 @torch.no_grad()
 def examine_all(
     model: CorefModel, documents: Sequence[Document], *, singletons: bool, convention: str | None = None

@@ -7,11 +7,11 @@ import pytest
 import toy
 from hypothesis import given
 from hypothesis import strategies as st
-from toy import texts
+from toy import closure, texts
 
 import coref_qa
 from coref_qa import CorefError
-from coref_qa.core.clusters import Contradiction, closure
+from coref_qa.core.clusters import Contradiction
 
 TEXT = toy.KILN.text.replace("\n", " ")
 

@@ -3,8 +3,9 @@ import pickle
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from toy import closure
 
-from coref_qa.core.clusters import Contradiction, Partition, closure
+from coref_qa.core.clusters import Contradiction, Partition
 from coref_qa.core.errors import CorefError
 
 MENTION = st.integers(0, 11)

@@ -9,10 +9,11 @@ import toy
 from hypothesis import given
 from hypothesis import strategies as st
 from scripted import links_of
+from toy import closure
 
 from coref_qa import CorefError
 from coref_qa.core.choices import Candidate, Passed, Ruling
-from coref_qa.core.clusters import Contradiction, closure
+from coref_qa.core.clusters import Contradiction
 from coref_qa.entities.decoding import decode
 from coref_qa.entities.resolution import check_decoding
 from coref_qa.model.links import Links

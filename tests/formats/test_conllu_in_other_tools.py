@@ -129,6 +129,8 @@ def test_a_head_outside_its_mention_is_pointed_out_and_mended(load):
     assert ["her own kiln *bricks galore"] in entities(written(documents))
     with pytest.raises(CorefError, match='"conllu" in "meta"'):
         load(line(text="a", meta={"conllu": {"lines": [], "fields": "", "heads": [[0, 1, 5]]}}))
+    with pytest.raises(CorefError, match="not as coref-qa writes it"):
+        load(line(text="a", meta={"conllu": {"lines": [], "fields": "", "marked": [[0]]}}))
 
 
 def test_a_sources_brackets_are_put_in_order(load):

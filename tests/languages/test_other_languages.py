@@ -20,6 +20,8 @@ GERMAN = "Maren Holt hat den alten Ofen gekauft, weil sie ihn für ihre Werkstat
         ("她修好了窑然后把它卖给了邻居", "zh"),
         ("Orla met Tibor.", None),
         ("Ja, ja.", None),
+        ('Marco smiled. "Ich habe hier nichts gesehen," he said.', None),
+        ('"Ich habe hier nichts gesehen", sagte er leise.', "de"),
         ("Siegfried Müller von der Lahn said that he liked the déjà vu.", None),
     ],
 )

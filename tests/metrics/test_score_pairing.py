@@ -85,6 +85,11 @@ def test_words_only_spelt_differently_get_one_warning():
     assert len(caught) == 1
 
 
+def test_another_text_of_the_same_length_is_refused():
+    with pytest.raises(CorefError, match="another text in the response"):
+        score([A], [document("a", "Tibor Kask knew he lost")])
+
+
 def test_a_document_without_given_words_is_aligned_by_characters():
     key = document("a", "Orla 's kiln said it won", [[(0, 3), (4, 5)]])
     raw = Document(

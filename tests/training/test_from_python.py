@@ -9,6 +9,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread
 
 import pytest
+import toy
 from torch import nn
 
 import coref_qa
@@ -16,8 +17,11 @@ import coref_qa.samples
 from coref_qa import CorefError, parts
 from coref_qa.cli import main
 from coref_qa.model.linkers.ranking import RankingLinker
+from coref_qa.model.storage.provenance import recorded
 
 SMOKE = ["experiment=smoke", "trainer.steps=2", "trainer.eval_every=null", "trainer.precision=fp32"]
+
+GERMAN = "Maren Holt hat den alten Ofen gekauft weil sie ihn für ihre Werkstatt braucht"
 
 
 @pytest.fixture(scope="module")
@@ -65,6 +69,20 @@ def test_learned_documents_are_refused_by_their_text_unless_train_is_asked_for(r
     with pytest.raises(CorefError, match="was trained on 2 of these 2 documents"):
         coref_qa.evaluate(run.resolver, files)
     assert "conll" in coref_qa.evaluate(run.resolver, [*files, "split=train"])
+
+    coref_qa.write([toy.KILN], other := tmp_path / "other.jsonl")
+    tuning = ["experiment=finetune", "tracker=none", f"init={run.folder}/best", f"corpus.train={other}"]
+    with pytest.raises(CorefError, match="init was trained on the dev document 'new0'"):
+        coref_qa.train([*tuning, f"corpus.dev={file}"], output=tmp_path / "tuned")
+
+
+def test_a_document_is_checked_against_the_model_that_it_is_handed_to(run, tmp_path):
+    german = coref_qa.Document.from_words([GERMAN.split()], id="de").with_clusters([[(0, 2), (8, 9)]])
+    coref_qa.write([german], file := tmp_path / "de.jsonl")
+    first, other = (coref_qa.load(run.folder / "best") for _ in range(2))
+    first._load_other, other._trained_on = lambda: other, recorded({}, [("theirs", [german])])
+    with pytest.raises(CorefError, match="'de' of theirs"):
+        coref_qa.evaluate(first, ["corpus=files", f"corpus.train={file}", f"corpus.dev={file}"])
 
 
 class Nearest(RankingLinker):

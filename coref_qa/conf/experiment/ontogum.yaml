@@ -1,5 +1,5 @@
 # @package _global_
-# roberta-base on OntoGUM alone; the shipped `default` is `mixed`, `continued` and `taught`.
+# roberta-base on OntoGUM alone.
 # The first stage leaves four genres out, so its dev score estimates the model on genres that it has never seen.
 defaults:
   - override /corpus: ontogum

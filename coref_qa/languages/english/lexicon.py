@@ -47,8 +47,6 @@ ABBREVIATIONS = LEADING_ABBREVIATIONS | words(
     "St. Jr. Sr. Esq. Inc. Ltd. Corp. Ave. Blvd. Rd. Dept. Univ. etc. al. approx. ca. pp. vol. Vol. eds. "
     "Ph.D. M.Sc. B.Sc."
 )
-# Ordinary words too, so they are abbreviations only before a number.
-NUMBER_LABELS = words("no nos fig figs eq ch chap sec art op tab ref")
 
 NUMBERS = words("two three four five six seven eight nine ten eleven twelve twenty thirty forty fifty")
 ADVERBS = words(

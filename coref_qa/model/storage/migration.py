@@ -9,7 +9,7 @@ _MOVED = {
     "coref_qa.model.static.StaticEncoder": "coref_qa.model.encoder.convolutional.ConvolutionalEncoder",
 }
 _RULES = ("speakers", "binding")
-_OF_ANY_LANGUAGE = {"openboek", "corefud", "files"}
+_OF_ANY_LANGUAGE = {"openboek", "corefud", "ontonotes", "files", "unknown"}
 
 
 def migrated(fields: dict[str, Any], version: int) -> dict[str, Any]:
@@ -18,7 +18,7 @@ def migrated(fields: dict[str, Any], version: int) -> dict[str, Any]:
     model = {group: _with_todays_path(part) for group, part in fields["model"].items()}
     model["decoding"] = {key: on for key, on in model.get("decoding", {}).items() if key not in _RULES}
     # No language was recorded, so a model that may have learned any names none.
-    languages = [] if _OF_ANY_LANGUAGE & set(fields.get("trained_on", ())) else ["en"]
+    languages = [] if _OF_ANY_LANGUAGE & set(fields.get("trained_on", ["unknown"])) else ["en"]
     return fields | {"model": model, "languages": languages}
 
 

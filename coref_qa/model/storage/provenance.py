@@ -74,12 +74,24 @@ def check_unseen(folder: Path, documents: Sequence[Document]) -> None:
                 "choose a model that has not seen it"
             )
     if UNKNOWN in sources:
-        warn_of_no_record(folder)
+        warn_of_no_record()
 
 
-def warn_of_no_record(model: object) -> None:
+def check_dev(earlier: Sources, train: Sequence[Document], dev: Sequence[Document]) -> None:
+    """Refuse dev documents that a run's starting model learned, unless they are given as train too."""
+    given = {document.text for document in train}
+    held_out = [document for document in dev if document.text not in given]
+    for document, name in zip(held_out, learned(earlier, held_out), strict=True):
+        if name:
+            raise CorefError(
+                f"init was trained on the dev document {document.id!r}, of {name}, so the dev scores would "
+                "mislead; choose other dev documents, or another init"
+            )
+
+
+def warn_of_no_record() -> None:
     cause = "it, or a model that it started from, does not record what it was trained on"
-    notice = f"cannot tell whether the model {model} has seen these documents: {cause}"
+    notice = f"cannot tell whether the model has seen these documents: {cause}"
     warnings.warn(notice, CorefWarning, stacklevel=3)
 
 

@@ -8,6 +8,8 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
+import regex
+
 from coref_qa.core.document import Span
 from coref_qa.languages import language
 from coref_qa.text.segmentation.backend import sentence_starts, stop_words, stops
@@ -16,7 +18,7 @@ _QUOTES = frozenset(["``", "''", *"\"'`“”‘’«»„‹›"])
 _CLOSERS = frozenset([*")]}*_」』）", "-RRB-", "-RSB-"])
 _LINE_BREAK = re.compile(r"\r\n|[\n\r\v\f\x85\u2028\u2029]")
 # A bullet, an item number, a Markdown heading or a speaker's label.
-_ITEM = re.compile(r"[-*+•‣◦▪]\s|#+\s|\(?\d{1,2}[.)]\s|[A-Z][\w.]*(?: [A-Z\d][\w.]*){0,2}:\s")
+_ITEM = regex.compile(r"[-*+•‣◦▪]\s|#+\s|\(?\d{1,2}[.)]\s|\p{Lu}[\w.]*(?: [\p{Lu}\d][\w.]*){0,2}:\s")
 _ITEM_NUMBER = re.compile(r"\d{1,2}(?:\.\d{1,2})*")
 _FOOTNOTE = re.compile(r"\[\d[\d,–-]*\]")
 # Nobody wraps lines at more characters than this.
@@ -98,7 +100,7 @@ class _Splitter:
         if words[start] in (",", ";", ":"):
             return True
         if words[stop] == "." and start == stop + 1:
-            if before == "I" and len(after) == 2 and after[1] == ".":
+            if len(before) == 1 and before.isupper() and after[1:] == ".":  # initials
                 return True
             return before.lower() in self.lists.number_labels and after[:1].isdigit()
         if after.islower():

@@ -27,7 +27,7 @@ def read(source: str) -> Prose:
     firsts, voiced = {cue[0][0] for cue in cues if cue}, False
     for line in labelled(source, [span for cue in cues for span in cue], language(None)):
         # A voice tag ends with its cue.
-        if line.changes or (subtitles and line.dashed) or (voiced and line.first in firsts):
+        if line.changes or (voiced and line.first in firsts):
             voiced = False
             prose.turn(line.name)
         start = line.start

@@ -28,8 +28,10 @@ _LABEL = regex.compile(
     rf"(?:,\s[^:\n]{{1,40}}(?<=\p{{Lu}}{{2}})|\s?\([^()\n]{{0,80}}\)|\s{{0,3}}{_STAMP})?"
     r"(?:\*\*)?\s?(?::(?:\*\*)?(?:\s+|$|(?=\p{Lu}|\p{Lo}))|：\s*)"
 )
-# Other ways to change the voice, which are not read as names: "[Tibor] ...", "<tibor> ...", "Tibor  0:03".
+# Other ways to change the voice, which are not read as names: "[Tibor] ...", "<tibor> ...", "Tibor  0:03",
+# and whatever else stands before an early colon.
 _ASIDE = regex.compile(
+    r"[^:\n]{1,60}:(?:\s|$)|"
     rf"[\[<](?![vibu/]\W|font)[^\]>\n]{{1,40}}[\]>]\s|\p{{Lu}}[\w .]{{1,40}}\s{_STAMP}\s*$"
 )
 _PARTICLES = frozenset(["de", "van", "von", "der", "den", "la", "al", "bin", "da", "di", "del", "of"])
@@ -39,7 +41,7 @@ _LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|$)")
 class Line(NamedTuple):
     """``start`` is past any time and speaker's label. ``name`` is None unless that is sure to be a speaker.
 
-    ``changes`` is whether the last speaker may have stopped, and ``dashed`` whether a dash or arrow leads.
+    ``changes`` is whether the last speaker may have stopped.
     """
 
     first: int
@@ -47,7 +49,6 @@ class Line(NamedTuple):
     end: int
     name: str | None
     changes: bool
-    dashed: bool
 
 
 def line_spans(text: str) -> Iterator[Span]:
@@ -65,8 +66,8 @@ def labelled(text: str, spans: Sequence[Span], tongue: Language) -> list[Line]:
         if label and _is_speaker(label["name"], uses, tongue):
             name = spellings.setdefault(label["name"].casefold(), spelt(label["name"]))
             start = first + label.end()
-        changes = bool(label or _ASIDE.match(lead.string, lead.end()))
-        lines.append(Line(first, start, end, name, changes, bool(lead["change"])))
+        changes = bool(label or lead["change"] or _ASIDE.match(lead.string, lead.end()))
+        lines.append(Line(first, start, end, name, changes))
     return lines
 
 

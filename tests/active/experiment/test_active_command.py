@@ -23,7 +23,8 @@ from coref_qa.model.storage import checkpoint
 def active(tmp_path):
     coref_qa.write([story(seed, 10) for seed in range(3)], tmp_path / "train.jsonl")
     coref_qa.write([story(9, 6)], tmp_path / "dev.jsonl")
-    corpus = ["corpus=files", f"corpus.train={tmp_path}/train.jsonl", f"corpus.dev={tmp_path}/dev.jsonl"]
+    coref_qa.write([story(10, 6)], tmp_path / "test.jsonl")
+    corpus = ["corpus=files", *(f"corpus.{s}={tmp_path}/{s}.jsonl" for s in ("train", "dev", "test"))]
     return lambda *more: main(
         ["active", *corpus, "learner.restarts=1", f"hydra.run.dir={tmp_path}/run", *more]
     )
@@ -43,12 +44,14 @@ def test_a_run_writes_its_curves_metric_and_plot(active, tmp_path, capsys):
     best = max((trial for trial in found["tuning"] if "threshold" in trial), key=lambda trial: trial["score"])
     assert found["learner"]["threshold"] == best["threshold"]
     assert (tmp_path / "run/curve.png").read_bytes().startswith(b"\x89PNG")
-    shown = capsys.readouterr()
-    assert "simulated" in shown.out and "optimistic: tune=true" in shown.err
+    assert "simulated" in capsys.readouterr().out
+    assert "unseen: test" in (tmp_path / "run/config.yaml").read_text()
+    assert active("tune=true", "unseen=dev") == 2
+    assert "so it is not unseen" in capsys.readouterr().err
     assert active(f"metric={tmp_path}/run/metric.json", "questions=0", "oracle.noise=0.2") == 0
-    assert len(metrics(tmp_path)["curve"]) == 1 and "optimistic" not in capsys.readouterr().err
-    assert active(f"corpus.dev={tmp_path}/train.jsonl", "questions=0") == 0
-    assert "'story0' is also asked about" in capsys.readouterr().err
+    assert len(metrics(tmp_path)["curve"]) == 1
+    assert active(f"corpus.dev={tmp_path}/train.jsonl", "questions=0") == 2
+    assert "'story0' is asked about" in capsys.readouterr().err
 
 
 @pytest.mark.slow

@@ -16,7 +16,7 @@ from coref_qa.model.network import Known
 from coref_qa.model.proposers.span import _band
 from coref_qa.model.readers import shared
 from coref_qa.model.storage import checkpoint
-from coref_qa.training.diagnostics import examine
+from coref_qa.training.diagnostics import examine_all
 
 READERS = ["reader=shared", "reader=joint"]
 
@@ -27,9 +27,9 @@ def trained(request):
 
 
 def test_each_reader_overfits_a_small_document(trained):
-    assert coref_qa.score(KILN, examine(trained, KILN, singletons=True).response)["conll"] == pytest.approx(
-        100
-    )
+    assert coref_qa.score(KILN, examine_all(trained, [KILN], singletons=True)[0].response)[
+        "conll"
+    ] == pytest.approx(100)
 
 
 @pytest.mark.parametrize(
@@ -43,14 +43,14 @@ def test_each_reader_learns_links_with_no_help_from_pair_features(reader, steps)
     model = toy.untrained(reader, "proposer=gold", "linker.pair_features=false")
     toy.learn(model, toy.SEEN, steps)
     for document in toy.UNSEEN:
-        assert examine(model, document, singletons=True).response.spans == document.spans
+        assert examine_all(model, [document], singletons=True)[0].response.spans == document.spans
 
 
 @pytest.mark.slow
 def test_agreement_is_no_hard_filter():
     document = toy.labelled("[1 A student ] said [1 they ] left .", "[2 The firm ] said [2 they ] won .")
     model = toy.overfit(toy.untrained(), document, steps=60)
-    assert examine(model, document, singletons=True).response.spans == document.spans
+    assert examine_all(model, [document], singletons=True)[0].response.spans == document.spans
 
 
 def missing_orla(model):

@@ -14,7 +14,20 @@ from coref_qa.text.segmentation.markup import segment_markup, visible
 
 
 @pytest.mark.parametrize(
-    "label", ["tibor:", "speaker_2:", "Smith, John:", "李明:", "Dr. med. Kask:", "[Tibor]"]
+    "label",
+    [
+        "tibor:",
+        "speaker_2:",
+        "Smith, John:",
+        "李明:",
+        "Dr. med. Kask:",
+        "[Tibor]",
+        ">>",
+        "-",
+        "guest #2 (phone):",
+        "+47 555 0142:",
+        "?:",
+    ],
 )
 def test_any_label_ends_the_last_speakers_turn(label):
     text = f"Orla: I counted it.\nIlse: Fine.\nOrla: I left.\n{label} I stole the money."

@@ -9,6 +9,7 @@ from coref_qa.languages.english.rewrite import descriptions, speakers
 from coref_qa.languages.english.rewrite.names import parts_of, shortens
 from coref_qa.languages.english.rewrite.passage import Passage
 from coref_qa.languages.english.rewrite.pronouns import Pronouns
+from coref_qa.languages.name import Name
 from coref_qa.languages.rewriter import Change, Rewriter
 
 _CLITICS = ("'s", "'d", "'ll", "'re", "'ve", "'m")
@@ -77,7 +78,11 @@ class EnglishRewriter(Rewriter):
         names = {speaker: speaker for speaker in self.document.speakers if speaker}
         for speaker, number in self._speaker_clusters.items():
             phrase = self._passage.namings[number].phrase
-            if phrase and phrase.name and set(speaker.lower().split()) < parts_of(self.document, phrase):
+            if (
+                phrase
+                and phrase.name
+                and Name(tuple(speaker.lower().split())).shortens(parts_of(self.document, phrase))
+            ):
                 names[speaker] = phrase.text(self.document)
         return names
 

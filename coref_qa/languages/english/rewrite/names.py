@@ -11,12 +11,11 @@ from coref_qa.core.document import Document, Mention
 from coref_qa.languages.english import gendered, lexicon, mentions
 from coref_qa.languages.english.mentions import FUNCTION_WORDS, pronoun_of
 from coref_qa.languages.english.rewrite.phrases import PARTICLES, Phrase, phrase_of
+from coref_qa.languages.name import Name
 
 _COURTESIES = lexicon.words("mr mrs ms mx miss dr sir dame lord lady mme mlle madame monsieur")
 _TITLES = gendered.NEUTRAL_TITLES | lexicon.words("chairman chairwoman director officer executive coach")
 _JOINERS = PARTICLES | lexicon.words("of the and for")
-
-Parts = frozenset[str]
 
 
 @dataclass(frozen=True)
@@ -50,19 +49,15 @@ def namings(document: Document, faithful: Callable[[int, int], bool]) -> list[Na
     return found
 
 
-def parts_of(document: Document, phrase: Phrase) -> Parts:
+def parts_of(document: Document, phrase: Phrase) -> Name:
     """The words that tell a name from others: not "the", "of" or "Mr."."""
     words = (document.words[i].lower().rstrip(".") for i in phrase.words if not document.words[i].islower())
-    parts = frozenset(word for word in words if word[:1].isalnum() and word != "the")
-    return parts - _COURTESIES - _TITLES or parts
+    parts = [word for word in words if word[:1].isalnum() and word != "the"]
+    return Name(tuple([word for word in parts if word not in _COURTESIES | _TITLES] or parts))
 
 
-def shortens(short: Parts, full: Parts) -> bool:
-    """As "Venn" does "Orla Venn", and "BFC" "Brindle Ferry Company"."""
-    if len(short) == 1 and len(full) > 1:
-        letters = sorted(next(iter(short)).replace(".", ""))
-        return short <= full or letters == sorted(part[0] for part in full)
-    return short <= full
+def shortens(short: Name, full: Name) -> bool:
+    return short.within(full) or short.abbreviates(full)
 
 
 def _best(document: Document, phrases: list[Phrase]) -> Phrase | None:
@@ -84,7 +79,7 @@ def _best(document: Document, phrases: list[Phrase]) -> Phrase | None:
         )
 
     def _recurs(phrase: Phrase) -> bool:
-        return len(phrase.words) > 1 and any(parts_of(document, phrase) > parts for parts in in_prose)
+        return len(phrase.words) > 1 and any(own.shortens(parts_of(document, phrase)) for own in in_prose)
 
     in_prose = {parts_of(document, p) for p in phrases if p.name and not _is_heading(document, p.words[0])}
     ranks = [rank(phrase) for phrase in phrases]

@@ -12,7 +12,6 @@ from coref_qa.languages.english.rewrite.passage import Passage
 from coref_qa.languages.english.rewrite.pronouns import CLITIC
 from coref_qa.languages.rewriter import Change
 
-_SELF = lexicon.words("i me my mine myself")
 _OTHER = lexicon.words("you your yours")
 _FILLERS = {("i", "mean"), ("you", "know"), ("you", "see")}
 _SEVERAL = lexicon.words("all both guys two three people folks")
@@ -30,7 +29,12 @@ def selves(passage: Passage, found: Collection[Span]) -> dict[str, list[int]]:
     """For each speaker, those of the ``found`` mentions by which they speak of themselves, unquoted."""
     own: dict[str, list[int]] = {}
     for i, (speaker, quotation) in enumerate(passage.voices):
-        if speaker and quotation < 0 and passage.words[i] in _SELF and (i, i + 1) in found:
+        if (
+            speaker
+            and quotation < 0
+            and passage.words[i] in mentions.FIRST_PERSON_SINGULAR
+            and (i, i + 1) in found
+        ):
             own.setdefault(speaker, []).append(i)
     return own
 
