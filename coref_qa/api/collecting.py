@@ -58,32 +58,41 @@ class Source(NamedTuple):
 
 def parts_of(resolver: "Resolver", prediction: Prediction, *, every: bool) -> list[Part]:
     """Its entities. One that is mentioned once needs a name of its own, unless ``every`` one is wanted."""
-    kept = prediction.entities if every else _worth_an_id(prediction.entities)
+    kept = [(e, e.mentions) for e in prediction.entities] if every else _worth_an_id(prediction.entities)
     if not kept:
         return []
     document, own = visible(prediction.document), resolver._for(prediction.document)
-    clusters = [[(mention.start, mention.end) for mention in entity.mentions] for entity in kept]
+    clusters = [[(mention.start, mention.end) for mention in mentions] for _, mentions in kept]
     profiles = profiles_in(
         document, prediction.ranking, clusters, centre_of(own), "own" if own is resolver else "other"
     )
     return [
         Part(e.name, e.named, e.aliases, e.type, [(m.start_char, m.end_char) for m in e.mentions], profile)
-        for e, profile in zip(kept, profiles, strict=True)
+        for (e, _), profile in zip(kept, profiles, strict=True)
         if every or len(e.mentions) > 1 or profile.names  # a capital alone makes no name
     ]
 
 
-def _worth_an_id(entities: Sequence[Entity]) -> list[Entity]:
-    """Not a lone "Monday", nor the name within "her father, Olav Venn", which is that mention again."""
-    places = defaultdict[str, list[Mention]](list)
-    for entity in entities:
-        places[entity.name] += entity.mentions
+def _worth_an_id(entities: Sequence[Entity]) -> list[tuple[Entity, list[Mention]]]:
+    """Each with the mentions of its profile. A lone "Monday" gets no id.
 
-    def stands_alone(entity: Entity) -> bool:
-        (own,) = entity.mentions
-        return not any(m != own and m.start <= own.start and own.end <= m.end for m in places[entity.name])
-
-    return [e for e in entities if len(e.mentions) > 1 or (e.named and e.type != "time" and stands_alone(e))]
+    Nor does the name within "her father, Olav Venn", which only tells what that mention is called.
+    """
+    kept: list[tuple[Entity, list[Mention]]] = []
+    by_name = defaultdict[str, list[list[Mention]]](list)
+    for entity in sorted(entities, key=lambda own: (own.mentions[0].start, -own.mentions[0].end)):
+        first, *others = entity.mentions
+        around = (
+            own
+            for own in by_name[entity.name]
+            if any(m.start <= first.start < first.end <= m.end for m in own)
+        )
+        if not others and (outer := next(around, None)):
+            outer.append(first)
+        elif others or (entity.named and entity.type != "time"):
+            kept.append((entity, mentions := [*entity.mentions]))
+            by_name[entity.name].append(mentions)
+    return kept
 
 
 def centre_of(resolver: "Resolver") -> Floats:

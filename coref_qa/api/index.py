@@ -203,7 +203,7 @@ class EntityIndex:
         names: dict[tuple[int, int], str] = {}
         for entity, part in self._database.rows(f"{query} WHERE id = ?", json.dumps(str(document))):
             if (whole := self[entity_id(entity)]).named:
-                names |= dict.fromkeys(json.loads(part)[4], whole.name)
+                names |= dict.fromkeys(map(tuple, json.loads(part)[4]), whole.name)
         return renamed(prediction, names, min_confidence=min_confidence, replace=replace, style=style)
 
     def save(self, path: str | PathLike[str]) -> None:

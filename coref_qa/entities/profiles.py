@@ -150,6 +150,8 @@ class Profiler:
         # "Tibor Venn, Jr." goes on after its comma.
         stop = end if named and end - stop == 2 and language.name(words[start:end]).suffix else stop
         own = range(start, min(stop, start + _LONGEST))
+        if self.setting and stop < end and not named:  # "Fjord Capital, where she worked"
+            named = language.mention_type(self.document, self.document.mention(start, stop)) == "name"
         head = language.head(self.document, own)
         profile.heads[language.lemma(words[head])] += 1
         if named:

@@ -34,27 +34,27 @@ def other_language(text: str) -> str | None:
     narration = _WORD.findall(_QUOTATION.sub(" ", text[:_SAMPLE]))
     if 1 < len(narration) < len(words) and not _likeliest(" ".join(narration), margin=0):
         return None  # English that quotes another language
-    return _likeliest(" ".join(dict.fromkeys(words)), margin=12)
+    return next(iter(_likeliest(" ".join(dict.fromkeys(words)), margin=12)), None)
 
 
 def is_foreign(stretch: str) -> bool:
     """Whether a sentence or a quotation within an English text is in another language."""
     from coref_qa.text.segmentation.backend import stop_words
 
-    words = {*regex.findall(r"\p{L}+", stretch.lower())}
-    if len(words) < 2 or not _telling().isdisjoint(words) or not (code := _likeliest(stretch, margin=5)):
+    words = regex.findall(r"\p{L}+", stretch.lower())
+    if len(words) < 2 or not _telling().isdisjoint(words):
         return False
     # A few words fit many languages by chance, so one of them must be that language's own.
-    return not words.isdisjoint(stop_words(code) - stop_words("en"))
+    own, margin = {*words} - stop_words("en"), 3 if _QUOTATION.search(stretch) else 5
+    return any(not own.isdisjoint(stop_words(code)) for code in _likeliest(stretch.strip('"“”'), margin)[:3])
 
 
-def _likeliest(text: str, margin: float) -> str | None:
-    """The language that beats English by this much in log-likelihood."""
+def _likeliest(text: str, margin: float) -> list[str]:
+    """The languages that beat English by this much in log-likelihood, the best first."""
     import py3langid
 
     scores = dict(py3langid.rank(text))
-    best: str = max(scores, key=scores.__getitem__)
-    return _SAME.get(best, best) if scores[best] - scores["en"] > margin else None
+    return [_SAME.get(code, code) for code, score in scores.items() if score - scores["en"] > margin]
 
 
 @cache

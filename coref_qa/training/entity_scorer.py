@@ -26,7 +26,7 @@ from coref_qa.model.links import Links
 IDLE = {"hidden": {"none": [0.0]}, "bias": [0.0], "output": [0.0], "offset": 0.0, "join": 1.0, "refuse": 0.0}
 """A scorer that joins and refuses nothing."""
 _TYPE_DROPOUT = 0.2  # models without type heads use the scorer too
-_SONS = 0.3  # of the namesakes that are made of people
+_SONS, _OTHER_SURNAMES = 0.25, 0.3  # of the namesakes that are made
 _OF_TYPES = ("same type", "other type", *TYPES)
 
 
@@ -96,9 +96,10 @@ def across(parts: Iterable[tuple[Profile, Hashable, Hashable]], random: Random) 
         profile, entity, scope = part
         met = {id(other[0]): other for key in sorted(profile.keys()) for other in earlier.get(key, ())[-10:]}
         for other, theirs, their_scope in random.sample([*met.values()], min(len(met), 12)):
-            # Nobody has said whether one name in two scopes is one entity, and it mostly is.
-            if scope == their_scope or not _may_be_one_name(profile, other):
-                same = entity == theirs and scope == their_scope
+            # Nobody has said whether one name in two scopes is one entity. A full name mostly is.
+            shared = 0 if scope == their_scope else _shared_name(profile, other)
+            if shared != 1:
+                same = entity == theirs if scope == their_scope else shared > 1
                 yield from _with_a_namesake(profile, other, Reading(), same, random)
         for key in profile.keys():  # noqa: SIM118 - not a dict
             earlier.setdefault(key, []).append(part)
@@ -117,21 +118,26 @@ def _with_a_namesake(
         return
     if full.words not in {name.words for name in answer.digest.names}:
         return
-    first = "".join(random.choices(ascii_lowercase, k=len(full.words[0]) + 1))
+    old = full.words[-1 if random.random() < _OTHER_SURNAMES else 0]
+    new = "".join(random.choices(ascii_lowercase, k=len(old) + 1))
     son = not full.suffix and TYPES[int(query.types.argmax())] == "person" and random.random() < _SONS
 
     def renamed(name: Name) -> Name:
         if son:
             return name._replace(suffix="jr") if len(name.words) > 1 else name
-        return name._replace(words=tuple(first if word == full.words[0] else word for word in name.words))
+        return name._replace(words=tuple(new if word == old else word for word in name.words))
 
     names = Counter({renamed(name): count for name, count in query.names.items()})
-    twin = replace(query, names=names, given=query.given if son else {name.words[0] for name in names})
+    heads = Counter({new if head == old and not son else head: n for head, n in query.heads.items()})
+    given = query.given if son else {name.words[0] for name in names}
+    twin = replace(query, names=names, heads=heads, given=given)
     yield Example(features(twin, answer, reading), False)
 
 
-def _may_be_one_name(one: Profile, other: Profile) -> bool:
-    return any(ours.words == theirs.words for ours in one.digest.names for theirs in other.digest.names)
+def _shared_name(one: Profile, other: Profile) -> int:
+    """The words in the longest name that both have."""
+    shared = {name.words for name in one.digest.names} & {name.words for name in other.digest.names}
+    return max(map(len, shared), default=0)
 
 
 def fit(examples: Sequence[Example], *, size: int, steps: int, seed: int) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """The shipped model and scorer on made-up news: the share of many texts that they get right."""
 
-from itertools import product
+from itertools import count, product
 
 import pytest
 
@@ -8,6 +8,7 @@ from coref_qa import EntityIndex
 
 pytestmark = [pytest.mark.network, pytest.mark.slow]
 
+NUMBERS = count()
 OPENINGS = [
     "{0} {1} opened a bakery in Brindle on Friday. {1} said that {2} had saved for ten years.",
     "The council has hired {0} {1} to run the harbour. {3} starts in May.",
@@ -18,6 +19,7 @@ NAMESAKES = [
     (("Mei", "Sato", "she", "She"), ("Yuki", "Sato", "she", "She")),
     (("Peter", "Quill", "he", "He"), ("Arthur", "Quill", "he", "He")),
     (("Omar", "Haddad", "he", "He"), ("Leila", "Haddad", "she", "She")),
+    (("Anna", "Reeve", "she", "She"), ("Anna", "Lund", "she", "She")),
 ]
 
 
@@ -27,29 +29,28 @@ def index():
         yield index
 
 
-def joined(index, surname, *texts):
-    """Whether the texts' first mentions of the surname get one id."""
+def joined(index, *texts):
+    """Whether one person is found in both texts."""
     for document in index.documents:
         index.remove(document)
-    ids = [f"{text}{number}" for number, text in enumerate(texts)]
+    ids = [str(next(NUMBERS)) for _ in texts]  # a known id would get its entities back
     index.add(texts, ids=ids)
-    people = [e for e in index.entities if surname in e.name and e.type == "person"]
+    people = [e for e in index.entities if e.named and e.type == "person"]
     assert {document for entity in people for document in entity.documents} == {*ids}
     return any(len(entity.documents) > 1 for entity in people)
 
 
-def test_two_people_with_one_surname_stay_apart(index):
+def test_two_people_who_share_part_of_a_name_stay_apart(index):
     cases = list(product(NAMESAKES, [(0, 0), (0, 1), (1, 2), (2, 0)]))
     merged = [
-        joined(index, one[1], OPENINGS[a].format(*one), OPENINGS[b].format(*other))
-        for (one, other), (a, b) in cases
+        joined(index, OPENINGS[a].format(*one), OPENINGS[b].format(*other)) for (one, other), (a, b) in cases
     ]
     assert sum(merged) <= 0.1 * len(cases)
 
 
 def test_one_full_name_gets_one_id(index):
     cases = list(product([one for pair in NAMESAKES for one in pair], [(0, 1), (1, 2)]))
-    merged = [joined(index, o[1], OPENINGS[a].format(*o), OPENINGS[b].format(*o)) for o, (a, b) in cases]
+    merged = [joined(index, OPENINGS[a].format(*o), OPENINGS[b].format(*o)) for o, (a, b) in cases]
     assert sum(merged) >= 0.85 * len(cases)
 
 

@@ -39,7 +39,7 @@ class Delimited(Table):
         self._spaced = len(names) > 1 and all(name.startswith(" ") for name in names[1:] if name)
         self.quoted = self.delimiter != "\t" or self._quotes_cells(len(names))
         *titles, header = islice(self._records(self.delimiter), self._above + 1)
-        if any(title.raw.startswith("```") for title in titles):
+        if any(record.raw.startswith("```") for record in (*titles, header)):
             raise source.error("is a table in a Markdown code fence; remove the two lines of backticks")
         names = [name.strip() for name in header.cells] if isinstance(header.cells, list) else []
         used = max(map(_filled, [names, *(self._widest() if names[-1:] == [""] else ())]))

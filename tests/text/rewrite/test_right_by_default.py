@@ -60,6 +60,7 @@ def test_only_what_was_found_as_a_mention_is_replaced():
     html | [1 The 10<sup>6</sup> limit] holds. We keep [1 it]. => We keep it.
     html | [1 Tibor<sup>1]</sup> rowed. [1 He] lost. => Tibor lost. | He lost.
     | [1 Pablo] shrugged. "No [1 he] visto nada," [1 he] said. => "No he visto nada," Pablo said.
+    | [1 Carlos] frowned. "Ya [1 he] comido," [1 he] said. => "Ya he comido," Carlos said.
     | [1 Ingrid] left. They will name a laboratory after [1 her] next spring. => after Ingrid next spring. | after her next spring.
     | [1 Ingrid] left. We met before [1 her] last book. => before Ingrid's last book.
     | [1 Northgate] called. [1 They] want to renew [1 their] contract, but [1 they] are asking. => Northgate wants to renew Northgate's contract, but Northgate is asking. | They want to renew their contract, but they are asking.
