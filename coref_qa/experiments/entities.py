@@ -42,6 +42,7 @@ from coref_qa.training.entity_scorer import IDLE, Example, Truth
 Kept = TypeVar("Kept")
 _SETTINGS = {"name": str, "words": Size, "size": Size, "steps": Size, "cuts": Size, "across": dict | None}
 _JOINS, _REFUSALS = (0.4, 0.5, 0.6, 0.7, 0.8), (0.0, 0.1, 0.2, 0.3)
+_TOLERATED = 0.25  # points of CoNLL F1
 
 
 class Read(NamedTuple):
@@ -141,13 +142,20 @@ def _within(corpora: Sequence[Read], decoding: Config, cuts: int, fitting: Confi
                     settings = {"by_entity": by_entity, "exhaustive": corpus.singletons == "drop"}
                     examples += entity_scorer.within(key, own, scorer, random, **settings)
         weights = entity_scorer.fit(examples, **fitting)
+    return _with_thresholds(weights, corpora, decoding)
 
-    def mean(changes: Config) -> float:
+
+def _with_thresholds(weights: Config, corpora: Sequence[Read], decoding: Config) -> Config:
+    """Those with the best mean on dev, among those at which no corpus loses much."""
+    without = _scores(corpora, decoding)
+
+    def merit(changes: Config) -> tuple[float, float]:
         scores = _scores(corpora, decoding | {"entities": {"within": weights | changes}})
-        return fmean(own["conll"] for own in scores.values())
+        gains = [own["conll"] - without[name]["conll"] for name, own in scores.items()]
+        return min(*gains, -_TOLERATED), fmean(gains)
 
     for name, choices in (("join", _JOINS), ("refuse", _REFUSALS)):
-        weights = weights | max(({name: value} for value in choices), key=mean)
+        weights = weights | max(({name: value} for value in choices), key=merit)
     return weights
 
 

@@ -45,7 +45,7 @@ def is_foreign(stretch: str) -> bool:
     if len(words) < 2 or not _telling().isdisjoint(words):
         return False
     # A few words fit many languages by chance, so one of them must be that language's own.
-    own, margin = {*words} - stop_words("en"), 3 if _QUOTATION.search(stretch) else 5
+    own, margin = {*words} - stop_words("en"), 3 if {*stretch} & {*'"“”'} else 5
     return any(not own.isdisjoint(stop_words(code)) for code in _likeliest(stretch.strip('"“”'), margin)[:3])
 
 
