@@ -4,8 +4,8 @@ import shutil
 import pytest
 import torch
 import toy
-from runs import train, weights
 from safetensors.torch import load_file
+from smoke_runs import train, weights
 
 import coref_qa
 from coref_qa.cli import main

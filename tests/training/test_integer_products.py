@@ -5,7 +5,7 @@ from contextlib import nullcontext
 import pytest
 import torch
 import toy
-from runs import SMOKE, corpus_of, train, weights
+from smoke_runs import SMOKE, corpus_of, train, weights
 
 from coref_qa.cli import main
 from coref_qa.model.storage.build import build

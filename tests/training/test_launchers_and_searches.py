@@ -7,7 +7,7 @@ from unittest.mock import patch
 import optuna
 import pytest
 import yaml
-from runs import SMOKE, metrics
+from smoke_runs import SMOKE, metrics
 
 from coref_qa.cli import main
 from coref_qa.cli._launcher import join_tasks

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import toy
 from official_tools import by_udapi, entities, violations
-from runs import train
+from smoke_runs import train
 
 import coref_qa
 from coref_qa.cli import main

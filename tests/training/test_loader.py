@@ -4,7 +4,7 @@ from itertools import islice
 
 import pytest
 import toy
-from runs import train, weights
+from smoke_runs import train, weights
 from stories import story
 
 from coref_qa.training.settings import TrainerSettings

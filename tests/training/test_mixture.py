@@ -7,6 +7,7 @@ from itertools import islice
 import pytest
 import torch
 import toy
+from smoke_runs import train, weights
 
 import coref_qa
 from coref_qa import CorefError
@@ -15,7 +16,6 @@ from coref_qa.model.storage import checkpoint
 from coref_qa.training.mixture import Mixture, Source
 from coref_qa.training.settings import TrainerSettings
 from coref_qa.training.tasks import Coreference
-from runs import train, weights
 
 # The same words: one convention marks people and no singletons, and the other all but the people.
 PEOPLE = toy.KILN.with_clusters([[(0, 2), (6, 7), (16, 17)], [(6, 8), (9, 10), (18, 19)]])

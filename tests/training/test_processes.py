@@ -12,10 +12,10 @@ import torch
 import toy
 import yaml
 from safetensors.torch import load_file
+from smoke_runs import COMMAND, SMOKE, metrics, question_stage, train, weights
 
 import coref_qa
 from coref_qa.training.excerpts import excerpt
-from runs import COMMAND, SMOKE, metrics, question_stage, train, weights
 
 pytestmark = pytest.mark.slow
 

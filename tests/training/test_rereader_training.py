@@ -4,6 +4,7 @@ import pytest
 import torch
 import toy
 from safetensors.torch import load_file
+from smoke_runs import train, weights
 from stories import story
 
 import coref_qa
@@ -14,7 +15,6 @@ from coref_qa.model.readers.rereading import Doubt
 from coref_qa.model.storage import checkpoint
 from coref_qa.training.rereading import Asked, Rereading
 from coref_qa.training.tasks import Coreference
-from runs import train, weights
 
 pytestmark = pytest.mark.slow
 # The first pass knows these words by heart with other links, so only the reader can get them right.

@@ -7,6 +7,7 @@ import torch
 import toy
 import transformers
 from datasets import Dataset
+from smoke_runs import PASSAGE, QUESTIONS, SMOKE, corpus_of, question_rows, question_stage, train, weights
 
 import coref_qa
 from coref_qa.cli import main
@@ -15,7 +16,6 @@ from coref_qa.corpora.question_sets import question_sets
 from coref_qa.metrics.answers import score_answer
 from coref_qa.model.encoder.backbone import TINY
 from coref_qa.model.readers.written_questions import answer_loss, best_answer
-from runs import PASSAGE, QUESTIONS, SMOKE, corpus_of, question_rows, question_stage, train, weights
 
 NO_FILES = {"revision": None, "train": None, "dev": None}
 

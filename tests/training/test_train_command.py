@@ -9,6 +9,7 @@ import yaml
 from hydra.core.config_store import ConfigStore
 from hydra.core.plugins import Plugins
 from safetensors.torch import load_file
+from smoke_runs import SMOKE, corpus_of, metrics, question_stage, train, weights
 from transformers.models.bert.modeling_bert import BertSelfAttention
 
 import coref_qa
@@ -19,7 +20,6 @@ from coref_qa.model.network import CorefModel
 from coref_qa.training.loop import Trainer
 from coref_qa.training.settings import TrainerSettings
 from coref_qa.training.stages import read_stages
-from runs import SMOKE, corpus_of, metrics, question_stage, train, weights
 
 
 @pytest.mark.slow
