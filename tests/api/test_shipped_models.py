@@ -97,12 +97,24 @@ def test_corefqa_without_rereading_is_default(default):
     assert first_pass.links == default(PASSAGE).links
 
 
-def test_corefqas_reader_alone_resolves_pronouns(corefqa):
-    text = "Orla Venn fixed the kiln for Tibor. He thanked her, and sold it in May."
-    for pronoun, antecedent in {"He": "Tibor", "her": "Orla Venn", "it ": "the kiln"}.items():
-        start = text.index(pronoun)
-        answers = corefqa.ask(text, start, start + len(pronoun.strip())).answers
-        assert max(answers, key=lambda answer: answer.reader).mention.text == antecedent
+def test_corefqas_reader_alone_resolves_most_pronouns(corefqa):
+    casts = [
+        ("Orla Venn", "Tibor", "the kiln"),
+        ("Mary Kask", "John Dorn", "the gate"),
+        ("Ilse", "Pavel Brandt", "the clock"),
+        ("Susan Holt", "Henry", "the cart"),
+        ("Anna Reyes", "David Okafor", "the radio"),
+    ]
+    right = []
+    for woman, man, thing in casts:
+        for text in (
+            f"{woman} fixed {thing} for {man}. He thanked her, and sold it in May.",
+            f"{man} lent {thing} to {woman}. She broke it, and told him at once.",
+        ):
+            for pronoun in re.finditer(r"\b(He|him|She|her|it)\b", text):
+                best = max(corefqa.ask(text, *pronoun.span()).answers, key=lambda answer: answer.reader)
+                right.append(best.mention.text == {"He": man, "him": man, "it": thing}.get(pronoun[0], woman))
+    assert len(right) == 30 and sum(right) >= 27
 
 
 @pytest.mark.parametrize(

@@ -12,8 +12,8 @@ short = SimpleNamespace(**runpy.run_path(str(Path(__file__).parents[2] / "script
 KINDS = short.read()
 # The least share right, in percent: of the five kinds together, of the worst of them, and of "other".
 FLOORS = {
-    "fast": (33, 10, 89),
-    "default": (83, 75, 92),
+    "fast": (63, 55, 90),
+    "default": (87, 80, 94),
     "large": (75, 55, 94),
 }
 
