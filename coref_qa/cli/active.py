@@ -116,8 +116,11 @@ def _check(config: Config) -> None:
 
 
 def _check_unseen(asked: Sample, unseen: Sample) -> None:
-    texts = {document.text for document in asked.documents if document.clusters}
-    if shared := [document.id for document in unseen.documents if document.text in texts]:
+    from coref_qa.model.storage.provenance import learned, recorded
+
+    seen = recorded({}, [("asked", [document for document in asked.documents if document.clusters])])
+    found = zip(unseen.documents, learned(seen, unseen.documents), strict=True)
+    if shared := [document.id for document, source in found if source]:
         raise CorefError(f"the document {shared[0]!r} is asked about, so it cannot also be scored as unseen")
 
 

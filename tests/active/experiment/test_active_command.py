@@ -50,8 +50,9 @@ def test_a_run_writes_its_curves_metric_and_plot(active, tmp_path, capsys):
     assert "so it is not unseen" in capsys.readouterr().err
     assert active(f"metric={tmp_path}/run/metric.json", "questions=0", "oracle.noise=0.2") == 0
     assert len(metrics(tmp_path)["curve"]) == 1
-    assert active(f"corpus.dev={tmp_path}/train.jsonl", "questions=0") == 2
-    assert "'story0' is asked about" in capsys.readouterr().err
+    coref_qa.write([replace(story(0, 10), id="copy", text=f"{story(0, 10).text}\n")], tmp_path / "copy.jsonl")
+    assert active(f"corpus.dev={tmp_path}/copy.jsonl", "questions=0") == 2
+    assert "'copy' is asked about" in capsys.readouterr().err
 
 
 @pytest.mark.slow
@@ -72,12 +73,12 @@ def test_the_configs_match_the_code():
         ("across=true", "labels of ECB+"),
         ("finetune=true", "add model="),
         ("learner.sieve=high", "must be a number"),
-        ("unseen=test", "no text in a split"),
+        ("unseen=test corpus.test=null", "no text in a split"),
     ],
 )
 @pytest.mark.slow
 def test_mistakes_exit_with_their_cause(active, capsys, override, cause):
-    assert active(override) == 2
+    assert active(*override.split()) == 2
     assert cause in capsys.readouterr().err
 
 
@@ -111,6 +112,8 @@ def test_fine_tuning_learns_the_answers_and_never_sees_the_gold_clusters(
     monkeypatch.setattr("coref_qa.active.experiment.finetuning._GUESS_WEIGHT", guess_weight)
     coref_qa.write([toy.OTHERWISE], tmp_path / "own.jsonl")
     own = [f"corpus.{split}={tmp_path}/own.jsonl" for split in ("train", "dev")]
+    # Only the document that was asked about shows what was learned.
+    monkeypatch.setattr("coref_qa.cli.active._check_unseen", lambda asked, unseen: None)
     recipe = ["trainer.steps=50", "trainer.precision=fp32", "trainer.head_rate=4e-3"]
     assert active(*own, *recipe, f"model={toy_folder}", "finetune=true", f"questions={questions}") == 0
     found = metrics(tmp_path)["finetuning"]
