@@ -14,7 +14,7 @@ KINDS = short.read()
 FLOORS = {
     "fast": (63, 55, 90),
     "default": (87, 80, 94),
-    "large": (75, 55, 94),
+    "large": (89, 80, 96),
 }
 
 
