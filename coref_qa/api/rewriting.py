@@ -13,7 +13,7 @@ from coref_qa.core.errors import CorefError
 from coref_qa.text.segmentation.markup import prose_of
 
 REPLACE, STYLES = ("pronouns", "all"), ("replace", "annotate")
-MIN_CONFIDENCE = 0.6
+MIN_CONFIDENCE = 0.7
 """The default everywhere, chosen with scripts/measure_rewriting.py."""
 
 

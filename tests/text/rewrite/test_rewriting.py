@@ -187,10 +187,11 @@ def test_a_bad_setting_names_its_cause(call, cause):
 )
 def test_in_a_transcript_i_is_the_speaker_and_you_the_other(row):
     said, meant = row.split(" => ")
-    assert rewrite(transcript(f"ORLA: {said}\nTIBOR: Yes.")).text == f"ORLA: {meant}\nTIBOR: Yes."
+    rewritten = rewrite(transcript(f"ORLA: {said}\nTIBOR: Yes."), min_confidence=0.6)
+    assert rewritten.text == f"ORLA: {meant}\nTIBOR: Yes."
 
 
 def test_you_is_less_sure_than_i_and_stays_among_three():
     turns = "ORLA: I saw you.\nTIBOR: Yes.\n"
-    assert rewrite(transcript(turns), min_confidence=0.9).text.startswith("ORLA: Orla saw you.")
-    assert rewrite(transcript(turns + "ILSE: No.")).text.startswith("ORLA: Orla saw you.")
+    assert rewrite(transcript(turns)).text.startswith("ORLA: Orla saw you.")
+    assert rewrite(transcript(turns + "ILSE: No."), min_confidence=0).text.startswith("ORLA: Orla saw you.")

@@ -22,7 +22,7 @@ _TAKES_CLAUSE = lexicon.words("think thought know knew hope guess suppose believ
 _ASKING = lexicon.words("am are were have do")
 _MODALS = lexicon.words("did can ca could will wo would shall should may might must was")
 # How often that is right, by scripts/measure_rewriting.py. Otherwise "you" is anyone, or an audience.
-YOU_IS_THE_OTHER = 0.65
+YOU_IS_THE_OTHER = 0.68
 
 
 def selves(passage: Passage, found: Collection[Span]) -> dict[str, list[int]]:
