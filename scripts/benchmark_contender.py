@@ -117,7 +117,7 @@ def ours(name: str, precision: str, without_openvino: str = "") -> Run:
     clock("words and sentences", sys.modules["coref_qa.api.resolver"], "make_request")
     for stage, part in (("encoder", "encoder"), ("proposer", "proposer"), ("reader and links", "linker")):
         clock(stage, getattr(resolver._model, part), "forward")
-    clock("clusters", resolver, "_predict")
+    clock("clusters", sys.modules["coref_qa.api.resolver"], "decide")
 
     def run(texts: list[str]) -> dict[str, Any]:
         stages.update(dict.fromkeys(stages, 0))

@@ -97,8 +97,8 @@ class Rereading(Coreference):
         def doubts(document: Document) -> list[Doubt]:
             if not document.offsets:
                 return []
-            if partial_of(document):
-                return _labelled_anaphors(document, self.rereader.candidates)
+            if partial := partial_of(document):
+                return _labelled_queries(document, self.rereader.candidates, partial.complete)
             model, precision = weaker()
             with inference(precision, device):
                 return self.rereader.doubts(model.link([document])[0].cpu(), self.share)
@@ -118,9 +118,11 @@ class Rereading(Coreference):
         for asked, document, read in zip(plan, documents, reads, strict=True):
             doubt = asked.doubt
             link.append(self._loss(asked, doubt.answers, read.scores(doubt.answers)))
-            spans, scores = earlier_spans(document, doubt.span, read)
-            search.append(self._loss(asked, [(a, b) for a, b in spans.tolist()], scores))
-        parts = {"link": torch.stack(link).mean(), "search": _SEARCH_WEIGHT * torch.stack(search).mean()}
+            if not doubt.back:
+                spans, scores = earlier_spans(document, doubt.span, read)
+                search.append(self._loss(asked, [(a, b) for a, b in spans.tolist()], scores))
+        searched = sum(search, 0 * link[0]) / len(plan)
+        parts = {"link": torch.stack(link).mean(), "search": _SEARCH_WEIGHT * searched}
         return Losses(documents[0].id, sum(len(read.words) for read in reads), parts)
 
     def _loss(self, asked: Asked, answers: Sequence[Span], scores: Tensor) -> Tensor:
@@ -135,15 +137,19 @@ class Rereading(Coreference):
         return marginal_loss(scores.masked_fill(~known.to(scores.device), -inf), correct.to(scores.device))
 
 
-def _labelled_anaphors(document: Document, candidates: int) -> list[Doubt]:
-    """Each mention with an antecedent. The passage shows the nearest, and the nearest other mentions."""
+def _labelled_queries(document: Document, candidates: int, complete: bool) -> list[Doubt]:
+    """Each mention with an antecedent, and if the clusters are ``complete``, also those that have none.
+
+    The passage shows the nearest antecedent, and the nearest other mentions.
+    """
     doubts = []
     nearest_first = sorted((span for cluster in document.spans for span in cluster), reverse=True)
     for cluster in document.spans:
         for span in cluster:
             earlier = [other for other in nearest_first if other[1] <= span[0]]
-            if antecedent := next((other for other in earlier if other in cluster), None):
-                answers = list(dict.fromkeys([antecedent, *earlier]))[:candidates]
+            antecedents = [other for other in earlier if other in cluster]
+            if antecedents or (complete and earlier):
+                answers = list(dict.fromkeys([*antecedents[:1], *earlier]))[:candidates]
                 doubts.append(Doubt(span, answers, answers))
     return doubts
 

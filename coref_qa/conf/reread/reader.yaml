@@ -8,7 +8,7 @@ eagerness: 0.0 # added to every reread answer's score: more recall, less precisi
 candidates: 5 # the first pass's best answers that the passage shows, at most two from one entity
 context: 32 # words of the passage before the mention
 margin: 6 # words of the passage on each side of a candidate
-ask_back: 0 # this many of the reader's best answers ask back, and the others are dropped; 0 for none
+ask_back: 0 # this many of the best entities ask back, and the others are dropped; 0 for none
 recover: true # the reader's best span is an answer even if the first pass did not offer it
 abstains: true # the reader also says whether there is an antecedent; if not, the first pass does
 adapter_rank: null # of the adapters that task=reread trains

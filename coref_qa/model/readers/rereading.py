@@ -35,6 +35,7 @@ class Doubt:
     span: Span
     answers: list[Span]
     shown: list[Span]
+    back: bool = False  # an answer is asking back for its query
 
 
 class Rereader(nn.Module):
@@ -83,17 +84,17 @@ class Rereader(nn.Module):
         links = links.cpu()
         doubts = self.doubts(links, self.share, only)
         if isinstance(self.reader, ExtractiveReader):
-            found = self._extracted(document, doubts, closed or not self.abstains)
+            found = self._extracted(document, links, doubts, closed or not self.abstains)
         else:
             found = self._chosen(document, links, doubts)
         return replace(self._mixed(links, found), first_pass=links)
 
-    def _extracted(self, document: Document, doubts: Sequence[Doubt], closed: bool) -> Found:
+    def _extracted(self, document: Document, links: Links, doubts: Sequence[Doubt], closed: bool) -> Found:
         found: Found = {}
         for few in (doubts[at : at + _AT_A_TIME] for at in range(0, len(doubts), _AT_A_TIME)):
             reads = self.reader([self.prompt(document, doubt) for doubt in few])
             forward = [self._answers(document, *pair, closed) for pair in zip(few, reads, strict=True)]
-            both = self._asked_back(document, few, forward)
+            both = self._asked_back(document, links, few, forward)
             for doubt, read, scores in zip(few, reads, both, strict=True):
                 found[doubt.span] = Prompt(read.query, (read.passage,)), scores
         return found
@@ -154,8 +155,11 @@ class Rereader(nn.Module):
     def prompt(self, document: Document, doubt: Doubt) -> tuple[str, Passage]:
         """The query, and a passage of the words up to the mention and around each answer to be shown."""
         start, end = doubt.span
-        stretches = [(a - self.margin, b + self.margin) for a, b in doubt.shown]
-        passage = Passage.of(document, [(start - self.context, end + _AFTER), *stretches])
+        # In asking back, the query already holds the answer's surroundings.
+        margin, own = (
+            (2 * self.margin, []) if doubt.back else (self.margin, [(start - self.context, end + _AFTER)])
+        )
+        passage = Passage.of(document, [*own, *((a - margin, b + margin) for a, b in doubt.shown)])
         return speaker(document, start) + as_text(self.query(document, doubt.span)), passage
 
     def _answers(self, document: Document, doubt: Doubt, read: Read, closed: bool) -> dict[Span, float]:
@@ -169,21 +173,27 @@ class Rereader(nn.Module):
         return {answer: score for answer, score in scored if score > -inf}
 
     def _asked_back(
-        self, document: Document, doubts: Sequence[Doubt], forward: Sequence[dict[Span, float]]
+        self, document: Document, links: Links, doubts: Sequence[Doubt], forward: Sequence[dict[Span, float]]
     ) -> list[dict[Span, tuple[float, float]]]:
-        """Each answer's forward and backward score. If any ask back, only they remain."""
+        """Each answer's forward and backward score. If entities ask back, only their answers remain."""
         if not self.ask_back:
             return [{answer: (score, 0.0) for answer, score in scores.items()} for scores in forward]
-        pairs = [
-            (number, answer)
-            for number, scores in enumerate(forward)
-            for answer in sorted(scores, key=scores.__getitem__, reverse=True)[: self.ask_back]
-        ]
-        reads = self.reader([self.prompt(document, reversed_doubt(doubts[n].span, a)) for n, a in pairs])
+        spans, chains = links.span_list, links.chains().tolist()
+        rows, entity = {span: row for row, span in enumerate(spans)}, dict(zip(spans, chains, strict=True))
+        asking: list[tuple[int, list[Span]]] = []
+        for number, (doubt, scores) in enumerate(zip(doubts, forward, strict=True)):
+            first = dict(zip(doubt.answers, links.total[rows[doubt.span]].tolist(), strict=False))
+            so_far = {a: (1 - self.weight) * first.get(a, 0) + self.weight * own for a, own in scores.items()}
+            entities: dict[int | Span, list[Span]] = {}
+            for answer in sorted(so_far, key=so_far.__getitem__, reverse=True):
+                entities.setdefault(entity.get(answer, answer), []).append(answer)
+            asking += [(number, answers) for answers in list(entities.values())[: self.ask_back]]
+        # An entity asks through its best answer, and its others share that score.
+        reads = self.reader([self.prompt(document, reversed_doubt(doubts[n].span, a[0])) for n, a in asking])
         both: list[dict[Span, tuple[float, float]]] = [{} for _ in doubts]
-        for (number, answer), read in zip(pairs, reads, strict=True):
+        for (number, answers), read in zip(asking, reads, strict=True):
             if (backward := float(read.scores([doubts[number].span]))) > -inf:
-                both[number][answer] = forward[number][answer] / 2, backward / 2
+                both[number] |= {answer: (forward[number][answer] / 2, backward / 2) for answer in answers}
         return both
 
     def _mixed(self, links: Links, found: Found) -> Links:
@@ -225,7 +235,7 @@ class Rereader(nn.Module):
 
 def reversed_doubt(span: Span, answer: Span) -> Doubt:
     """``answer`` asking back for ``span``."""
-    return Doubt(answer, [span], [span])
+    return Doubt(answer, [span], [span], back=True)
 
 
 def earlier_spans(document: Document, span: Span, read: Read) -> tuple[Tensor, Tensor]:
