@@ -138,17 +138,21 @@ class Rereading(Coreference):
 
 
 def _labelled_queries(document: Document, candidates: int, complete: bool) -> list[Doubt]:
-    """Each mention with an antecedent, and if the clusters are ``complete``, also those that have none.
+    """Each mention with an antecedent, and if the clusters are ``complete``, each namesake without one.
 
     The passage shows the nearest antecedent, and the nearest other mentions.
     """
+
+    def names(*spans: Span) -> set[str]:
+        return {word for start, end in spans for word in document.words[start:end] if word.istitle()}
+
     doubts = []
     nearest_first = sorted((span for cluster in document.spans for span in cluster), reverse=True)
     for cluster in document.spans:
         for span in cluster:
             earlier = [other for other in nearest_first if other[1] <= span[0]]
             antecedents = [other for other in earlier if other in cluster]
-            if antecedents or (complete and earlier):
+            if antecedents or (complete and names(span) & names(*earlier)):
                 answers = list(dict.fromkeys([*antecedents[:1], *earlier]))[:candidates]
                 doubts.append(Doubt(span, answers, answers))
     return doubts
