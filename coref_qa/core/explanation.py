@@ -11,7 +11,7 @@ SHOWN = 5
 """How many of the best answers a view shows, beside ε and the one taken."""
 _NAME_WIDTH = 28
 _COLUMNS = {"at": 8, "mention": 9, "forward": 9, "backward": 9, "total": 8, "p": 7}  # and their widths
-_REREAD_COLUMNS = {"at": 8, "before": 9, "reader": 9, "total": 8, "p": 7}
+_REREAD_COLUMNS = {"at": 8, "before": 9, "reader": 9, "back": 9, "total": 8, "p": 7}
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,7 @@ class Answer:
         before: If the query was reread, the first pass's total; None for a span that only the reader offered.
         reader: If the query was reread, the reader's own score, before it was mixed into ``forward``.
         pooled: The probability of all the answers in this one's entity, if decoding goes by entities.
+        reader_back: If the reread query's answers asked back, the reader's own score for that.
     """
 
     mention: Mention | None
@@ -41,6 +42,7 @@ class Answer:
     before: float | None = None
     reader: float | None = None
     pooled: float | None = None
+    reader_back: float | None = None
 
 
 @dataclass(frozen=True, repr=False)
@@ -110,6 +112,8 @@ class Explanation:
         columns = dict(_REREAD_COLUMNS if self.reread else _COLUMNS)
         if self.answers[0].backward is None:
             columns.pop("backward", None)
+        if self.answers[0].reader_back is None:
+            columns.pop("back", None)
         return columns if self.answers[0].pooled is None else columns | {"entity": 8}
 
     def _table(self) -> tuple[list[tuple[bool, str, list[str]]], list[str]]:
@@ -124,7 +128,8 @@ class Explanation:
             found = answer.mention
             name = printable(found.text) + " *" * answer.recovered if found else "ε (no antecedent)"
             parts = [s for s in (answer.mention_score, answer.forward, answer.backward) if s is not None]
-            scores = (*((answer.before, answer.reader) if self.reread else parts), answer.total)
+            read = [s for s in (answer.reader, answer.reader_back) if s is not None]
+            scores = (*((answer.before, *read) if self.reread else parts), answer.total)
             cells = [
                 str(found.start_char) if found else "",
                 *("" if s is None else f"{s:z.2f}" for s in scores),
@@ -158,12 +163,11 @@ def answers_to(document: Document, ranking: Ranking, mention: Mention) -> list[A
         own, forward, backward, total, probability = numbers
         missed = found is not None and not ranking.proposed[answer]
         backward = backward if ranking.asks_back else None
-        before, reader = (
-            reread.scores((found.start, found.end) if found else None) if reread else (None, None)
-        )
+        again = reread.scores((found.start, found.end) if found else None) if reread else ()
+        before, reader, back = (*again, None, None, None)[:3]
         together = None if pooled is None else float(pooled[rank])
         ranked.append(
-            Answer(found, own, forward, backward, total, probability, missed, before, reader, together)
+            Answer(found, own, forward, backward, total, probability, missed, before, reader, together, back)
         )
     return ranked
 

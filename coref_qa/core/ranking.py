@@ -30,11 +30,13 @@ class Reread:
 
     prompt: Prompt
     before: dict[Span, float]  # the first pass's totals, best first
-    reader: dict[Span, float]  # unweighted
+    reader: dict[Span, tuple[float, ...]]  # unweighted: forward, and backward if the answers asked back
 
-    def scores(self, answer: Span | None) -> tuple[float | None, float]:
-        """An answer's total before, which is None if only the reader found it, and the reader's score."""
-        return (0.0, 0.0) if answer is None else (self.before.get(answer), self.reader[answer])
+    def scores(self, answer: Span | None) -> tuple[float | None, ...]:
+        """An answer's total before, which is None if only the reader found it, and the reader's scores."""
+        if answer is None:
+            return (0.0,) * (1 + len(next(iter(self.reader.values()))))
+        return self.before.get(answer), *self.reader[answer]
 
 
 @dataclass(frozen=True, eq=False)

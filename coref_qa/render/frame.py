@@ -52,9 +52,10 @@ def frame(document: Document, ranking: Ranking) -> pd.DataFrame:
         table["pooled"] = np.hstack([[], *map(ranking.pooled, range(len(ranked)))])  # type: ignore[list-item]
     if ranking.rereads:
         spans, rereads = [*ranking.rows, None], ranking.rereads
+        columns = ["before", "reader", "reader_back"][: len(next(iter(rereads.values())).scores(None))]
         again = [
-            rereads[asked].scores(spans[a]) if (asked := spans[q]) and asked in rereads else (None, None)
+            rereads[own].scores(spans[a]) if (own := spans[q]) and own in rereads else [None] * len(columns)
             for q, a in zip(query.tolist(), answer.tolist(), strict=True)
         ]
-        table[["before", "reader"]] = np.array(again, dtype=float)
+        table[columns] = np.array(again, dtype=float)
     return table

@@ -13,7 +13,7 @@ from coref_qa.cli import main
 from coref_qa.core.partial import Partial, with_partial
 from coref_qa.model.readers.rereading import Doubt
 from coref_qa.model.storage import checkpoint
-from coref_qa.training.rereading import Asked, Rereading
+from coref_qa.training.rereading import Asked, Rereading, _labelled_queries
 from coref_qa.training.tasks import Coreference
 
 pytestmark = pytest.mark.slow
@@ -70,6 +70,13 @@ def test_an_answer_that_partial_labels_leave_open_gets_no_loss(keys, wrong):
     task._loss(Asked(0, Doubt((4, 5), answers, answers), False, False), answers, scores).backward()
     assert {answer for answer, slope in zip(answers, scores.grad, strict=True) if slope > 0} == wrong
     assert (scores.grad[0] < 0, scores.grad[1]) == (True, 0)
+
+
+@pytest.mark.parametrize(("complete", "asked"), [(False, [(8, 9)]), (True, [(3, 5), (8, 9)])])
+def test_only_complete_labels_teach_that_a_namesake_has_no_antecedent(complete, asked):
+    words = ["Orla", "Venn", "met", "Tibor", "Venn", "at", "Brindle", "where", "she", "lived"]
+    document = Document.from_words([words]).with_clusters([[(0, 2), (8, 9)], [(3, 5)], [(6, 7)]])
+    assert sorted(doubt.span for doubt in _labelled_queries(document, 4, complete)) == asked
 
 
 def test_fine_tuning_the_first_pass_keeps_the_rereader(tmp_path, recipe):

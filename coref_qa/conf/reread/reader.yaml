@@ -3,6 +3,7 @@ _target_: coref_qa.model.readers.rereading.Rereader
 reader: deepset/roberta-base-squad2 # a hub id or a folder
 revision: null # a commit on the hub
 share: 0.15 # of each document's queries
+sure: 1.0 # a query whose choice has this probability is left alone, even within that share
 weight: 1.0 # the reader's share of a reread answer's score; the first pass has the rest
 eagerness: 0.0 # added to every reread answer's score: more recall, less precision
 candidates: 5 # the first pass's best answers that the passage shows, at most two from one entity

@@ -24,8 +24,8 @@ _PER_ENTITY = 2
 _AFTER = 4  # words of the passage after the mention
 _AT_A_TIME = 256  # queries, which bounds the memory that a book takes
 
-Found = dict[Span, tuple[Prompt, dict[Span, tuple[float, float]]]]
-"""For each query, what the reader was given, and each answer's forward and backward score."""
+Found = dict[Span, tuple[Prompt, dict[Span, tuple[float, ...]]]]
+"""For each query, what the reader was given, and each answer's forward and any backward score."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,7 @@ class Rereader(nn.Module):
         query: Query,
         revision: str | None = None,
         share: Share = 0.15,
+        sure: Share = 1.0,
         weight: float = 1.0,
         eagerness: Signed = 0.0,
         candidates: int = 5,
@@ -70,7 +71,7 @@ class Rereader(nn.Module):
                     "only an extractive reader can ask back, so reread.ask_back would have no effect"
                 )
             self.abstains = False
-        self.share, self.weight, self.eagerness = share, weight, eagerness
+        self.share, self.sure, self.weight, self.eagerness = share, sure, weight, eagerness
         self.candidates, self.context, self.margin = candidates, context, margin
         self.ask_back, self.recover = ask_back, recover
         self.adapter_rank, self.frozen_layers = adapter_rank, frozen_layers
@@ -82,7 +83,7 @@ class Rereader(nn.Module):
         if not self.share:
             return links
         links = links.cpu()
-        doubts = self.doubts(links, self.share, only)
+        doubts = self.doubts(links, self.share, self.sure, only)
         if isinstance(self.reader, ExtractiveReader):
             found = self._extracted(document, links, doubts, closed or not self.abstains)
         else:
@@ -116,21 +117,21 @@ class Rereader(nn.Module):
             answers = list(dict.fromkeys(wordings.values()))
             scored = dict(zip(answers, self.reader(query, passage.text, answers), strict=True))
             totals = dict(zip(doubt.answers, links.total[rows[doubt.span]].tolist(), strict=False))
-            scores: dict[Span, tuple[float, float]] = {}
+            scores: dict[Span, tuple[float, ...]] = {}
             for wording, score in scored.items():
                 # Answers of one wording share its score as the first pass would.
                 own = [answer for answer in doubt.answers if wordings.get(called[answer]) == wording]
                 shares = torch.tensor([totals[answer] for answer in own]).log_softmax(0).tolist()
-                scores |= {
-                    a: (score + share, 0.0) for a, share in zip(own, shares, strict=True) if score > -inf
-                }
+                scores |= {a: (score + share,) for a, share in zip(own, shares, strict=True) if score > -inf}
             found[doubt.span] = (
                 Prompt(self.reader.worded(query, passage.text, answers), (passage.text,)),
                 scores,
             )
         return found
 
-    def doubts(self, links: Links, share: float, only: Collection[Span] | None = None) -> list[Doubt]:
+    def doubts(
+        self, links: Links, share: float, sure: float = 1.0, only: Collection[Span] | None = None
+    ) -> list[Doubt]:
         """The queries whose choice, an entity or ε, got the least probability; the least sure first."""
         spans, total, entity = links.span_list, links.total, links.chains()
         probability = F.pad(total, (1, 0)).softmax(1)
@@ -139,7 +140,10 @@ class Rereader(nn.Module):
         # A recovered span is a query only once it has been taken as an answer.
         asks = (links.proposed | (entity.bincount()[entity] > 1)) & (total[:, 0] > -inf)
         rows = [row for row in sureness.argsort(stable=True).tolist() if asks[row]]
-        rows = rows[: ceil(share * len(rows))] if only is None else [r for r in rows if spans[r] in only]
+        if only is None:
+            rows = [row for row in rows[: ceil(share * len(rows))] if sure == 1 or sureness[row] < sure]
+        else:
+            rows = [row for row in rows if spans[row] in only]
 
         doubts, numbers = [], entity.tolist()
         for row in rows:
@@ -174,10 +178,10 @@ class Rereader(nn.Module):
 
     def _asked_back(
         self, document: Document, links: Links, doubts: Sequence[Doubt], forward: Sequence[dict[Span, float]]
-    ) -> list[dict[Span, tuple[float, float]]]:
+    ) -> list[dict[Span, tuple[float, ...]]]:
         """Each answer's forward and backward score. If entities ask back, only their answers remain."""
         if not self.ask_back:
-            return [{answer: (score, 0.0) for answer, score in scores.items()} for scores in forward]
+            return [{answer: (score,) for answer, score in scores.items()} for scores in forward]
         spans, chains = links.span_list, links.chains().tolist()
         rows, entity = {span: row for row, span in enumerate(spans)}, dict(zip(spans, chains, strict=True))
         asking: list[tuple[int, list[Span]]] = []
@@ -190,10 +194,10 @@ class Rereader(nn.Module):
             asking += [(number, answers) for answers in list(entities.values())[: self.ask_back]]
         # An entity asks through its best answer, and its others share that score.
         reads = self.reader([self.prompt(document, reversed_doubt(doubts[n].span, a[0])) for n, a in asking])
-        both: list[dict[Span, tuple[float, float]]] = [{} for _ in doubts]
+        both: list[dict[Span, tuple[float, ...]]] = [{} for _ in doubts]
         for (number, answers), read in zip(asking, reads, strict=True):
             if (backward := float(read.scores([doubts[number].span]))) > -inf:
-                both[number] |= {answer: (forward[number][answer] / 2, backward / 2) for answer in answers}
+                both[number] |= {answer: (forward[number][answer], backward) for answer in answers}
         return both
 
     def _mixed(self, links: Links, found: Found) -> Links:
@@ -216,17 +220,17 @@ class Rereader(nn.Module):
             worst = worst if worst.sum() < 0 else 0 * worst
             kept = list(scores)
             mixed = (1 - self.weight) * torch.stack([first.get(answer, worst) for answer in kept])  # [k, 3]
-            mixed[:, 1:] += self.weight * torch.tensor([scores[answer] for answer in kept])
-            if (
-                not self.abstains
-            ):  # the answers together keep the odds against ε that the first pass gave them
+            read = torch.tensor([scores[answer] for answer in kept])  # [k, directions], which are averaged
+            mixed[:, 1 : 1 + read.shape[1]] += self.weight * read / read.shape[1]
+            if not self.abstains:
+                # The answers together keep the odds against ε that the first pass gave them.
                 mixed[:, 1] += parts[row].sum(1).logsumexp(0) - mixed.sum(1).logsumexp(0)
             mixed[:, 1] += self.eagerness
             order = mixed.sum(1).argsort(descending=True, stable=True)[: answers.shape[1]]
             answers[row], parts[row] = 0, torch.tensor([-inf, 0, 0])
             answers[row, : len(order)] = torch.tensor([rows[answer] for answer in kept])[order]
             parts[row, : len(order)] = mixed[order]
-            rereads[span] = Reread(prompt, before, {answer: sum(pair) for answer, pair in scores.items()})
+            rereads[span] = Reread(prompt, before, scores)
         mention, forward, backward = parts.unbind(2)
         return replace(
             links, answers=answers, mention=mention, forward=forward, backward=backward, rereads=rereads

@@ -84,6 +84,8 @@ def overridden(config: Config, overrides: dict[str, Settings], convention: str |
             "this model does not reread, so that setting would have no effect. "
             "Name a reader, such as deepset/roberta-base-squad2, or use the model corefqa."
         )
+    if "share" in reread:  # whoever names a share gets all of it
+        blueprint = replace(blueprint, reread=blueprint.reread | {"sure": 1.0})
     parts: dict[str, Any] = {
         group: getattr(blueprint, group) | overrides.get(group, {}) for group in (*PARTS, "decoding")
     }

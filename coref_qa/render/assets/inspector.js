@@ -152,7 +152,8 @@ function start(root) {
     const [stage, fault] = data.causes[cause] ?? [], reread = answers[0]?.scores.length > 5;
     const [query, ...passages] = prompt?.map((n) => data.texts[n]) ??
       [`<mention>${text.slice(...data.spans[current])}</mention>`, ...(attended ? [text.slice(...attended)] : [])];
-    const columns = ["answer", ...(reread ? ["before", "reader", "after"] : [...parts, "total"]), "probability", ...(data.pools ? ["entity"] : [])];
+    const read = answers[0]?.scores.length > 7 ? ["reader", "back"] : ["reader"];
+    const columns = ["answer", ...(reread ? ["before", ...read, "after"] : [...parts, "total"]), "probability", ...(data.pools ? ["entity"] : [])];
     const unlinked = pieces[current][0].matches(".cq-unlinked");
     const keys = (label, ...names) => make("span", {}, ...names.map((name) => make("kbd", {}, name)), label);
     const named = (span) => (span === EPSILON ? "no antecedent" : pointer(span, wording(span)));

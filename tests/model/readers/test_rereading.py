@@ -71,6 +71,13 @@ def test_the_least_sure_queries_are_reread(scripted, share, asked):
     assert rereader.asked == asked
 
 
+@pytest.mark.parametrize(("sure", "asked"), [(0.5, []), (0.6, ["She"]), (0.9, ["She", "it"])])
+def test_a_sure_query_is_left_alone(scripted, sure, asked):
+    rereader = scripted({}, share=1, sure=sure)
+    rereader(STORY, first_pass())
+    assert rereader.asked == asked
+
+
 def test_doubt_between_two_mentions_of_one_entity_is_no_doubt(scripted):
     rereader = scripted({}, share=0.1)
     rereader(STORY, first_pass({ORLA: {}, SHE: {ORLA: 3}, HER: {SHE: 9, ORLA: 9}}))
@@ -113,6 +120,22 @@ def test_answers_ask_back(scripted):
     script = {"She": {ORLA: 4, ILSE: 3}, "Orla": {SHE: -2}, "Ilse": {SHE: 5}}
     assert totals(scripted(script, ask_back=2)(STORY, first_pass(), only=[SHE]), SHE) == {ILSE: 4, ORLA: 1}
     assert totals(scripted(script, ask_back=1)(STORY, first_pass(), only=[SHE]), SHE) == {ORLA: 1}
+
+
+def test_an_entity_asks_back_once_through_its_best_answer(scripted):
+    first = first_pass({ORLA: {}, ILSE: {ORLA: -9}, SHE: {ORLA: 5}, HER: {SHE: 3, ORLA: 2, ILSE: 1}})
+    script = {"her": {SHE: 4, ORLA: 6, ILSE: 2}, "Orla": {HER: 2}, "Ilse": {HER: -4}}
+    rereader = scripted(script, ask_back=2)
+    assert totals(rereader(STORY, first, only=[HER]), HER) == {ORLA: 4, SHE: 3, ILSE: -1}
+    assert rereader.asked == ["her", "Orla", "Ilse"]
+    reread = rereader(STORY, first, only=[HER]).rereads[HER]
+    assert (reread.scores(SHE), reread.scores(None)) == ((3, 4, 2), (0, 0, 0))
+
+
+def test_the_first_pass_has_its_share_in_who_asks_back(scripted):
+    rereader = scripted({"her": {SHE: 1, ILSE: 2}}, ask_back=1, weight=0.5)
+    rereader(STORY, first_pass(), only=[HER])
+    assert rereader.asked == ["her", "She"]
 
 
 @torch.no_grad()
