@@ -5,7 +5,7 @@ python scripts/benchmark.py long | short | readers | startup
 python scripts/benchmark.py gpu [--rehearse]
 python scripts/benchmark.py distance --model FOLDER
 
-Needs `coref-qa data ontogum` and `coref-qa data litbank`, and a machine with nothing else to do.
+Needs `coref-qa data` for ontogum and litbank (and pronouns, for gpu), and a machine with nothing else to do.
 """
 
 import argparse

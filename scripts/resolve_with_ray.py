@@ -13,6 +13,7 @@ from pathlib import Path
 from huggingface_hub.constants import HF_HOME
 
 from coref_qa import ColumnResolver
+from coref_qa.api.rewriting import MIN_CONFIDENCE
 
 
 def keep_ray_on_this_machine(home: str) -> None:
@@ -33,7 +34,7 @@ def main() -> None:
     add("target", help="a new folder, which every node can write")
     add("--model", default="default")
     add("--text-field", default="text")
-    add("--min-confidence", type=float, default=0.0)
+    add("--min-confidence", type=float, default=MIN_CONFIDENCE)
     add("--workers", type=int, default=2, help="copies of the model, on one core each")
     add("--gpus", type=float, default=0, help="for each worker")
     add("--block-rows", type=int, default=2048, help="of one task and one output file")

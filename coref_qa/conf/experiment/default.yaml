@@ -1,6 +1,6 @@
 # @package _global_
 # The shipped `default`. It also learns from text that `large` has labelled:
-# python scripts/label_text.py runs/labelled-by-large large --singletons --tne 800
+# python scripts/label_text.py runs/labelled-by-large large --singletons --tne 1500
 defaults:
   - mixed
   - override /mix: [files, litbank, tne, craft, winogrande, gicoref, bug, generated]

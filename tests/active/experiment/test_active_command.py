@@ -113,7 +113,7 @@ def test_fine_tuning_learns_the_answers_and_never_sees_the_gold_clusters(
     coref_qa.write([toy.OTHERWISE], tmp_path / "own.jsonl")
     own = [f"corpus.{split}={tmp_path}/own.jsonl" for split in ("train", "dev")]
     # Only the document that was asked about shows what was learned.
-    monkeypatch.setattr("coref_qa.cli.active._check_unseen", lambda asked, unseen: None)
+    monkeypatch.setattr("coref_qa.active.experiment.run._check_unseen", lambda asked, unseen: None)
     recipe = ["trainer.steps=50", "trainer.precision=fp32", "trainer.head_rate=4e-3"]
     assert active(*own, *recipe, f"model={toy_folder}", "finetune=true", f"questions={questions}") == 0
     found = metrics(tmp_path)["finetuning"]
