@@ -1,4 +1,4 @@
-"""Every curve and table of docs/active-replication.md. Finished runs are kept, so it can be stopped and started.
+"""Every curve and table of docs/active-replication.md. Finished runs are kept, so it can be resumed.
 
 for name in litbank gum ecbplus openboek; do coref-qa data $name; done
 python scripts/active_curves.py run runs/active --model runs/ontogum-only/best
