@@ -13,6 +13,9 @@ mix:
 query:
   words: 9 # what decides a hard pronoun often comes well after it
 reread:
+  share: 0.04
+  sure: 0.9
+  eagerness: 0.5
   ask_back: 2
   candidates: 4
   context: 24
