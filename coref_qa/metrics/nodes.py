@@ -79,7 +79,7 @@ def _aligned(
     for side, zeros in enumerate((key, response)):
         for mention in sorted(zeros):
             by_sentence[zeros[mention][0]][side].append(mention)
-    partner = {}
+    partner: dict[Headed, Headed] = {}
     for ours, theirs in by_sentence.values():
         if ours and theirs:
             from scipy.optimize import linear_sum_assignment

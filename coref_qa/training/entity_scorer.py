@@ -59,7 +59,7 @@ def within(
 
     Unless the key is ``exhaustive``, it says nothing of two pieces of which it marks neither.
     """
-    truth, examples = Truth(key), []
+    truth, examples = Truth(key), list[Example]()
 
     def watch(
         ours: Sequence[Span], theirs: Sequence[Span], query: Profile, answer: Profile, reading: Reading
