@@ -121,7 +121,7 @@ class Rereading(Coreference):
             if not doubt.back:
                 spans, scores = earlier_spans(document, doubt.span, read)
                 search.append(self._loss(asked, [(a, b) for a, b in spans.tolist()], scores))
-        searched = sum(search, 0 * link[0]) / len(plan)
+        searched = sum(search, 0 * link[0]) / len(plan)  # a tensor even if all of them ask back
         parts = {"link": torch.stack(link).mean(), "search": _SEARCH_WEIGHT * searched}
         return Losses(documents[0].id, sum(len(read.words) for read in reads), parts)
 

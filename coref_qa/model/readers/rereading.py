@@ -159,11 +159,12 @@ class Rereader(nn.Module):
     def prompt(self, document: Document, doubt: Doubt) -> tuple[str, Passage]:
         """The query, and a passage of the words up to the mention and around each answer to be shown."""
         start, end = doubt.span
-        # In asking back, the query already holds the answer's surroundings.
-        margin, own = (
-            (2 * self.margin, []) if doubt.back else (self.margin, [(start - self.context, end + _AFTER)])
-        )
-        passage = Passage.of(document, [*own, *((a - margin, b + margin) for a, b in doubt.shown)])
+        if doubt.back:  # the query already holds the answer's surroundings
+            stretches = [(a - 2 * self.margin, b + 2 * self.margin) for a, b in doubt.shown]
+        else:
+            stretches = [(a - self.margin, b + self.margin) for a, b in doubt.shown]
+            stretches.append((start - self.context, end + _AFTER))
+        passage = Passage.of(document, stretches)
         return speaker(document, start) + as_text(self.query(document, doubt.span)), passage
 
     def _answers(self, document: Document, doubt: Doubt, read: Read, closed: bool) -> dict[Span, float]:
