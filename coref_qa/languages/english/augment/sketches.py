@@ -41,12 +41,13 @@ def _cast(random: Random) -> dict[str, dict[str, str]]:
     masculine, cast = random.random() < 0.5, {}
     genders = {"A": masculine, "B": not masculine, "C": masculine, "D": random.random() < 0.5}
     taken: set[str] = set()
+    roles = random.sample(ROLES, 7)
     for letter, own in (genders | {"M": True, "N": True, "W": False}).items():
         first, last, _, title, nickname = Person.drawn(random, own, taken)
         taken.update((first, last, nickname))
         cast[letter] = {word: word if own else other for word, other in _FORMS.items()} | {
             **{"first": first, "last": last, "full": f"{first} {last}", "nick": nickname},
-            **{"mr": title, "initial": f"{first[0]}.", "role": random.choice(ROLES)},
+            **{"mr": title, "initial": f"{first[0]}.", "role": roles.pop()},
         }
     for letter in "OQ":
         brand = _expanded("<brand>", random)
