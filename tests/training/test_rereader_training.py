@@ -6,6 +6,7 @@ import toy
 from safetensors.torch import load_file
 from smoke_runs import train, weights
 from stories import story
+from transformers import AutoModelForQuestionAnswering
 
 import coref_qa
 from coref_qa import Document
@@ -47,6 +48,12 @@ def test_the_rereader_learns_and_the_first_pass_stays(tmp_path, toy_folder, reci
     assert coref_qa.load(moved)(OTHERWISE).document.spans == OTHERWISE.spans
     assert coref_qa.load(moved, reread=0)(OTHERWISE).document.spans == toy.KILN.spans
     assert checkpoint.read_config(moved).reread_calibration != checkpoint.UNCALIBRATED
+
+
+def test_an_encoder_without_an_answer_head_learns_one(tmp_path, recipe):
+    AutoModelForQuestionAnswering.from_pretrained("qa").base_model.save_pretrained("qa")
+    train(tmp_path / "run", "trainer.steps=150", base=recipe)
+    assert coref_qa.load(tmp_path / "run" / "best")(OTHERWISE).document.spans == OTHERWISE.spans
 
 
 def test_a_partly_labelled_corpus_in_the_mix_teaches_the_rereader(tmp_path, recipe):

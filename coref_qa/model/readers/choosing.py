@@ -67,10 +67,10 @@ class GenerativeReader(nn.Module):
         )  # [k, t]
         ids = torch.tensor([asked], device=model.device)
         if causal:  # the prompt is read once, and each answer goes on from its last token
-            cache = model(ids[:, :-1], use_cache=True).past_key_values
+            cache = model(ids[:, :-1], use_cache=True).cache
             cache.batch_repeat_interleave(count)
             following = torch.cat([ids[:, -1:].expand(count, 1), labels[:, :-1].clamp(min=0)], dim=1)
-            logits = model(following, past_key_values=cache).logits
+            logits = model(following, cache=cache).logits
         else:
             read = model.get_encoder()(ids).last_hidden_state.expand(count, -1, -1)
             logits = model(encoder_outputs=(read,), labels=labels).logits
@@ -96,13 +96,15 @@ class GenerativeReader(nn.Module):
 AnyReader = ExtractiveReader | GenerativeReader | FunctionReader
 
 
-def reader_for(reader: str | Callable[..., Any], revision: str | None, prompt: str) -> AnyReader:
+def reader_for(
+    reader: str | Callable[..., Any], revision: str | None, prompt: str, *, trained: bool = False
+) -> AnyReader:
     """A checkpoint's own config says which kind it is."""
     if callable(reader):
         return FunctionReader(reader)
     if cache_first(Path(reader), reader, revision, _generates, what="reader"):
         return GenerativeReader(reader, revision, prompt)
-    return ExtractiveReader(reader, revision)
+    return ExtractiveReader(reader, revision, trained=trained)
 
 
 @quiet()

@@ -52,16 +52,17 @@ class Read:
 
 
 class ExtractiveReader(nn.Module):
-    """Encodes each query together with its passage, as the checkpoint was trained to."""
+    """Encodes each query together with its passage. If it is ``trained`` here, it needs no answer head."""
 
-    def __init__(self, name: str, revision: str | None = None) -> None:
+    def __init__(self, name: str, revision: str | None = None, *, trained: bool = False) -> None:
         super().__init__()
         self.name, self.revision = name, revision
         self.transformer, tokenizer, missing = cache_first(Path(name), name, revision, _load, what="reader")
-        if missing:
+        if missing := [key for key in missing if not (trained and key.startswith("qa_outputs."))]:
             raise CorefError(
                 f"the reader {name!r} was not trained for extractive question answering: it has no "
-                f"{missing[0]}. Choose one that was, such as deepset/roberta-base-squad2."
+                f"{missing[0]}. Choose one that was, such as deepset/roberta-base-squad2, or train it "
+                "with experiment=reread."
             )
         self.splitter = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
         self.splitter.no_padding()

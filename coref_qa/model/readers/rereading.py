@@ -64,7 +64,8 @@ class Rereader(nn.Module):
         super().__init__()
         if not 0 < weight <= 1 or candidates < 1:
             raise CorefError("rereading needs 0 < weight <= 1, and candidates of at least 1")
-        self.reader, self.query, self.abstains = reader_for(reader, revision, prompt), query, abstains
+        self.reader = reader_for(reader, revision, prompt, trained=bool(adapter_rank))
+        self.query, self.abstains = query, abstains
         if not isinstance(self.reader, ExtractiveReader):
             if ask_back:
                 raise CorefError(
@@ -92,10 +93,12 @@ class Rereader(nn.Module):
 
     def _extracted(self, document: Document, links: Links, doubts: Sequence[Doubt], closed: bool) -> Found:
         found: Found = {}
+        spans, totals = links.span_list, _totals(links)
+        entity = dict(zip(spans, links.chains().tolist(), strict=True))
         for few in (doubts[at : at + _AT_A_TIME] for at in range(0, len(doubts), _AT_A_TIME)):
             reads = self.reader([self.prompt(document, doubt) for doubt in few])
             forward = [self._answers(document, *pair, closed) for pair in zip(few, reads, strict=True)]
-            both = self._asked_back(document, links, few, forward)
+            both = self._asked_back(document, few, forward, totals, entity)
             for doubt, read, scores in zip(few, reads, both, strict=True):
                 found[doubt.span] = Prompt(read.query, (read.passage,)), scores
         return found
@@ -107,7 +110,7 @@ class Rereader(nn.Module):
         first = {
             span: opening.setdefault(n, span) for span, n in zip(spans, links.chains().tolist(), strict=True)
         }
-        rows = {span: row for row, span in enumerate(spans)}
+        every_total = _totals(links)
         for doubt in doubts:
             # The first pass may have put the query in an entity that it then opens.
             called = {own: first[own] if first[own] < doubt.span else own for own in doubt.answers}
@@ -116,7 +119,7 @@ class Rereader(nn.Module):
             query, passage = self.prompt(document, replace(doubt, shown=offered))
             answers = list(dict.fromkeys(wordings.values()))
             scored = dict(zip(answers, self.reader(query, passage.text, answers), strict=True))
-            totals = dict(zip(doubt.answers, links.total[rows[doubt.span]].tolist(), strict=False))
+            totals = dict(zip(doubt.answers, every_total[doubt.span].tolist(), strict=False))
             scores: dict[Span, tuple[float, ...]] = {}
             for wording, score in scored.items():
                 # Answers of one wording share its score as the first pass would.
@@ -178,16 +181,19 @@ class Rereader(nn.Module):
         return {answer: score for answer, score in scored if score > -inf}
 
     def _asked_back(
-        self, document: Document, links: Links, doubts: Sequence[Doubt], forward: Sequence[dict[Span, float]]
+        self,
+        document: Document,
+        doubts: Sequence[Doubt],
+        forward: Sequence[dict[Span, float]],
+        totals: dict[Span, Tensor],
+        entity: dict[Span, int],
     ) -> list[dict[Span, tuple[float, ...]]]:
         """Each answer's forward and backward score. If entities ask back, only their answers remain."""
         if not self.ask_back:
             return [{answer: (score,) for answer, score in scores.items()} for scores in forward]
-        spans, chains = links.span_list, links.chains().tolist()
-        rows, entity = {span: row for row, span in enumerate(spans)}, dict(zip(spans, chains, strict=True))
         asking: list[tuple[int, list[Span]]] = []
         for number, (doubt, scores) in enumerate(zip(doubts, forward, strict=True)):
-            first = dict(zip(doubt.answers, links.total[rows[doubt.span]].tolist(), strict=False))
+            first = dict(zip(doubt.answers, totals[doubt.span].tolist(), strict=False))
             so_far = {a: (1 - self.weight) * first.get(a, 0) + self.weight * own for a, own in scores.items()}
             entities: dict[int | Span, list[Span]] = {}
             for answer in sorted(so_far, key=so_far.__getitem__, reverse=True):
@@ -236,6 +242,11 @@ class Rereader(nn.Module):
         return replace(
             links, answers=answers, mention=mention, forward=forward, backward=backward, rereads=rereads
         )
+
+
+def _totals(links: Links) -> dict[Span, Tensor]:
+    """Each query's scores [c]. ``links.total`` sums the whole document's each time it is read."""
+    return dict(zip(links.span_list, links.total, strict=True))
 
 
 def reversed_doubt(span: Span, answer: Span) -> Doubt:

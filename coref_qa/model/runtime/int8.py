@@ -65,7 +65,8 @@ class Int8Linear(nn.Module):
         largest = torch.maximum(rows.amax(1, keepdim=True), rows.amin(1, keepdim=True).neg_())
         step = largest.clamp_(min=TINY).div_(126)
         if rows.dtype == torch.float32:
-            unsigned = torch.addcdiv(_ROUNDING, rows, step, out=rows).view(torch.int32).to(torch.uint8)
+            torch.addcmul(_ROUNDING, rows, step.reciprocal(), out=rows)  # a third of the time of dividing
+            unsigned = rows.view(torch.int32).to(torch.uint8)
         else:
             unsigned = rows.div_(step).round_().to(torch.int8).view(torch.uint8).bitwise_xor_(128)
         product = self.product(unsigned)

@@ -21,6 +21,7 @@ from coref_qa.model.storage.build import pretrained_parts
 # Below this width, scaling each token costs about as much as int8 saves over native bf16,
 # and rounding every layer costs half a point of F1.
 _WIDE = 512
+_REREAD = 4  # queries of the text below
 _OURS = ("coref_qa", "torch", "transformers")
 # Read once at loading, to see how large each channel of each layer gets.
 _CALIBRATION_TEXT = """\
@@ -111,8 +112,9 @@ def read_sample(model: CorefModel) -> None:
     """Put every part of the model to use, on a text that never changes."""
     sentences = [re.findall(r"\w+|\S", line) for line in _CALIBRATION_TEXT.splitlines()]
     document = Document.from_words(sentences)
-    known = Known([(word, word + 1) for word in range(0, len(document.offsets), 8)], complete=True)
-    model.link([document], [known])
+    spans = [(word, word + 1) for word in range(0, len(document.offsets), 8)]
+    # A rereader would read nothing where the first pass is sure.
+    model.link([document], [Known(spans, complete=True, focus=spans[-_REREAD:])])
 
 
 def arithmetic() -> tuple[object, ...]:

@@ -9,9 +9,12 @@ from torch.nn import functional as F
 import coref_qa
 from coref_qa import CorefError, CorefWarning
 from coref_qa.corpora import documents
+from coref_qa.model.readers.queries import Template
+from coref_qa.model.readers.rereading import Rereader
 from coref_qa.model.runtime import fused, precision
 from coref_qa.model.runtime.int8 import Int8Linear, kernel_fault
 from coref_qa.model.runtime.kernels import attend
+from coref_qa.model.storage import checkpoint
 from coref_qa.samples import corpus
 
 CPU = torch.device("cpu")
@@ -67,6 +70,16 @@ def test_int8_survives_an_outlier_channel_and_ignores_its_batch(levels):
     torch.testing.assert_close(layer(rows[100:]), linear(rows[100:]), atol=0.05, rtol=0)
     beside_a_giant = layer(torch.stack([rows[150], rows[151] * 1000]))[0]
     assert torch.equal(beside_a_giant, layer(rows[150:151])[0])
+
+
+@needs_int8
+@pytest.mark.parametrize("sure", [0.01, 1])
+def test_int8_covers_a_rereader_however_seldom_it_reads(toy_folder, qa_folder, monkeypatch, sure):
+    monkeypatch.setattr(precision, "_fuses", lambda: False)
+    model = checkpoint.load(toy_folder)
+    model.rereader = Rereader(reader=str(qa_folder), query=Template(template="{mention}"), sure=sure)
+    layers = precision.convert(model, "int8", CPU).extractive.transformer.base_model.layers
+    assert {type(layer.project) for layer in layers} == {Int8Linear}
 
 
 def test_attention_in_bf16_matches_the_fused_kernel():
