@@ -57,8 +57,8 @@ def links_as_json(ranking: Ranking, calibrations: Calibrations) -> list[dict[str
     links = []
     for number, (span, choice) in enumerate(linked.items()):
         marks = {}
-        if choice.ruling and choice.reason == Reason.JOINED:
-            marks["joined"], confidence, fit = True, choice.probability, choice.ruling.calibrated
+        if choice.reason == Reason.JOINED:
+            marks["joined"], confidence, fit = True, choice.probability, False
         else:
             if reread := span in (ranking.rereads or ()):
                 marks["reread"] = True

@@ -107,7 +107,8 @@ class Prediction:
                 f"{mention.text!r} at {mention.start_char} was not a query of this prediction; "
                 "use resolver.ask to query any span"
             )
-        antecedent = next((link.antecedent for link in self.links if link.mention == mention), None)
+        taken = self.ranking.choices[mention.start, mention.end].answer
+        antecedent = self.document.mention(*taken) if taken else None
         cluster = next((cluster for cluster in self.clusters if mention in cluster), [mention])
         shown = visible(self.document)
         query, passage, note = given(shown, self.ranking, shown.mention(mention.start, mention.end))

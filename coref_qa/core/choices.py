@@ -45,7 +45,7 @@ class Ruling:
         answers: Best first.
         answer: The ``mention`` of the one to join; None for a refusal, or if none is good enough.
         note: A sentence on who judged, and how.
-        calibrated: Whether the probabilities were fitted to held-out text.
+        by_rule: No scorer was asked, and a join's probability is how often the rule is right.
     """
 
     mention: Span
@@ -53,7 +53,7 @@ class Ruling:
     answers: tuple[Candidate, ...]
     answer: Span | None = None
     note: str = ""
-    calibrated: bool = False
+    by_rule: bool = False
 
 
 class Passed(NamedTuple):

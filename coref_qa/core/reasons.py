@@ -13,7 +13,7 @@ def reason_for(document: Document, ranking: Ranking, span: Span) -> str:
     if choice.reason == Reason.MUST_LINK:
         return f"A correction linked it to {_quoted(document, choice.answer or span)}."
     if choice.reason == Reason.UNASKED:
-        return "The proposer missed this span and no query chose it as an answer, so its answers were unused."
+        return "The proposer missed this span and no query chose it as an answer, so it is no mention."
     passed = [_ruled_out(document, span, each) for each in choice.passed]
     return " ".join([*dict.fromkeys(passed), _outcome(document, ranking, row, choice)])
 
@@ -27,17 +27,20 @@ def _outcome(document: Document, ranking: Ranking, row: int, choice: Choice) -> 
     taken = _quoted(document, choice.answer)
     if choice.reason == Reason.JOINED and choice.ruling:
         return f"Its whole entity, {choice.ruling.query}, was joined to that of {taken}. {choice.ruling.note}"
-    if choice.passed:
-        return f"{taken} was the next answer that beat ε."
     if choice.reason == Reason.BEST or pooled is None:
-        return f"{taken} ranks first."
-    own = answers.tolist().index(ranking.rows[choice.answer])
+        return f"{taken} was the next answer that beat ε." if choice.passed else f"{taken} ranks first."
+    own, none = (answers.tolist().index(each) for each in (ranking.rows[choice.answer], EPSILON))
+    if choice.passed:
+        return (
+            f"{taken} came next: the answers that point to its entity have {pooled[own]:.1%} together, "
+            f"against {pooled[none]:.1%} for ε."
+        )
     rival = (
         "ε" if answers[0] == EPSILON else f"that of {_quoted(document, ranking.spans[answers[0]].tolist())}"
     )
     return (
-        f"{taken} has {scores[own, -1]:.1%} alone, but the answers in its entity have {pooled[own]:.1%} "
-        f"together, against {pooled[0]:.1%} for {rival}."
+        f"{taken} has {scores[own, -1]:.1%} alone, but the answers that point to its entity have "
+        f"{pooled[own]:.1%} together, against {pooled[0]:.1%} for {rival}."
     )
 
 

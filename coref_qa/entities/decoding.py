@@ -1,4 +1,4 @@
-"""From ranked answers to clusters, with the reason for every link. Only a correction is a hard constraint."""
+"""From ranked answers to clusters, with the reason for every link."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass

@@ -50,7 +50,7 @@ class EntityJudge:
     def refusal(self, entity: Span, other: Span, link: Proposal) -> Ruling | None:
         if self._names and (ruling := self._names.refusal(entity, other, link)):
             return ruling
-        if entity not in self._named or other not in self._named:
+        if entity not in self._named or other not in self._named or not (self._scorer.refuse or self._watch):
             return None
         pair = self._features(entity, other, Reading(link.probability, link.probability, True))
         if (probability := self._scorer([pair])[0]) >= self._scorer.refuse:

@@ -1,4 +1,4 @@
-"""A judge that knows people by their names, for what lies too far apart for the reader to compare."""
+"""A judge that knows people by their names, for what lies beyond the reader's neighbourhood."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -8,16 +8,20 @@ from coref_qa.core.clusters import Partition
 from coref_qa.core.document import Document, Span
 from coref_qa.entities.decoding import Proposal
 from coref_qa.languages import language_of
+from coref_qa.languages.name import Name
 from coref_qa.model.links import Links
 from coref_qa.model.mentions import LIKELY
 
 _PRECISION = 278 / 289
 """Of one person's successive names over 256 words apart, those that corefer in LitBank (fold 0, train)."""
-_BEYOND = "They lie beyond the reader's reach, so a rule on names decided."
+_BEYOND = (
+    "They lie further apart than the reader reads, where it has at most a remembered mention, "
+    "so a rule on names decided."
+)
 
 
 class NameJudge:
-    """Joins the pieces of one person, and refuses to join two, but never where the reader compared them."""
+    """Joins the pieces of one person, and refuses to join two, but never within the neighbourhood."""
 
     def __init__(self, document: Document, links: Links) -> None:
         spans, best = links.span_list, links.answers[:, 0].tolist()
@@ -25,14 +29,19 @@ class NameJudge:
         likely = (links.proposed & (links.mention_scores > LIKELY)).nonzero()[:, 0].tolist()
         linked = (links.total[:, 0] > 0).nonzero()[:, 0].tolist()
         antecedents = {spans[row]: spans[best[row]] for row in linked}
-        self._people = language_of(document).characters(document, [spans[row] for row in likely], antecedents)
+        language = language_of(document)
+        self._people = language.characters(document, [spans[row] for row in likely], antecedents)
+        parsed = ([language.name(document.words[a:b]) for a, b in names] for names in self._people)
+        self._fullest = [max(own, key=lambda name: (len(name.words), bool(name.title))) for own in parsed]
         # For each entity that has any: how often it names each person.
         self._named = {span: Counter([n]) for n, names in enumerate(self._people) for span in names}
 
     def are_two(self, entity: Span, other: Span) -> bool:
-        """Whether both name people, and none in common."""
+        """Whether both name people, none in common, and by names that cannot be one person's."""
         own, theirs = self._named.get(entity), self._named.get(other)
-        return bool(own and theirs and own.keys().isdisjoint(theirs))
+        if not (own and theirs and own.keys().isdisjoint(theirs)):
+            return False
+        return not _fit(self._fullest[_commonest(own)], self._fullest[_commonest(theirs)])
 
     def refusal(self, entity: Span, other: Span, link: Proposal) -> Ruling | None:
         if not self.are_two(entity, other) or self._compared(link.mention, link.answer):
@@ -44,6 +53,7 @@ class NameJudge:
             self._name(_commonest(own)),
             (answer,),
             note=f"These are two people's names. {_BEYOND}",
+            by_rule=True,
         )
 
     def merge(self, kept: Span, gone: Span) -> None:
@@ -71,6 +81,7 @@ class NameJudge:
                             (answer,),
                             earlier,
                             f"These are one person's names. {_BEYOND}",
+                            by_rule=True,
                         )
                 wholes[whole_of[piece[name]]] = name
 
@@ -90,6 +101,13 @@ class NameJudge:
 
     def _text(self, span: Span) -> str:
         return self._document.mention(*span).text
+
+
+def _fit(a: Name, b: Name) -> bool:
+    """Whether nothing in them conflicts: "Mr. Pell" may be "Augustus Pell", and "Mrs. Pell" may not."""
+    if a.gender and b.gender and a.gender != b.gender:
+        return False
+    return a == b or a.shortens(b) or b.shortens(a)
 
 
 def _reach(links: Links) -> list[int]:

@@ -18,6 +18,7 @@ class Cause(Enum):
     CUT = "shortlist", "A gold antecedent was a candidate, but not among the answers that this query kept."
     OUTRANKED = "ranking", "A gold antecedent was among the answers, and did not rank first."
     NOT_ANAPHORIC = "ranking", "The gold gives this span no antecedent, so ε should have ranked first."
+    RULED_OUT = "ranking", "The gold rules out this answer, and does not say which is right."
     OVERRULED = "decoding", "A gold antecedent ranked above the answer that was taken."
     UNWANTED = "decoding", "ε ranked first, as the gold has it, and a link was made all the same."
     JOINED = "decoding", "Its entity was joined to one that the gold keeps apart from it."
@@ -35,6 +36,11 @@ class Verdict:
     kind: str
     cause: Cause | None = None
     expected: Span | None = None
+
+    @property
+    def wants_none(self) -> bool:
+        """Whether the gold says that ε is the right answer."""
+        return self.cause in (Cause.NO_MENTION, Cause.NOT_ANAPHORIC, Cause.UNWANTED)
 
 
 def characters(document: Document, ranking: Ranking) -> list[Span]:
@@ -64,6 +70,8 @@ def verdicts(document: Document, ranking: Ranking, key: Key) -> dict[Span, Verdi
             found[spans[row]] = Verdict("wrong", Cause.JOINED)
         elif exhaustive and spans[row] not in truth:
             found[spans[row]] = Verdict("wrong", Cause.NO_MENTION)
+        elif key.holds(spans[row], None) is None:
+            found[spans[row]] = Verdict("wrong", Cause.RULED_OUT)
         else:
             outvoted = ranking.ranked(row)[0][0] == EPSILON
             found[spans[row]] = Verdict("wrong", Cause.UNWANTED if outvoted else Cause.NOT_ANAPHORIC)

@@ -45,7 +45,7 @@ def payload(
     rows = {span: row for row, span in enumerate(spans)}
     words, rereads = [*ranking.rows], ranking.rereads or {}
     texts: dict[str, int] = {}
-    chosen, first_links, shown_text = ranking.chosen, ranking.first_links or {}, visible(document)
+    first_links, shown_text = ranking.first_links or {}, visible(document)
     links = {tuple(link["mention"]): link for link in document.meta["links"]}
     entity = {mention: number for number, cluster in enumerate(document.clusters, 1) for mention in cluster}
 
@@ -67,7 +67,8 @@ def payload(
         found = []
         for mention, name, probability, features in map(astuple, ruling.answers[:SHOWN]):
             why = text(", ".join(f"{feature} {score:+.1f}" for feature, score in features))
-            found.append([at(mention), text(name), thousandths(probability), mention == ruling.answer, why])
+            shown = None if ruling.by_rule else thousandths(probability)
+            found.append([at(mention), text(name), shown, mention == ruling.answer, why])
         return [text(ruling.query), found]
 
     def hundredths(score: float | None) -> int | None:
@@ -79,12 +80,12 @@ def payload(
         shown, needs_gold = [], True
         for rank, answer in enumerate(found.tolist()):
             span = None if answer == EPSILON else spans[answer]
-            taken = answer == chosen.get(row, EPSILON)
+            taken = (span and words[answer]) == ranking.choices[words[row]].answer
             right = span is not None and truth.get(span) == own
             former = span is not None and words[answer] == first_links.get(words[row])
             if rank < SHOWN or span is None or taken or former or (right and needs_gold):
                 needs_gold &= not right
-                right |= span is None and verdict is not None and bool(verdict.cause) and not verdict.expected
+                right |= span is None and verdict is not None and verdict.wants_none
                 recovered = span is not None and not ranking.proposed[answer]
                 *parts, probability = scores[rank].tolist()
                 flags = _RECOVERED * recovered + _CHOSEN * taken + _GOLD * right
@@ -103,13 +104,12 @@ def payload(
             prompt, note = ranking.prompt(own)
             more["note"] = text(note)
             more["reason"] = text(reason_for(shown_text, ranking, own))
-            if link := links.get(own):
-                more["link"] = [
-                    at(ranking.links[own]),
-                    thousandths(link["confidence"]),
-                    "calibrated" not in link,
-                ]
             choice = ranking.choices[own]
+            if link := links.get(own):
+                more["link"] = [at(choice.answer), thousandths(link["confidence"]), "calibrated" not in link]
+                more |= {"byRule": True} if choice.ruling and choice.ruling.by_rule else {}
+            elif choice.answer:  # a correction has no confidence
+                more["link"] = [at(choice.answer)]
             if rulings := [*filter(None, [*(passed.ruling for passed in choice.passed), choice.ruling])]:
                 more["rulings"] = [*map(ruled, rulings)]
             if prompt:

@@ -1,4 +1,4 @@
-"""The rule on names, which acts only where the reader compared nothing."""
+"""The rule on names, which acts only beyond the reader's neighbourhood."""
 
 import pytest
 import torch
@@ -34,6 +34,20 @@ def test_a_link_between_two_people_is_refused_only_beyond_the_reach():
     names, scores = ["Alice", "Brindle", "Tom"], {2: {0: 4.0}}
     assert resolved(names, scores, reach=1) == [[0], [1], [2]]
     assert resolved(names, scores, reach=2) == [[0, 2], [1]]
+
+
+@pytest.mark.parametrize(
+    ("first", "later", "linked"),
+    [
+        ("Tom Pell", "Mr. Pell", True),
+        ("Alice Pell", "Miss Pell", True),
+        ("Tom Pell", "Mrs. Pell", False),
+        ("Mrs. Pell", "Miss Pell", False),
+        ("Tom Pell", "Tom Pell Jr.", False),
+    ],
+)
+def test_a_distant_link_is_refused_only_if_the_names_conflict(first, later, linked):
+    assert ([0, 2] in resolved([first, "Brindle", later], {2: {0: 4.0}}, reach=1)) == linked
 
 
 def test_corrections_outrank_names():

@@ -34,7 +34,7 @@ class QALinker(nn.Module, Linker):
         max_answers: Answers that a query keeps and asks back.
         backward: Whether answers ask back.
         backward_size: They do so with a projection of this size and weights of their own. With 0 they use
-            the reader's, and the two directions are averaged.
+            the reader's. Only then is the sum of the two directions halved.
         direction: Answers come ``earlier`` than their query, or on ``both`` sides as in the paper.
         recover: At most this many unproposed spans a word join the answers.
         neighbourhood: Subwords within which every span can be an answer.

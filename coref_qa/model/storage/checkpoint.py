@@ -150,7 +150,8 @@ def read_config(folder: Path) -> Config:
         if isinstance(names := fields.get("trained_on"), list):
             digests = json.loads((folder / TRAINED_ON).read_bytes()) if (folder / TRAINED_ON).exists() else {}
             fields["trained_on"] = {name: digests.get(name, "").split() for name in names}
-        return _CONFIG.validate_python(migrated(fields, version))
+        config = _CONFIG.validate_python(migrated(fields, version))
+        return _over_todays_weights(config) if version < FORMAT_VERSION and config.first_pass else config
     except ValidationError as error:
         fault = error.errors()[0]
         if isinstance(cause := fault.get("ctx", {}).get("error"), CorefError):
@@ -160,6 +161,21 @@ def read_config(folder: Path) -> Config:
         raise CorefError(f"{file}: {error}") from error
     except (ValueError, TypeError, KeyError, AttributeError) as error:
         raise _damaged(file, f"{type(error).__name__}: {error}") from error
+
+
+def _over_todays_weights(config: Config) -> Config:
+    """The shipped model whose weights it shares has other parts and calibrations than it had then."""
+    if config.first_pass not in shipped():
+        return config
+    today = read_config(SHIPPED / config.first_pass)
+    today = today.predicting(next(iter(config.model.conventions))) if config.model.conventions else today
+    return replace(
+        today,
+        model=replace(today.model, reread=config.model.reread),
+        first_pass=config.first_pass,
+        trained_on=config.trained_on | today.trained_on,
+        other_languages=None,
+    )
 
 
 def read_weights(folder: Path, config: Config) -> dict[str, Tensor]:

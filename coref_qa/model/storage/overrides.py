@@ -78,12 +78,13 @@ def overridden(config: Config, overrides: dict[str, Settings], convention: str |
         }
         blueprint = replace(blueprint, reread={"_target_": target_of(Rereader), **kept, "abstains": False})
         overrides = overrides | {"reread": reread | {"reader": _function(reread["reader"])}}
-        config = replace(config, reread_calibration=UNCALIBRATED)
     elif reread and not blueprint.reread:
         raise CorefError(
             "this model does not reread, so that setting would have no effect. "
             "Name a reader, such as deepset/roberta-base-squad2, or use the model corefqa."
         )
+    if overrides.get("query") or reread.keys() - {"share", "sure"}:  # those only choose the queries
+        config = replace(config, reread_calibration=UNCALIBRATED)
     if "share" in reread:  # whoever names a share gets all of it
         blueprint = replace(blueprint, reread=blueprint.reread | {"sure": 1.0})
     parts: dict[str, Any] = {

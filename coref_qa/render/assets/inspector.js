@@ -77,7 +77,7 @@ function start(root) {
       }));
     };
     const labels = new Map(answers.map(({ span, rank }) => [span, String(rank)]));
-    if (!labels.has(antecedent)) labels.set(antecedent, "+"); // joined as a whole entity
+    if (!labels.has(antecedent)) labels.set(antecedent, "+"); // joined as a whole entity, or by a correction
     if (!labels.has(expected)) labels.set(expected, "✓");
     labels.delete(EPSILON);
     const [origin] = place(current), corners = [];
@@ -134,7 +134,7 @@ function start(root) {
     const line = ([span, name, probability, taken, features], rank) => make("tr", taken ? { class: "cq-chosen" } : {},
       make("td", {}, pointer(span, make("span", { class: "cq-rank" }, String(rank + 1)),
         make("span", {}, make("bdi", {}, data.texts[name]), " ", make("small", {}, data.texts[features])))),
-      make("td", {}, percent(probability)));
+      make("td", {}, probability === null ? "by rule" : percent(probability)));
     return div("cq-ruling", div("cq-label", "Entity query"), make("div", { dir: "auto" }, data.texts[query]),
       table("Entities, best first", ["entity", "probability"], answers.map(line)));
   }
@@ -148,7 +148,7 @@ function start(root) {
 
   function describe() {
     const { entity, answers, leftOut, kind, cause, expected, antecedent, note, prompt, attended, former, disputed } = queries[current];
-    const { confidence, calibrated, reason, rulings = [] } = queries[current];
+    const { confidence, calibrated, byRule, reason, rulings = [] } = queries[current];
     const [stage, fault] = data.causes[cause] ?? [], reread = answers[0]?.scores.length > 5;
     const [query, ...passages] = prompt?.map((n) => data.texts[n]) ??
       [`<mention>${text.slice(...data.spans[current])}</mention>`, ...(attended ? [text.slice(...attended)] : [])];
@@ -165,7 +165,8 @@ function start(root) {
       note !== undefined && div("cq-how", data.texts[note]),
       confidence !== undefined && div("cq-confidence", "Linked to ", named(antecedent), " with ",
         make("b", {}, percent(confidence)), " confidence", make("small", {},
-          calibrated ? " · the calibrated chance that the two corefer" : " · the scorer's own probability, not fitted to held-out text")),
+          calibrated ? " · the calibrated chance that the two corefer"
+            : byRule ? " · how often that rule is right on LitBank" : " · the scorer's own probability, not fitted to held-out text")),
       (reason !== undefined || unlinked) && div("cq-why", antecedent === EPSILON ? make("b", {}, "No link. ") : "",
         data.texts[reason] ?? "The proposer did not take this word for a mention, so it was never a query. resolver.ask makes it one."),
       former !== undefined && div("cq-verdict cq-changed", make("b", {}, "↻ Rereading changed this link"),
@@ -177,7 +178,7 @@ function start(root) {
         ...(expected === EPSILON ? [] : [" Gold: ", pointer(expected, wording(expected))])),
       answers.length && table("Answers, best first", columns, answers.map(row)),
       answers.length && div("cq-note", reread ? "after mixes the first pass's score with the reader's" : `total = ${parts.join(" + ")}`,
-        data.pools && " · entity = its entity's answers together",
+        data.pools && " · entity = all the answers that point to its entity",
         data.pairwise && " · each pair is judged alone",
         answers.some(({ scores }, n) => n && scores[3] > answers[n - 1].scores[3]) && " · the closest answer above ε comes first",
         leftOut && ` · ${leftOut} more ${leftOut > 1 ? "answers" : "answer"} not shown`),

@@ -217,6 +217,9 @@ def test_reread_links_have_their_own_calibration(toy_folder, qa_folder, tmp_path
         (True, True),
         (False, False),
     }
+    for settings, fitted in [({"reread": 1}, True), ({"query": "window"}, False)]:
+        links = coref_qa.load(folder, **settings)(KILN).document.meta["links"]
+        assert {"calibrated" not in link for link in links if "reread" in link} == {fitted}
 
 
 @pytest.mark.parametrize(
