@@ -9,6 +9,7 @@ from coref_qa.annotate.labels import Place
 from coref_qa.api.prediction import Prediction
 from coref_qa.api.resolver import Resolver
 from coref_qa.core.document import Document, Span
+from coref_qa.core.progress import watched
 from coref_qa.core.ranking import EPSILON
 
 _CANDIDATE = 0.1  # a less likely span is not worth a look
@@ -21,7 +22,9 @@ def guess(
 ) -> dict[int, dict[Place, Guess]]:
     """For each numbered document, guesses whose links make exactly the clusters that the model predicts."""
     found: dict[int, dict[Place, Guess]] = {}
-    for number, document in tqdm(documents.items(), "guessing", unit=" documents", disable=None, leave=False):
+    for number, document in tqdm(
+        documents.items(), "guessing", unit=" documents", disable=not watched(), leave=False
+    ):
         given = [mention for cluster in document.clusters for mention in cluster] if mentions_given else None
         found[number] = {}
         if document.offsets and given != []:

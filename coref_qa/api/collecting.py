@@ -46,6 +46,10 @@ class Source(NamedTuple):
         given = self[1:4] if self.tokenized else ()
         return hashlib.sha256(json.dumps([self.text, given, self.markup, self.mentions]).encode()).hexdigest()
 
+    def version(self) -> str:
+        """Its digest, and a language other than English, as that chooses the model."""
+        return self.digest() + ("" if self.language in (None, "en") else f" {self.language}")
+
     def document(self, id: str) -> Document:
         offsets, sentences = (
             [(start, end) for start, end in spans] for spans in (self.offsets, self.sentences)

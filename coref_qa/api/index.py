@@ -109,13 +109,13 @@ class EntityIndex:
     def holds(self, id: str, source: Source) -> bool:
         """Whether this very document is in the index."""
         query = "SELECT 1 FROM documents WHERE id = ? AND digest = ?"
-        return bool(self._database.rows(query, json.dumps(id), source.digest()))
+        return bool(self._database.rows(query, json.dumps(id), source.version()))
 
     def store(self, id: str, source: Source, parts: Sequence[Part]) -> None:
         """Link a document that has been resolved."""
         with self._database.transaction():
             if not self.holds(id, source):  # unless another writer was quicker
-                self._linker.add(id, source.digest(), source._asdict(), parts)
+                self._linker.add(id, source.version(), source._asdict(), parts)
 
     def remove(self, document: str) -> None:
         """Its entities keep their ids, and it gets them back if it is added again."""

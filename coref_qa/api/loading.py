@@ -14,6 +14,7 @@ from coref_qa.model.runtime.precision import check_precision, choose_device, con
 from coref_qa.model.storage import checkpoint
 from coref_qa.model.storage.locate import find_model
 from coref_qa.model.storage.overrides import overridden, query_settings
+from coref_qa.model.storage.parts import name_of
 from coref_qa.model.storage.prepared import prepared
 from coref_qa.text.segmentation.size import MAX_WORDS
 
@@ -105,4 +106,4 @@ def _named(settings: Any) -> Any:
     """With each function as its name."""
     if isinstance(settings, dict):
         return {key: _named(value) for key, value in settings.items() if value != {}}
-    return getattr(settings, "__name__", type(settings).__name__) if callable(settings) else settings
+    return name_of(settings) if callable(settings) else settings

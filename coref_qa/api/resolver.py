@@ -1,6 +1,5 @@
 """Resolving text with a loaded model."""
 
-import sys
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -28,6 +27,7 @@ from coref_qa.api.prediction import Prediction
 from coref_qa.core.document import Document, Speakers
 from coref_qa.core.errors import CorefError, CorefWarning, locate
 from coref_qa.core.explanation import Explanation
+from coref_qa.core.progress import watched
 from coref_qa.languages.detection import language_code
 from coref_qa.model.links import Links
 from coref_qa.model.network import CorefModel
@@ -371,8 +371,7 @@ class Resolver:
 
 
 def _bar(progress: bool | None, total: int | None) -> tqdm:
-    if progress is None:
-        progress = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+    progress = watched() if progress is None else progress
     return tqdm(
         total=total,
         desc="resolving",

@@ -132,7 +132,8 @@ def _spread(values: Sequence[float]) -> dict[str, Any]:
 def _compare(runs: Sequence[Run], baseline: Sequence[Run], **resampling: int) -> dict[str, Any]:
     """One row that cannot be compared does not cost the others their test."""
     try:
-        if len({run.config.get("match", "exact") for run in (*runs, *baseline)}) > 1:
+        configs = [run.config for run in (*runs, *baseline)]
+        if len({own.get("match", own.get("trainer.match", "exact")) for own in configs}) > 1:
             raise CorefError("its mentions were matched in another way")
         ours, theirs = _by_key(runs), _by_key(baseline)
         if ours.keys() != theirs.keys():

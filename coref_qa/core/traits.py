@@ -15,7 +15,10 @@ _SYNONYMS = {
     "substance": "object",
     "abstract": "other",
     "number": "other",
+    "vehicle": "object",
     "location": "place",
+    "facility": "place",
+    "gpe": "place",
     "date": "time",
 }
 

@@ -15,6 +15,7 @@ from tqdm import tqdm
 
 from coref_qa.core.errors import CorefError, CorefWarning
 from coref_qa.core.files import atomic
+from coref_qa.core.progress import watched
 from coref_qa.corpora import archives, cache
 from coref_qa.corpora.catalog import BUNDLES, Upstream
 
@@ -85,7 +86,9 @@ def _unpack(source: Path, label: str, upstreams: Sequence[Upstream], draft: Path
     ranks: dict[Path, tuple[bool, int]] = {}
     room = MAX_BYTES
     try:
-        for name, open_member in tqdm(archives.members(source), unit=" files", leave=False, disable=None):
+        for name, open_member in tqdm(
+            archives.members(source), unit=" files", leave=False, disable=not watched()
+        ):
             for upstream in upstreams:
                 for pattern in upstream.files + upstream.extras:
                     if name.name.startswith("._") or not (tail := _tail(name, pattern)):

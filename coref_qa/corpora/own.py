@@ -17,6 +17,7 @@ from coref_qa.core.errors import CorefError, CorefWarning
 from coref_qa.corpora.cache import cached
 from coref_qa.corpora.table import to_dataset, to_table
 from coref_qa.formats.treebanks import treebank_file
+from coref_qa.languages.detection import language_code
 
 if TYPE_CHECKING:
     import pyarrow
@@ -51,6 +52,7 @@ def from_files(
     language = "no" if language is False else language  # type: ignore[comparison-overlap]
     if language is not None and not re.fullmatch("[a-z]{2,3}", str(language)):
         raise CorefError(f"the corpus's language is {language!r}; give an ISO 639 code such as de")
+    language = language_code(language)
     splits = {}
     for split, given in {"train": train, "dev": dev, "test": [] if test is None else test}.items():
         listed = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]

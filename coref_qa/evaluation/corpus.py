@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from coref_qa.core.document import Document
 from coref_qa.core.errors import CorefError, CorefWarning
-from coref_qa.metrics.scoring import by_treebank, count_documents
 
 if TYPE_CHECKING:
     from coref_qa.api.resolver import Resolver
@@ -57,11 +56,3 @@ def predict_corpus(
         return [Examined(prediction.document, prediction.ranking) for prediction in found]
 
     return sharded_documents(key, resolve, label="resolving")
-
-
-def treebank_scores(key: Sequence[Document], response: Sequence[Document], **settings: str) -> dict[str, Any]:
-    """Nothing unless the documents come from several."""
-    treebanks = [document.meta.get("treebank") for document in key]
-    if len(set(treebanks)) < 2:
-        return {}
-    return by_treebank(treebanks, [counts for _, counts in count_documents(key, response, **settings)])

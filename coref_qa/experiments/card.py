@@ -25,8 +25,9 @@ def write_card(folder: Path, config: dict[str, Any] | None, metrics: dict[str, A
         "Load it with `coref_qa.load(NAME)`, where `NAME` is this folder or its id on the hub.\n",
         "## Data\n",
         f"- Corpora, with those of the model that it started from: {_listed([*stored.trained_on])}.",
+        *(_more_data(config) if config else ()),
         f"- Languages: {_listed([*stored.languages])}.",
-        f"- Encoder: {_code(encoder if public else Path(encoder).name)}.",
+        f"- Encoder: {_code(_public(encoder))}.",
         "\nThe licences of these corpora and of the encoder apply to the weights.\n",
     ]
     if config and metrics:
@@ -40,13 +41,32 @@ def write_card(folder: Path, config: dict[str, Any] | None, metrics: dict[str, A
             *(_row(name, own) for name, own in scores.items()),
             "",
         ]
-    settings = {group: getattr(stored.model, group) for group in ("proposer", "reader", "linker", "decoding")}
+    groups = ("proposer", "reader", "linker", "traits", "decoding", "reread")
+    settings = {group: own for group in groups if (own := getattr(stored.model, group))}
+    if "reread" in settings:
+        settings["reread"] = settings["reread"] | {"reader": _public(settings["reread"]["reader"])}
     settings |= (
         {key: config[key] for key in ("trainer", "augment", "seed") if key in config} if config else {}
     )
     lines += ["## Settings\n", f"```yaml\n{yaml.safe_dump(settings, sort_keys=False)}```"]
     with atomic(folder / CARD) as draft:
         draft.write_text("\n".join(lines) + "\n", encoding="utf-8")
+
+
+def _more_data(config: dict[str, Any]) -> list[str]:
+    """What the names of the corpora do not tell."""
+    corpora = [entry["corpus"] for entry in (config, *config.get("mix", {}).values())]
+    treebanks = [
+        name for corpus in corpora if "treebanks" in corpus for name in corpus["treebanks"] or ["all"]
+    ]
+    asked = (stage["data"] for stage in config["stages"].values() if stage["task"] == "questions")
+    found = {"Treebanks": treebanks, "Questions": [_public(own["train"] or own["source"]) for own in asked]}
+    return [f"- {label}: {_listed(names)}." for label, names in found.items() if names]
+
+
+def _public(name: object) -> str:
+    """A hub id whole, and of a path only its end."""
+    return Path(str(name)).name if Path(str(name)).exists() else str(name)
 
 
 def _code(text: object) -> str:

@@ -19,6 +19,7 @@ from coref_qa.api.resolver import Resolver
 from coref_qa.core.document import Document
 from coref_qa.core.errors import CorefError
 from coref_qa.core.files import atomic
+from coref_qa.core.progress import watched
 from coref_qa.core.settings import Size, check_types
 from coref_qa.corpora.across import identities, only
 from coref_qa.entities.decoding import decode
@@ -116,7 +117,7 @@ def _read(config: Config, entry: Config, resolver: Resolver) -> Read:
     def read(documents: list[Document], shares: dict[str, float]) -> list[tuple[Document, Links]]:
         found, words = [], 0
         for whole in tqdm(
-            random.sample(documents, len(documents)), corpus["name"], leave=False, disable=None
+            random.sample(documents, len(documents)), corpus["name"], leave=False, disable=not watched()
         ):
             if whole.offsets and words < config["task"]["words"]:
                 (key,) = augmented(whole, shares, random)
@@ -184,7 +185,10 @@ def _read_across(corpus: Config, resolver: Resolver) -> tuple[Linked, Linked]:
         return {
             kind: (
                 own,
-                [resolved(resolver, key, given=True) for key in tqdm(own, kind, leave=False, disable=None)],
+                [
+                    resolved(resolver, key, given=True)
+                    for key in tqdm(own, kind, leave=False, disable=not watched())
+                ],
             )
             for kind, own in keys.items()
         }

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from coref_qa.core.errors import CorefError, CorefWarning
-from coref_qa.evaluation.corpus import predict_corpus, refuse_learned, treebank_scores
+from coref_qa.evaluation.corpus import predict_corpus, refuse_learned
 from coref_qa.evaluation.probes import running as probe
 from coref_qa.experiments.config import Config, corpus_splits, is_main_process, typed
 from coref_qa.experiments.results import write_predictions, write_results
@@ -15,6 +15,7 @@ from coref_qa.metrics.error_plot import plot
 from coref_qa.metrics.errors import analyse
 from coref_qa.metrics.matching import check_match
 from coref_qa.metrics.pairing import pairs
+from coref_qa.metrics.scoring import treebank_scores
 
 if TYPE_CHECKING:
     from coref_qa.api.resolver import Resolver

@@ -12,9 +12,10 @@ from hydra.types import RunMode
 
 from coref_qa.core.errors import CorefError
 from coref_qa.core.settings import Share, check_settings
-from coref_qa.evaluation.corpus import predict_corpus, treebank_scores
+from coref_qa.evaluation.corpus import predict_corpus
 from coref_qa.experiments.config import Config, call, is_main_process, typed
 from coref_qa.experiments.results import write_command, write_predictions, write_results
+from coref_qa.metrics.scoring import treebank_scores
 from coref_qa.training.settings import TrainerSettings
 from coref_qa.training.stages import Stage, read_stages
 from coref_qa.training.tracking import nowhere
@@ -58,6 +59,7 @@ def train(config: Config, folder: Path) -> Config:
     from coref_qa.model.storage import checkpoint
     from coref_qa.model.storage.build import PARTS
     from coref_qa.model.storage.locate import find_model
+    from coref_qa.model.storage.parts import own_code
     from coref_qa.model.storage.provenance import check_dev, recorded
     from coref_qa.training.chain import Chain, make_accelerator
     from coref_qa.training.languages import languages_in
@@ -106,6 +108,8 @@ def train(config: Config, folder: Path) -> Config:
         "the contents of the data": [each.fingerprint() for each in (*earlier, whole)],
         "the weights of init": init and checkpoint.fingerprint(find_model(init)),
     }
+    if code := own_code(getattr(blueprint, group) for group in PARTS):
+        identity["the code of your own parts"] = code
     best = folder / "best"
     with tracker as log:
         chain = Chain(model, stored, settings, accelerator, folder=folder, run=identity, seed=seed, log=log)
@@ -150,7 +154,8 @@ def train(config: Config, folder: Path) -> Config:
     write_results(folder, config, metrics)
     if is_main_process():
         write_card(best, config, metrics)
-        write_card(folder / "last", config, None)
+        for other in (folder / "last", *folder.glob("stages/*/best"), *folder.glob("stages/*/last")):
+            write_card(other, config, None)
     return metrics
 
 

@@ -21,6 +21,7 @@ from coref_qa.core.document import Document, RunningText
 from coref_qa.formats.corefud import Mark, with_entities
 from coref_qa.formats.source import Line, Source
 from coref_qa.formats.treebanks import treebank_file
+from coref_qa.languages.detection import language_code
 
 NEWDOC = re.compile(r"#\s*newdoc\b(?:[ _]id\s*=(.*))?")
 DECLARATION = re.compile(r"#\s*global\.Entity\s*=\s*(\S*)")
@@ -37,7 +38,7 @@ def read(source: Source, annotation: bool) -> Iterator[Document]:
         document = source.named(_document(lines, fields, source, annotation), index)
         if file:
             meta = {**document.meta, "treebank": file.treebank}
-            document = replace(document, language=file.language, meta=meta)
+            document = replace(document, language=language_code(file.language), meta=meta)
         yield document
 
 

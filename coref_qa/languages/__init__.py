@@ -9,7 +9,7 @@ from coref_qa.languages.base import Language
 __all__ = ["Language", "language", "language_of"]
 
 # Imported on first use, so that no one pays for word lists of a language that they do not read.
-_OWN = {"en": "coref_qa.languages.english.English"}
+_OWN = {"en": "coref_qa.languages.english.English", "id": "coref_qa.languages.indonesian.Indonesian"}
 
 
 @cache

@@ -14,6 +14,7 @@ class Tokenization:
     """Where a language's words depart from those of spaCy's tokenizer for it. Patterns are spaCy's."""
 
     suffixes: tuple[str, ...] = ()
+    clitics: tuple[str, ...] = ()  # what those suffixes cut off that is nothing but letters
     infixes: tuple[str, ...] = ()
     hyphens: str | None = None  # the infix that stands in for spaCy's own for hyphens
     whole: Words = frozenset()  # in lower case: spaCy splits these, and should not

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from statistics import fmean
 from typing import Any
 
+from coref_qa.core.document import Document
 from coref_qa.metrics.counts import Counts, check_singletons, total
 from coref_qa.metrics.heads import sides
 from coref_qa.metrics.matching import check_match, count_matched
@@ -55,6 +56,14 @@ def summarize(counts: Iterable[Counts], *, singletons: str, match: str = "exact"
     """The scores of documents taken together, with the signature."""
     signature = f"scorer:coref-qa|version:{SCORER_VERSION}|match:{match}|singletons:{singletons}"
     return total(counts).scores() | {"signature": signature}
+
+
+def treebank_scores(key: Sequence[Document], response: Sequence[Document], **settings: str) -> dict[str, Any]:
+    """Nothing unless the documents come from several."""
+    treebanks = [document.meta.get("treebank") for document in key]
+    if len(set(treebanks)) < 2:
+        return {}
+    return by_treebank(treebanks, [counts for _, counts in count_documents(key, response, **settings)])
 
 
 def by_treebank(treebanks: Sequence[str | None], counts: Sequence[Counts]) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from accelerate.utils import gather_object
 from tqdm.auto import tqdm
 
 from coref_qa.core.document import Document
+from coref_qa.core.progress import watched
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -29,7 +30,7 @@ def sharded(items: Sequence[Item], work: Callable[[Item], Result], label: str = 
     state = PartialState()
     share = range(state.process_index, len(items), state.num_processes)
     shown = tqdm(
-        share, label, leave=False, delay=3, disable=None if label and state.is_main_process else True
+        share, label, leave=False, delay=3, disable=not (label and state.is_main_process and watched())
     )
     results = dict(gather_object([(number, work(items[number])) for number in shown]))
     return [results[number] for number in range(len(items))]

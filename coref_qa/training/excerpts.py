@@ -11,9 +11,9 @@ from coref_qa.core.partial import carry_labels
 from coref_qa.core.traits import carry_traits
 from coref_qa.languages import language_of
 from coref_qa.model.encoder.windows import cut
+from coref_qa.text.syntax.contractions import as_written, contractions_of
 from coref_qa.text.syntax.kinds import with_kinds
 from coref_qa.text.syntax.parse import parse_of, stretch, with_parse
-from coref_qa.text.syntax.zeros import without_zeros
 from coref_qa.training.settings import TrainerSettings
 
 Item = TypeVar("Item")
@@ -28,14 +28,17 @@ class Plan(NamedTuple):
     drop_speakers: bool
     swap_gender: bool
 
-    def realise(self, documents: Sequence[Document], *, zeros: bool = True) -> Document:
+    def realise(self, documents: Sequence[Document], *, raw: bool = False) -> Document:
+        """If ``raw``, a treebank's words are as raw text has them."""
         whole = documents[self.document]
         if self.swap_gender:
             whole = language_of(whole).swap_gender(whole)
         part = with_kinds(excerpt(whole, self.start, self.end))
         # Partial labels may rest on nothing but who speaks.
         part = replace(part, speakers=[]) if self.drop_speakers and "partial" not in part.meta else part
-        return part if zeros or not any(part.words) else without_zeros(part)
+        if not raw or not any(part.words):
+            return part
+        return as_written(part, contractions_of(documents[self.document], self.start, self.end))
 
 
 def excerpt(document: Document, start: int, end: int) -> Document:

@@ -19,6 +19,7 @@ from torch import nn
 from tqdm.auto import tqdm
 
 from coref_qa.core.errors import CorefError, Diverged
+from coref_qa.core.progress import watched
 from coref_qa.model.network import CorefModel
 from coref_qa.model.runtime.precision import native_bf16
 from coref_qa.model.storage import checkpoint
@@ -119,7 +120,7 @@ class Trainer:
         settings, progress, main = self.settings, self.progress, self.accelerator.is_main_process
         losses: Counter[str] = Counter()
         since = Progress({}, progress.step, progress.words, progress.seconds)
-        label, hidden = self.name or "training", None if main else True
+        label, hidden = self.name or "training", not (main and watched())
         bar = tqdm(total=settings.steps, initial=progress.step, desc=label, unit="step", disable=hidden)
         shares = self._shares()
         started = time.perf_counter()  # waiting for the loader counts, and saving and scoring do not

@@ -3,7 +3,7 @@
 import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain, count
 from random import Random
 from typing import Any, NamedTuple
@@ -14,6 +14,7 @@ from torch import Tensor
 from coref_qa.core.document import Document
 from coref_qa.core.partial import partial_of
 from coref_qa.metrics import score
+from coref_qa.metrics.scoring import treebank_scores
 from coref_qa.model.encoder.inputs import Input
 from coref_qa.model.mentions import LIKELY
 from coref_qa.model.network import CorefModel
@@ -114,8 +115,8 @@ class Coreference(Task):
 
     def prepare(self, plan: list[Plan], seed: int, *, tokenize: Tokenize) -> list[Input]:
         random = Random(seed)
-        # Raw text has no zeros, and a treebank's dev set has them.
-        documents = [each.realise(self.train, zeros=seed % 2 == 0) for each in plan]
+        # Raw text has no zeros or split contractions, and a treebank's dev set has both.
+        documents = [each.realise(self.train, raw=seed % 2 == 1) for each in plan]
         if self.augment:
             documents = [piece for whole in documents for piece in augmented(whole, self.augment, random)]
         return list(map(tokenize, documents))
@@ -129,10 +130,13 @@ class Coreference(Task):
             self.dev,
             lambda documents: examine_all(model, documents, singletons=keep, convention=self.convention),
         )
-        scores = score(
-            self.dev, [result.response for result in examined], singletons=self.singletons, match=self.match
-        )
-        return summarize(self.dev, examined, scores)
+        response = [result.response for result in examined]
+        scores = score(self.dev, response, singletons=self.singletons, match=self.match)
+        found = summarize(self.dev, examined, scores)
+        each = treebank_scores(self.dev, response, singletons=self.singletons, match=self.match)
+        # The shared task ranks by the mean, so that chooses the checkpoint.
+        mean = {"treebank_mean": each["treebank_mean"]} if each else {}
+        return replace(found, figures=mean | found.figures)
 
 
 def _named(example: list[Input], parts: dict[str, Tensor]) -> Losses:

@@ -2,11 +2,14 @@
 
 import json
 import shutil
+import warnings
 
 import pytest
 
 import coref_qa
 from coref_qa import CorefError, CorefWarning
+from coref_qa.corpora.own import from_files
+from coref_qa.model.encoder.subwords import Subwords
 from coref_qa.text.segmentation.segment import segment
 
 GERMAN = "Maren Holt hat den alten Ofen gekauft, weil sie ihn für ihre Werkstatt braucht."
@@ -36,6 +39,9 @@ def test_only_a_text_that_is_clearly_not_english_is_taken_for_another_language(t
         ("de", "Dr. Holt kam z.B. am 3. Mai. Sie ging.", "Dr. Holt kam z.B. am 3. Mai . | Sie ging ."),
         ("es", "¿Vino Ana? «Sí», dijo él.", "¿ Vino Ana ? | « Sí » , dijo él ."),
         ("ru", "Она сказала: «Да». Он ушёл.", "Она сказала : « Да » . | Он ушёл ."),
+        ("no", "Hun kjøpte bl.a. en ovn. Han gikk.", "Hun kjøpte bl.a. en ovn . | Han gikk ."),
+        ("lv", "Viņa nāca 2019. gadā. Viņš gāja.", "Viņa nāca 2019 . gadā . | Viņš gāja ."),
+        ("id", "Ani hanya bertanya tentang rumahnya.", "Ani hanya bertanya tentang rumah nya ."),
         ("hi", "राम आया। वह बैठा।", "राम आया । | वह बैठा ।"),
         ("zh", "她来了。他走了。", "她 来 了 。 | 他 走 了 。"),
     ],
@@ -43,6 +49,27 @@ def test_only_a_text_that_is_clearly_not_english_is_taken_for_another_language(t
 def test_words_and_sentences(language, text, cut):
     document = segment(text, language=language)
     assert " | ".join(" ".join(document.words[a:b]) for a, b in document.sentences) == cut
+
+
+@pytest.mark.network
+def test_a_sentencepiece_encoder_reads_words_as_it_read_running_text():
+    from transformers import AutoTokenizer
+
+    tokenizer, text = AutoTokenizer.from_pretrained("FacebookAI/xlm-roberta-base"), "Ja, sie kam. Wirklich?"
+    pieces = Subwords(tokenizer)(segment(text, language="de").words)
+    assert [piece for word in pieces for piece in word] == tokenizer.encode(text, add_special_tokens=False)
+
+
+def test_bokmaal_is_norwegian_in_a_corpus_too(tmp_path):
+    coref_qa.write([segment("Hun gikk.", id="a")], file := tmp_path / "a.jsonl")
+    assert from_files(file, file, language="nb")["train"]["language"] == ["no"]
+
+
+def test_an_index_resolves_a_text_again_once_its_language_is_corrected(toy_folder):
+    index = coref_qa.EntityIndex(model=toy_folder)
+    with warnings.catch_warnings(action="ignore"):
+        added = [index.add(["Maren kam."], ids=["a"], language=code) for code in (None, "en", "de", "de")]
+    assert added == [1, 0, 1, 0]
 
 
 def changed(source, target, **settings):

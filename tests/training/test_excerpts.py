@@ -5,9 +5,10 @@ import numpy as np
 import pytest
 import toy
 
+import coref_qa
 from coref_qa import Document
 from coref_qa.metrics.calibration import calibrated, fit, outcomes, reliability
-from coref_qa.training.excerpts import batches, excerpt
+from coref_qa.training.excerpts import Plan, batches, excerpt
 from coref_qa.training.settings import TrainerSettings
 
 
@@ -15,6 +16,22 @@ def test_an_excerpt_keeps_the_mentions_inside_it():
     part = excerpt(toy.KILN, 1, 10)
     assert part.sentences == [(0, 8), (8, 9)]
     assert toy.texts(part) == [["the kiln"], ["her"], ["her brother", "He"]]
+
+
+def test_a_raw_excerpt_has_its_contractions_whole_and_no_zeros(tmp_path):
+    rows = [
+        *("0.1 _ Entity=(e1)", "1 Habla _", "2-3 del _", "2 de _", "3 el Entity=(e2", "4 horno Entity=e2)"),
+        *("5 para _", "6-7 venderlo _", "6 vender _", "7 lo Entity=(e2)", "8 Marta Entity=(e1)"),
+    ]
+    lines = ["\t".join([node, form, *"_" * 7, misc]) for node, form, misc in map(str.split, rows)]
+    file = tmp_path / "es_own-corefud-train.conllu"
+    file.write_text("\n".join(["# newdoc id = a", "# global.Entity = eid", *lines, "\n"]))
+    documents, plan = coref_qa.read(file), Plan(0, 0, 9, False, False)
+    assert plan.realise(documents).words[:4] == ["", "Habla", "de", "el"]
+    raw = plan.realise(documents, raw=True)
+    assert raw.words == ["Habla", "del", "horno", "para", "venderlo", "Marta"]
+    assert toy.texts(raw) == [["del horno", "venderlo"], ["Marta"]]
+    assert plan._replace(start=4).realise(documents, raw=True).words == raw.words[2:]
 
 
 def test_an_epoch_covers_every_word_once():

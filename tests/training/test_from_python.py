@@ -3,8 +3,10 @@
 import base64
 import json
 import os
+import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread
 
@@ -17,7 +19,10 @@ import coref_qa.samples
 from coref_qa import CorefError, parts
 from coref_qa.cli import main
 from coref_qa.model.linkers.ranking import RankingLinker
+from coref_qa.model.storage import checkpoint
+from coref_qa.model.storage.parts import described, make
 from coref_qa.model.storage.provenance import recorded
+from coref_qa.training.tasks import Coreference
 
 SMOKE = ["experiment=smoke", "trainer.steps=2", "trainer.eval_every=null", "trainer.precision=fp32"]
 
@@ -96,6 +101,48 @@ def test_a_part_of_the_programs_own_is_trained_and_loaded(tmp_path):
     assert stored == {"_target_": f"{__name__}.Nearest", "size": 8}
 
 
+def test_a_part_that_was_edited_does_not_resume_the_old_ones_run(tmp_path):
+    def cell(body):
+        exec(f"class Mine(RankingLinker):\n    def note(self): return {body}", space := dict(globals()))
+        return space["Mine"]
+
+    for _ in range(2):
+        coref_qa.train(SMOKE, output=tmp_path, linker=cell("1"))
+    with pytest.raises(CorefError, match="other settings for the code of your own parts"):
+        coref_qa.train(SMOKE, output=tmp_path, linker=cell("2"))
+
+
+def test_queries_of_one_name_stay_apart():
+    def repeated(times):
+        return lambda document, span: "who " * times
+
+    descriptions = [described("query", repeated(times)) for times in (1, 2, 1)]
+    assert [make("query", own)(toy.KILN, (0, 1)).count("who") for own in descriptions] == [1, 2, 1]
+    assert descriptions[0] == descriptions[2]
+
+
+def test_the_mean_of_treebanks_chooses_the_checkpoint(toy_folder):
+    dev = [replace(d, id=n, meta={"treebank": n}) for n, d in (("a", toy.KILN), ("b", toy.OTHERWISE))]
+    model = checkpoint.load(toy_folder)
+    each = [Coreference([], [own], "drop").evaluate(model).figures["conll"] for own in dev]
+    first = next(iter(Coreference([], dev, "drop").evaluate(model).figures.items()))
+    assert first == ("treebank_mean", pytest.approx(sum(each) / 2))
+
+
+def test_a_notebook_gets_a_progress_bar(tmp_path, monkeypatch, capsys):
+    monkeypatch.setitem(sys.modules, "ipykernel", sys)
+    coref_qa.train(SMOKE, output=tmp_path)
+    assert "2/2" in capsys.readouterr().err
+
+
+def test_report_tests_no_head_match_against_exact_match(run, tmp_path, capsys):
+    for match in ("exact", "head"):
+        config = shutil.copytree(run.folder, tmp_path / match) / "config.yaml"
+        config.write_text(config.read_text().replace("match: exact", f"match: {match}"))
+    main(["report", str(tmp_path), "--against", "exact"])
+    assert "matched in another way" in "".join(capsys.readouterr())
+
+
 @pytest.mark.parametrize("bases", [(parts.Reader, nn.Module), (nn.Module, parts.Reader)])
 def test_a_reader_may_name_its_bases_in_either_order(bases):
     class Mine(*bases):
@@ -113,6 +160,8 @@ def test_a_reader_may_name_its_bases_in_either_order(bases):
 def test_the_papers_recipe_runs_all_its_stages_at_toy_size(tmp_path):
     run = coref_qa.train(["experiment=paper-smoke"], output=tmp_path)
     assert list(run.metrics["stages"]) == ["squad", "quoref", "proposer"]
+    assert "- Questions: `" in (tmp_path / "best" / "README.md").read_text()
+    assert (tmp_path / "stages" / "squad" / "best" / "README.md").is_file()
 
 
 def test_a_checkpoint_has_a_card_that_names_no_local_file(run):

@@ -11,6 +11,8 @@ defaults:
 corpus:
   treebanks: [es_ancora]
 mix:
+  openboek:
+    corpus: {singletons: drop}
   ontogum:
     corpus:
       every_mention: true

@@ -1,6 +1,6 @@
 # The treebanks that `multilingual` learns beside Spanish, from the CorefUD folder of the run's corpus.
-# Weights follow the square root of their sizes. Those that mark only some kinds of entity, or only
-# one genre, have a convention of their own, so that raw text in their language does not inherit it.
+# Weights follow the square root of their sizes, but are lower for those that mark only some kinds of entity,
+# or only one genre. Those have a convention of their own, so that raw text does not inherit it.
 russian:
   corpus: {_target_: "${corpus._target_}", name: corefud, singletons: drop, path: "${corpus.path}", treebanks: [ru_rucor]}
   weight: 0.65
@@ -13,7 +13,7 @@ norwegian:
   convention: null
 french:
   corpus: {_target_: "${corpus._target_}", name: corefud, singletons: drop, path: "${corpus.path}", treebanks: [fr_democrat]}
-  weight: 0.35
+  weight: 0.25
   final_weight: null
   convention: null
 german:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from coref_qa.core.errors import CorefError
+from coref_qa.core.progress import watched
 from coref_qa.corpora.cache import fetched
 from coref_qa.corpora.probe_files import Item, read_gap, read_winobias, read_winogender, read_wsc
 
@@ -40,7 +41,7 @@ def run_probe(
 
     from coref_qa.evaluation.probes.benchmarks import run
 
-    bar = partial(tqdm, desc=probe, unit=" items", leave=False, disable=None)
+    bar = partial(tqdm, desc=probe, unit=" items", leave=False, disable=not watched())
     result = run(probe, resolver, items, progress=bar, samples=samples, seed=seed)
     return result | {"files": [file.name for file in files], "model": model, "samples": samples, "seed": seed}
 

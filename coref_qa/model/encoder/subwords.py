@@ -85,12 +85,12 @@ class Subwords:
     def _split(self, word: str) -> list[int]:
         if word == ZERO:
             return [self.zero]
-        if _UNSPACED.match(word) and isinstance(model := self._splitter.model, Unigram):
-            # Its pre-tokenizer would put a space before every word, which doubles their subwords.
+        clings = CLINGS.fullmatch(word)  # punctuation has no space before it in running text
+        if (clings or _UNSPACED.match(word)) and isinstance(model := self._splitter.model, Unigram):
+            # Its pre-tokenizer would put a space before every word, as a subword of its own.
             ids = [token.id for token in model.tokenize(unicodedata.normalize("NFKC", word))]
         else:
-            # Byte-level vocabularies mark the space before a word; punctuation has none in running text.
-            spaced = word if CLINGS.fullmatch(word) else f" {word}"
-            ids = self._splitter.encode(spaced, add_special_tokens=False).ids
+            # Byte-level vocabularies mark the space before a word.
+            ids = self._splitter.encode(word if clings else f" {word}", add_special_tokens=False).ids
         ids = [self.unknown if piece in self._control else piece for piece in ids[:MAX_PIECES]]
         return ids or [self.unknown]

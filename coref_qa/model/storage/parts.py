@@ -1,10 +1,14 @@
 """From a ``_target_`` and its arguments to a part, without running any code that a download could name."""
 
+import hashlib
 import sys
+from collections.abc import Iterable
 from contextlib import suppress
+from functools import partial
 from importlib import import_module
 from importlib.metadata import entry_points
 from inspect import Parameter, signature
+from types import CodeType, FunctionType
 from typing import Any, get_type_hints
 
 from coref_qa.core.errors import CorefError
@@ -42,9 +46,42 @@ def described(group: str, part: Any) -> dict[str, Any]:
         return description
     if group != "query" or not callable(part):
         raise CorefError(f"{group} must be a class, not {type(part).__name__}")
-    name = f"{part.__module__}.{getattr(part, '__name__', type(part).__name__)}"
+    name = f"{part.__module__}.{name_of(part)}"
     _OWN[name] = part
     return {"_target_": target_of(Worded), "function": name}
+
+
+def name_of(function: Any) -> str:
+    """With a digest, as an edited cell, two lambdas and two closures would otherwise share one name."""
+    return f"{getattr(function, '__name__', type(function).__name__)}-{_digest(function)}"
+
+
+def own_code(descriptions: Iterable[dict[str, Any]]) -> list[str]:
+    """Changes when a class among these that the program defines is edited."""
+    return [_digest(_OWN[target]) for own in descriptions if (target := own.get("_target_")) in _OWN]
+
+
+def _digest(part: Any) -> str:
+    """Of its code, and of the plain values that it was made with."""
+
+    def essence(value: Any, depth: int = 6) -> Any:
+        if isinstance(value, str | bytes | int | float | None):
+            return value
+        if isinstance(value, frozenset):
+            return sorted(map(repr, value))
+        inner: Iterable[Any] = value if isinstance(value, tuple) else ()
+        if isinstance(value, CodeType):
+            inner = value.co_code, value.co_names, value.co_consts
+        elif isinstance(value, FunctionType):
+            cells = [cell.cell_contents for cell in value.__closure__ or ()]
+            inner = value.__code__, value.__defaults__, *(value.__kwdefaults__ or {}).values(), *cells
+        elif isinstance(value, partial):
+            inner = value.func, value.args, *value.keywords.items()
+        elif value is part:  # a class, or an object that can be called
+            inner = (own for name, own in getattr(value, "__dict__", {}).items() if name != "__firstlineno__")
+        return [essence(own, depth - 1) for own in inner] if depth else None
+
+    return hashlib.sha256(ascii(essence(part)).encode()).hexdigest()[:6]
 
 
 def class_of(group: str, description: dict[str, Any]) -> Any:

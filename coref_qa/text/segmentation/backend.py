@@ -39,9 +39,10 @@ def without_torch() -> Iterator[None]:
 
 def token_starts(chunk: str, code: str) -> list[int]:
     """Where spaCy's tokens start in a string with no white space."""
+    clitics = language(code).tokenization.clitics
     with _lock:
         tokenizer = _tokenizer(code)
-        if chunk.isalpha() and chunk not in tokenizer.rules:
+        if chunk.isalpha() and chunk not in tokenizer.rules and not chunk.endswith(clitics):
             return [0]
         starts: list[int] = tokenizer(chunk).to_array("IDX").tolist()
         if len(tokenizer.vocab.strings) > MAX_STRINGS:
@@ -102,7 +103,7 @@ def _sentencizer() -> tuple[Any, Any]:
 def _defaults(code: str) -> Any:
     spacy = _spacy()
     try:
-        return spacy.util.get_lang_class(code).Defaults
+        return spacy.util.get_lang_class("nb" if code == "no" else code).Defaults
     except ImportError:  # spaCy does not know the language
         return spacy.util.get_lang_class("xx").Defaults
 

@@ -102,7 +102,10 @@ class _Splitter:
         if words[stop] == "." and start == stop + 1:
             if len(before) == 1 and before.isupper() and after[1:] == ".":  # initials
                 return True
-            return before.lower() in self.lists.number_labels and after[:1].isdigit()
+            if before.lower() in self.lists.number_labels and after[:1].isdigit():
+                return True
+            if self.lists.leading_abbreviations:  # without such lists, a small letter is the only sign of one
+                return False
         if after.islower():
             # In text written without capitals, a small letter says nothing.
             return start > stop + 1 or not words[self._first_word(previous)].islower()

@@ -17,11 +17,13 @@ RUNS = {
         *("linker.backward_size=16", "reader.query_layers=0"),
     ],
     "the joint reader in fp16": ["reader=joint", "trainer.precision=fp16"],
+    "two conventions": ["mix=[generated]", "mix.generated.convention=other", "mix.generated.corpus.texts=9"],
 }
 MODELS = {
     **{name: {"model": name} for name in ("fast", "default", "large", "corefqa")},
     "a function": {"model": "fast", "reader": lambda query, passage, answers: [0] * len(answers)},
     "a language model": {"model": "fast", "reader": "google/flan-t5-small"},
+    "a causal language model": {"model": "fast", "reader": "HuggingFaceTB/SmolLM2-135M-Instruct"},
 }
 
 if not torch.cuda.is_available():
@@ -33,6 +35,9 @@ with tempfile.TemporaryDirectory() as folder:
         run = coref_qa.train([*SMOKE, *files, *overrides], output=Path(folder, str(number)))
         assert run.resolver.device.type == "cuda", name
         print("trained", name, flush=True)
+    rereader = ["experiment=reread", "init=fast", "task.adapters_from_first_pass=false", "reread.ask_back=2"]
+    coref_qa.train([*rereader, *files, "tracker=none", "trainer.steps=1"], output=Path(folder, "rereader"))
+    print("trained a rereader", flush=True)
 for name, settings in MODELS.items():
     resolver = coref_qa.load(**settings)
     assert resolver.device.type == "cuda" and resolver(TEXT).links, name
