@@ -59,7 +59,7 @@ def _more_data(config: dict[str, Any]) -> list[str]:
     treebanks = [
         name for corpus in corpora if "treebanks" in corpus for name in corpus["treebanks"] or ["all"]
     ]
-    asked = (stage["data"] for stage in config["stages"].values() if stage["task"] == "questions")
+    asked = (stage["data"] for stage in config.get("stages", {}).values() if stage["task"] == "questions")
     found = {"Treebanks": treebanks, "Questions": [_public(own["train"] or own["source"]) for own in asked]}
     return [f"- {label}: {_listed(names)}." for label, names in found.items() if names]
 
