@@ -30,7 +30,7 @@ def as_written(document: Document, contractions: dict[Span, str]) -> Document:
     """With each of them as one word, and no zeros. A mention of a part of one takes in all of it."""
     if not contractions:
         return without_zeros(document)
-    words, opening = [*document.words], {}
+    words, opening = [*document.words], dict[int, int]()
     for (start, end), written in contractions.items():
         words[start:end] = [written, *[""] * (end - start - 1)]
         opening |= dict.fromkeys(range(start, end), start)
