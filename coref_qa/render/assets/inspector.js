@@ -166,7 +166,7 @@ function start(root) {
       confidence !== undefined && div("cq-confidence", "Linked to ", named(antecedent), " with ",
         make("b", {}, percent(confidence)), " confidence", make("small", {},
           calibrated ? " · the calibrated chance that the two corefer"
-            : byRule ? " · how often that rule is right on LitBank" : " · the scorer's own probability, not fitted to held-out text")),
+            : byRule ? " · how often the rule on names is right on LitBank" : " · the scorer's own probability, not fitted to held-out text")),
       (reason !== undefined || unlinked) && div("cq-why", antecedent === EPSILON ? make("b", {}, "No link. ") : "",
         data.texts[reason] ?? "The proposer did not take this word for a mention, so it was never a query. resolver.ask makes it one."),
       former !== undefined && div("cq-verdict cq-changed", make("b", {}, "↻ Rereading changed this link"),
