@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from coref_qa.core.traits import KINDS, TYPES
 from coref_qa.languages import language_of
 from coref_qa.languages.name import Name
 
+T = TypeVar("T")
 _LONGEST = 8  # words of a name or a description
 _AROUND = 12  # words on each side of a mention
 _BREAKS = frozenset(",(;:")
@@ -57,9 +58,9 @@ class Profile:
 
     @cached_property
     def digest(self) -> Digest:
-        names = [name for name, _ in self.names.most_common(4)]
+        names = _commonest(self.names)
         fullest = max(names, key=lambda name: len(name.words), default=None)
-        described = [words for words, _ in self.descriptions.most_common(4)]
+        described = _commonest(self.descriptions)
         spelt = f" {' '.join(fullest.words if fullest else described[0] if described else ())} "
         return Digest(
             names,
@@ -74,9 +75,14 @@ class Profile:
 
     def keys(self) -> set[str]:
         """Another entity is worth comparing with only if it shares one of these."""
-        words = {word[:5] for word in self.digest.name_words if len(word) > 1}
-        initials = {"".join(w[0] for w in name.words) for name in self.digest.names if len(name.words) > 1}
-        return words | initials | {head[:5] for head, _ in self.heads.most_common(4)}
+        names = [name.words for name in _commonest(self.names)]
+        words = {word[:5] for name in names for word in name if len(word) > 1}
+        initials = {"".join(word[0] for word in name) for name in names if len(name) > 1}
+        return words | initials | {head[:5] for head in _commonest(self.heads)}
+
+
+def _commonest(counts: Counter[T]) -> list[T]:
+    return [own for own, _ in counts.most_common(4)] if len(counts) > 1 else [*counts]
 
 
 class Digest(NamedTuple):

@@ -5,6 +5,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from coref_qa.languages.english import lexicon, mentions
 from coref_qa.languages.english.lexicon import is_adverb, is_participle, is_past, words
@@ -180,6 +181,7 @@ def _content(word: str) -> bool:
     return (word[:1].isalnum() or word in ("$", "£", "€")) and word not in FUNCTION_WORDS
 
 
+@lru_cache(1 << 14)
 def lemma(word: str) -> str:
     """An English word without its regular inflection; a stem, so "firing" and "fires" both give "fir"."""
     word = fold(word)
