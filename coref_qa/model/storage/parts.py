@@ -62,19 +62,23 @@ def own_code(descriptions: Iterable[dict[str, Any]]) -> list[str]:
 
 
 def _digest(part: Any) -> str:
-    """Of its code, and of the plain values that it was made with."""
+    """Of its code, and of the plain values and its own module's functions that it uses."""
 
     def essence(value: Any, depth: int = 6) -> Any:
         if isinstance(value, str | bytes | int | float | None):
             return value
-        if isinstance(value, frozenset):
-            return sorted(map(repr, value))
-        inner: Iterable[Any] = value if isinstance(value, tuple) else ()
-        if isinstance(value, CodeType):
+        if isinstance(value, frozenset | set):
+            return sorted(ascii(essence(own, 1)) for own in value)
+        inner: Iterable[Any] = value if isinstance(value, tuple | list) else ()
+        if isinstance(value, dict):
+            inner = value.items()
+        elif isinstance(value, CodeType):
             inner = value.co_code, value.co_names, value.co_consts
         elif isinstance(value, FunctionType):
             cells = [cell.cell_contents for cell in value.__closure__ or ()]
-            inner = value.__code__, value.__defaults__, *(value.__kwdefaults__ or {}).values(), *cells
+            named = (value.__globals__.get(name) for name in _names(value.__code__))
+            used = [own for own in named if getattr(own, "__module__", None) in (None, value.__module__)]
+            inner = value.__code__, value.__defaults__, value.__kwdefaults__, *cells, *used
         elif isinstance(value, partial):
             inner = value.func, value.args, *value.keywords.items()
         elif value is part:  # a class, or an object that can be called
@@ -82,6 +86,12 @@ def _digest(part: Any) -> str:
         return [essence(own, depth - 1) for own in inner] if depth else None
 
     return hashlib.sha256(ascii(essence(part)).encode()).hexdigest()[:6]
+
+
+def _names(code: CodeType) -> list[str]:
+    """With those of its comprehensions and inner functions."""
+    inner = (own for own in code.co_consts if isinstance(own, CodeType))
+    return [*code.co_names, *(name for own in inner for name in _names(own))]
 
 
 def class_of(group: str, description: dict[str, Any]) -> Any:
