@@ -170,12 +170,21 @@ def _tables(result: dict[str, Any]) -> tuple[list[Table], list[str]]:
     blocks, notes, against = [], [], result["against"]
     if settings := result["settings"]:
         keys = list(settings[0]["setting"])
-        header = [*keys, "runs", *(LABELS[name] for name in _SHOWN), "CoNLL", "sd"]
+        several = any("treebank_mean" in row for row in settings)
+        header = [
+            *keys,
+            "runs",
+            *["mean of treebanks"] * several,
+            *(LABELS[n] for n in _SHOWN),
+            "CoNLL",
+            "sd",
+        ]
         rows = [header + (["difference", "95% interval", "p"] if against else [])]
         for row in settings:
             spread, runs = row["conll"]["std"], ",".join(row["runs"])
             cells = [*(_value(row["setting"][key]) for key in keys), runs]
-            cells += [f"{row[name]['mean']:.2f}" for name in (*_SHOWN, "conll")]
+            shown = (*["treebank_mean"] * several, *_SHOWN, "conll")
+            cells += [f"{row[name]['mean']:.2f}" if name in row else "-" for name in shown]
             cells.append("-" if spread is None else f"{spread:.2f}")
             if (test := row.get("comparison")) is None:
                 cells += ["baseline", "", ""] if against else []

@@ -50,8 +50,6 @@ def from_files(
     from datasets import DatasetDict
 
     language = "no" if language is False else language  # type: ignore[comparison-overlap]
-    if language is not None and not re.fullmatch("[a-z]{2,3}", str(language)):
-        raise CorefError(f"the corpus's language is {language!r}; give an ISO 639 code such as de")
     language = language_code(language)
     splits = {}
     for split, given in {"train": train, "dev": dev, "test": [] if test is None else test}.items():

@@ -16,18 +16,17 @@ _FILES = [CARD, checkpoint.CONFIG, checkpoint.WEIGHTS, checkpoint.TRAINED_ON]
 def write_card(folder: Path, config: dict[str, Any] | None, metrics: dict[str, Any] | None) -> None:
     """From a run's config and metrics, where there are any. It names no file of the machine that trained."""
     stored = checkpoint.read_config(folder)
-    encoder = stored.model.encoder["name"]
-    public = "/" in encoder and not Path(encoder).exists()
+    encoder = _public(stored.model.encoder["name"])
     front = {"library_name": "coref-qa", "tags": ["coreference-resolution"], "language": [*stored.languages]}
     lines = [
-        f"---\n{yaml.safe_dump(front | ({'base_model': encoder} if public else {}))}---\n",
+        f"---\n{yaml.safe_dump(front | ({'base_model': encoder} if '/' in encoder else {}))}---\n",
         "# A coreference model for coref-qa\n",
         "Load it with `coref_qa.load(NAME)`, where `NAME` is this folder or its id on the hub.\n",
         "## Data\n",
         f"- Corpora, with those of the model that it started from: {_listed([*stored.trained_on])}.",
         *(_more_data(config) if config else ()),
         f"- Languages: {_listed([*stored.languages])}.",
-        f"- Encoder: {_code(_public(encoder))}.",
+        f"- Encoder: {_code(encoder)}.",
         "\nThe licences of these corpora and of the encoder apply to the weights.\n",
     ]
     if config and metrics:

@@ -72,11 +72,14 @@ def read_run(folder: Path) -> Run:
         config = _yaml(folder / (reading := "config.yaml"))
         run.seed = config.get("seed")
         run.config = dict(_flatten({key: value for key, value in config.items() if key not in _IGNORED}))
-        scores = json.loads((folder / (reading := "metrics.json")).read_bytes())[config.get("split", "dev")]
+        metrics = json.loads((folder / (reading := "metrics.json")).read_bytes())
+        scores = metrics[config.get("split", "dev")]
         if probe := config.get("probe"):
             run.probe, run.scores = probe, _figures(scores)
         else:
             run.scores = {"conll": float(scores["conll"])} | {n: float(scores[n]["f1"]) for n in METRICS}
+            if (mean := (metrics | scores).get("treebank_mean")) is not None:
+                run.scores["treebank_mean"] = float(mean)
     except _DAMAGE:
         run.problem = f"{reading} is missing, damaged, or not from train or evaluate"
     return run

@@ -13,8 +13,8 @@ from torch import Tensor
 
 from coref_qa.core.document import Document
 from coref_qa.core.partial import partial_of
-from coref_qa.metrics import score
-from coref_qa.metrics.scoring import treebank_scores
+from coref_qa.metrics.counts import total
+from coref_qa.metrics.scoring import by_treebank, count_documents
 from coref_qa.model.encoder.inputs import Input
 from coref_qa.model.mentions import LIKELY
 from coref_qa.model.network import CorefModel
@@ -131,9 +131,10 @@ class Coreference(Task):
             lambda documents: examine_all(model, documents, singletons=keep, convention=self.convention),
         )
         response = [result.response for result in examined]
-        scores = score(self.dev, response, singletons=self.singletons, match=self.match)
-        found = summarize(self.dev, examined, scores)
-        each = treebank_scores(self.dev, response, singletons=self.singletons, match=self.match)
+        counted = count_documents(self.dev, response, singletons=self.singletons, match=self.match)
+        counts = [own for _, own in counted]
+        found = summarize(self.dev, examined, total(counts).scores())
+        each = by_treebank([document.meta.get("treebank") for document in self.dev], counts)
         # The shared task ranks by the mean, so that chooses the checkpoint.
         mean = {"treebank_mean": each["treebank_mean"]} if each else {}
         return replace(found, figures=mean | found.figures)

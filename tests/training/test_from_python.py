@@ -1,6 +1,7 @@
 """Training, scoring and publishing from a program, and the tables that come of it."""
 
 import base64
+import csv
 import json
 import os
 import shutil
@@ -112,6 +113,16 @@ def test_a_part_that_was_edited_does_not_resume_the_old_ones_run(tmp_path):
         coref_qa.train(SMOKE, output=tmp_path, linker=cell("2"))
 
 
+@pytest.mark.parametrize("held", ["{!r}", "[{!r}]", "{{1: {!r}}}", "{{{!r}}}", "lambda: {!r}"])
+def test_a_query_changes_with_the_globals_that_it_uses(held):
+    def cell(word, unused):
+        code = f"held, unused = {held.format(word)}, {unused}\nask = lambda d, span: [held for _ in span]"
+        exec(code, space := {"__name__": "notebook"})
+        return described("query", space["ask"])
+
+    assert cell("who", 1) == cell("who", 2) != cell("what", 1)
+
+
 def test_queries_of_one_name_stay_apart():
     def repeated(times):
         return lambda document, span: "who " * times
@@ -141,6 +152,17 @@ def test_report_tests_no_head_match_against_exact_match(run, tmp_path, capsys):
         config.write_text(config.read_text().replace("match: exact", f"match: {match}"))
     main(["report", str(tmp_path), "--against", "exact"])
     assert "matched in another way" in "".join(capsys.readouterr())
+
+
+def test_report_shows_the_mean_of_treebanks(run, tmp_path):
+    for name, more in (("one", {}), ("several", {"treebank_mean": 12.34})):
+        folder = shutil.copytree(run.folder, tmp_path / name)
+        (folder / "metrics.json").write_text(json.dumps(run.metrics | more))
+        (folder / "config.yaml").write_text(f"{(folder / 'config.yaml').read_text()}label: {name}\n")
+    table = tmp_path / "t.csv"
+    assert main(["report", str(tmp_path), "-o", str(table)]) == 0
+    rows = csv.DictReader(table.read_text().splitlines())
+    assert [row["mean of treebanks"] for row in rows] == ["", "12.34"]
 
 
 @pytest.mark.parametrize("bases", [(parts.Reader, nn.Module), (nn.Module, parts.Reader)])

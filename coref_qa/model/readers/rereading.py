@@ -94,7 +94,7 @@ class Rereader(nn.Module):
     def _extracted(self, document: Document, links: Links, doubts: Sequence[Doubt], closed: bool) -> Found:
         found: Found = {}
         spans, totals = links.span_list, _totals(links)
-        entity = dict(zip(spans, links.chains().tolist(), strict=True))
+        entity = dict(zip(spans, links.chains().tolist(), strict=True)) if self.ask_back else {}
         for few in (doubts[at : at + _AT_A_TIME] for at in range(0, len(doubts), _AT_A_TIME)):
             reads = self.reader([self.prompt(document, doubt) for doubt in few])
             forward = [self._answers(document, *pair, closed) for pair in zip(few, reads, strict=True)]
