@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from coref_qa.core.errors import CorefError
 from coref_qa.model.runtime.kernels import use_our_attention
-from coref_qa.model.storage.hub import cache_first, cached_folder, quiet
+from coref_qa.model.storage.hub import cache_first, cached_folder, load_tokenizer, quiet
 
 if TYPE_CHECKING:
     from transformers import PreTrainedModel, PreTrainedTokenizerFast
@@ -43,15 +43,13 @@ def load_backbone(
 def _load(
     source: str, revision: str | None, pretrained: bool, cased: bool | None, dropout: float
 ) -> tuple[PreTrainedModel, PreTrainedTokenizerFast]:
-    from transformers import AutoConfig, AutoModel, AutoTokenizer
+    from transformers import AutoConfig, AutoModel
 
     where = {"revision": revision, "trust_remote_code": False}
     config = AutoConfig.from_pretrained(source, **where)
     config.update({key: dropout for key in _DROPOUTS if hasattr(config, key)})
     casing = {} if cased is None else {"do_lower_case": not cased}
-    tokenizer = AutoTokenizer.from_pretrained(source, **casing, **where)
-    if len(tokenizer) <= len(tokenizer.all_special_ids):
-        raise ValueError("its vocabulary is missing")
+    tokenizer = load_tokenizer(source, revision, **casing)
     if pretrained:
         model, report = AutoModel.from_pretrained(
             source, config=config, dtype="float32", output_loading_info=True, use_kernels=False, **where

@@ -10,7 +10,7 @@ from torch import nn
 
 from coref_qa.core.errors import CorefError
 from coref_qa.model.readers.extractive import ExtractiveReader
-from coref_qa.model.storage.hub import cache_first, quiet
+from coref_qa.model.storage.hub import cache_first, load_tokenizer, quiet
 
 PROMPT = "{passage}\n\n{query}\nAnswer with one of: {answers}."
 _ABOUT_A_MENTION = "In “{query}”, who or what does the marked mention refer to?"
@@ -117,11 +117,11 @@ def _generates(source: str, revision: str | None) -> bool:
 
 @quiet()
 def _load(source: str, revision: str | None) -> tuple[Any, Any]:
-    from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM, AutoTokenizer
+    from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM
 
     where = {"revision": revision, "trust_remote_code": False}
     both = AutoConfig.from_pretrained(source, **where).is_encoder_decoder
     model = (AutoModelForSeq2SeqLM if both else AutoModelForCausalLM).from_pretrained(
         source, dtype="float32", use_kernels=False, **where
     )
-    return model.requires_grad_(False), AutoTokenizer.from_pretrained(source, **where)
+    return model.requires_grad_(False), load_tokenizer(source, revision)

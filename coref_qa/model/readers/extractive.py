@@ -16,7 +16,7 @@ from torch.nn import functional as F
 from coref_qa.core.errors import CorefError
 from coref_qa.model.readers.passages import Passage
 from coref_qa.model.runtime.kernels import by_length, use_our_attention
-from coref_qa.model.storage.hub import cache_first, quiet
+from coref_qa.model.storage.hub import cache_first, load_tokenizer, quiet
 
 WIDEST = 30
 """Words in the widest answer that is searched for."""
@@ -129,7 +129,7 @@ def _by_word(
 @quiet()
 def _load(source: str, revision: str | None) -> tuple[Any, Any, list[str]]:
     """The model, its tokenizer, and the weights that the checkpoint lacks."""
-    from transformers import AutoModelForQuestionAnswering, AutoTokenizer
+    from transformers import AutoModelForQuestionAnswering
 
     where = {"revision": revision, "trust_remote_code": False}
     model, report = AutoModelForQuestionAnswering.from_pretrained(
@@ -139,5 +139,5 @@ def _load(source: str, revision: str | None) -> tuple[Any, Any, list[str]]:
     for layer in model.modules():
         if isinstance(layer, nn.Dropout):
             layer.p = 0.0  # it would cost a quarter of a CPU step
-    tokenizer = AutoTokenizer.from_pretrained(source, **where)
+    tokenizer = load_tokenizer(source, revision)
     return model.requires_grad_(False), tokenizer, sorted(report["missing_keys"])

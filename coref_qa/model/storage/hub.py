@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import huggingface_hub  # which imports its functions only when they are used
 from safetensors import SafetensorError
@@ -36,6 +36,16 @@ def quiet() -> Iterator[None]:
             logger.setLevel(level)
         if bars:
             transformers_logging.enable_progress_bar()
+
+
+def load_tokenizer(source: str, revision: str | None, **settings: Any) -> Any:
+    """transformers makes an empty one where the files are missing, with which a model would read nothing."""
+    from transformers import AutoTokenizer
+
+    tokenizer = AutoTokenizer.from_pretrained(source, revision=revision, trust_remote_code=False, **settings)
+    if len(tokenizer) <= len(tokenizer.get_added_vocab()) + 1:  # T5's empty one has a space
+        raise ValueError("its vocabulary is missing")
+    return tokenizer
 
 
 def cached_folder(name: str, revision: str | None = None) -> Path | None:

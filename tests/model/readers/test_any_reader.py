@@ -1,5 +1,7 @@
 """Functions and language models as readers, and functions as queries."""
 
+import shutil
+
 import pytest
 import torch
 import toy
@@ -108,3 +110,11 @@ def test_a_language_model_rereads_and_the_inspector_shows_its_prompt(toy_folder,
     prediction = coref_qa.load(toy_folder, reader=language_model, query="wh", reread=0.5)(toy.KILN)
     assert reread(prediction) and all("Answer with one of" in why.query for why in reread(prediction))
     assert "Answer with one of" in prediction._repr_html_()
+
+
+def test_a_reader_without_its_vocabulary_is_an_error(language_model, qa_folder, tmp_path):
+    for folder in (language_model, shutil.copytree(qa_folder, tmp_path / "extractive")):
+        for file in [*folder.glob("tokenizer*"), *folder.glob("vocab*")]:
+            file.unlink()
+        with pytest.raises(CorefError, match="cannot load this folder as the reader"):
+            reader_for(str(folder), None, PROMPT)
