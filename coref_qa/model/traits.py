@@ -27,7 +27,8 @@ class Described(NamedTuple):
     @classmethod
     def joined(cls, parts: list["Described"]) -> "Described":
         vectors, *traits = zip(*parts, strict=True)
-        return cls(torch.cat(vectors), *(None if own[0] is None else torch.cat(own) for own in traits))
+        with torch.autocast(vectors[0].device.type, enabled=False):  # in bf16 it refuses to join fp16
+            return cls(torch.cat(vectors), *(None if own[0] is None else torch.cat(own) for own in traits))
 
 
 class Traits(nn.Module):

@@ -13,6 +13,7 @@ from coref_qa import Document
 from coref_qa.core.partial import Partial, with_partial
 from coref_qa.model import joining, network
 from coref_qa.model.network import Known
+from coref_qa.model.runtime.precision import convert, inference
 
 # Of one word, of no clusters, and of more than one block of words.
 TEXTS = [
@@ -151,3 +152,12 @@ def test_the_memory_carries_a_name_across_sections(memory, reached, monkeypatch)
     document = Document.from_words([["Orla", "left"], *[["a"] * 20] * 40, ["Orla", "returned"]])
     (links,) = model.link([document], [Known([(0, 1), (802, 803)], complete=True)])
     assert [*table(links)] == [((802, 803), (0, 1))] * reached
+
+
+def test_a_text_is_read_in_sections_in_bf16(monkeypatch):
+    monkeypatch.setattr(network, "_SECTION", 100)
+    model = toy.untrained("traits=heads", "linker.neighbourhood=50", "encoder.window=64")
+    convert(model, "bf16", cpu := torch.device("cpu"))
+    with inference("bf16", cpu):
+        (links,) = model.link([story(5, 320)])
+    assert len(links.vectors) == len(links.types) == len(links.spans) > 0
