@@ -237,12 +237,11 @@ class Resolver:
 
     @cached_property
     def _question_reader(self) -> ExtractiveReader:
-        """The rereader's checkpoint as it was published: adapters for queries make it forget questions."""
         if not (own := self._model.extractive):
             raise CorefError(
                 "this model has no reader of written questions; load corefqa, or an extractive reader="
             )
-        reader = ExtractiveReader(own.name, own.revision).eval()
+        reader = own.for_questions()
         return reader.to(self.device, torch.bfloat16 if self._question_precision == "bf16" else torch.float32)
 
     @property

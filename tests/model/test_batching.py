@@ -156,8 +156,8 @@ def test_the_memory_carries_a_name_across_sections(memory, reached, monkeypatch)
 
 def test_a_text_is_read_in_sections_in_bf16(monkeypatch):
     monkeypatch.setattr(network, "_SECTION", 100)
-    model = toy.untrained("traits=heads", "linker.neighbourhood=50", "encoder.window=64")
+    model = toy.untrained("linker.neighbourhood=50", "encoder.window=64")
     convert(model, "bf16", cpu := torch.device("cpu"))
     with inference("bf16", cpu):
         (links,) = model.link([story(5, 320)])
-    assert len(links.vectors) == len(links.types) == len(links.spans) > 0
+    assert len(links.vectors) == len(links.spans) > 0

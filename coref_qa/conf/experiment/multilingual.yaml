@@ -20,12 +20,14 @@ mix:
   generated: {weight: 0.15, final_weight: null}
 augment:
   short: 0.1
+proposer:
+  max_width: 48 # one Spanish mention in fifty is wider than 30 words
 reader:
   query_layers: 0
 linker:
   backward_size: 128
 trainer:
-  steps: 2800
+  steps: 8700
   min_words: 200
   max_words: 700
   speaker_dropout: 0.4

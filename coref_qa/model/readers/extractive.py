@@ -21,6 +21,7 @@ from coref_qa.model.storage.hub import cache_first, load_tokenizer, quiet
 WIDEST = 30
 """Words in the widest answer that is searched for."""
 _LONGEST = 512  # subwords
+_OF_QUESTIONS = "deepset/roberta-base-squad2", "adc3b06f79f797d1c575d5479d6f5efe54a9e3b4"
 
 
 @dataclass(frozen=True)
@@ -58,10 +59,11 @@ class ExtractiveReader(nn.Module):
         super().__init__()
         self.name, self.revision = name, revision
         self.transformer, tokenizer, missing = cache_first(Path(name), name, revision, _load, what="reader")
+        self.was_plain = bool(missing)
         if missing := [key for key in missing if not (trained and key.startswith("qa_outputs."))]:
             raise CorefError(
                 f"the reader {name!r} was not trained for extractive question answering: it has no "
-                f"{missing[0]}. Choose one that was, such as deepset/roberta-base-squad2, or train it "
+                f"{missing[0]}. Choose one that was, such as {_OF_QUESTIONS[0]}, or train it "
                 "with experiment=reread."
             )
         self.splitter = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
@@ -71,6 +73,13 @@ class ExtractiveReader(nn.Module):
         self.typed = getattr(config, "type_vocab_size", 1) > 1
         # RoBERTa's positions start at 2.
         self.longest = min(_LONGEST, getattr(config, "max_position_embeddings", _LONGEST + 2) - 2)
+
+    def for_questions(self) -> "ExtractiveReader":
+        """Its checkpoint as published, as adapters for queries make it forget questions.
+
+        A plain encoder never knew any, so a reader of SQuAD takes its place.
+        """
+        return ExtractiveReader(*(_OF_QUESTIONS if self.was_plain else (self.name, self.revision))).eval()
 
     def split(self, text: str) -> Encoding:
         self.splitter.encode_special_tokens = True  # "[SEP]" is text. A pickle forgets this setting.
