@@ -42,7 +42,8 @@ def test_most_pronouns_are_resolved_in_each_language(tmp_path):
         text = TEXTS[language][0].format(*cast)
         (folder / f"{number}.txt").write_text(text, "utf-8")
         cases[text] = language, cast
-    assert main(["predict", str(folder), "--to", "jsonl", "-o", str(output := tmp_path / "all.jsonl")]) == 0
+    output = tmp_path / "all.jsonl"
+    assert main(["predict", str(folder), "--to", "jsonl", "-o", str(output)]) == 0
 
     right = dict.fromkeys(TEXTS, 0)
     for document in coref_qa.read(output):
